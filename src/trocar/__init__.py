@@ -1,0 +1,1 @@
+"""From surgical video to a real-time instrument detector."""

@@ -1,0 +1,1 @@
+"""The types that every layer shares. Numpy only, and no I/O."""

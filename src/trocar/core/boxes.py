@@ -1,0 +1,124 @@
+"""Boxes on one picture, and the geometry on them.
+
+A box is float `x1, y1, x2, y2` in pixels of the upright picture, half-open: `0, 0, width, height` is all of it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from trocar.core.arrays import Bools, Floats, Ints, Size
+
+NO_TRACK = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """Parallel arrays with one row per box. Build one with `Boxes.of`."""
+
+    xyxy: Floats
+    labels: Ints
+    """Positions in the class list of whatever owns the boxes: a project, a label file or a model."""
+    scores: Floats
+    ignore: Bools
+    """An ignore region is neither an object of its class nor background."""
+    tracks: Ints
+
+    def __post_init__(self) -> None:
+        if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
+            raise ValueError(f"xyxy must be N×4, not {self.xyxy.shape}")
+        for column in fields(self)[1:]:
+            if (shape := getattr(self, column.name).shape) != (len(self),):
+                raise ValueError(f"{len(self)} boxes need as many {column.name}, not {shape}")
+
+    @classmethod
+    def of(
+        cls,
+        xyxy: ArrayLike = (),
+        labels: ArrayLike = 0,
+        scores: ArrayLike = 1.0,
+        ignore: ArrayLike = False,
+        tracks: ArrayLike = NO_TRACK,
+    ) -> Self:
+        """Build from lists or arrays. A single value stands for every box, and `Boxes.of()` is empty."""
+        corners = np.array(xyxy, np.float64).reshape(-1, 4)
+        count = len(corners)
+        return cls(
+            corners,
+            np.full(count, labels, np.int64),
+            np.full(count, scores, np.float64),
+            np.full(count, ignore, np.bool_),
+            np.full(count, tracks, np.int64),
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        parts = parts or [cls.of()]
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.xyxy)
+
+    def __getitem__(self, rows: Bools | Ints | list[int] | slice) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Boxes) and all(
+            np.array_equal(getattr(self, column.name), getattr(other, column.name)) for column in fields(self)
+        )
+
+    @property
+    def sides(self) -> Floats:
+        """Width and height, N×2."""
+        return self.xyxy[:, 2:] - self.xyxy[:, :2]
+
+    @property
+    def areas(self) -> Floats:
+        return box_areas(self.xyxy)
+
+    @property
+    def objects(self) -> Self:
+        """The boxes that are not ignore regions."""
+        return self[~self.ignore]
+
+    def best_first(self) -> Self:
+        return self[np.argsort(-self.scores, kind="stable")]
+
+    def scaled(self, x: float, y: float) -> Self:
+        return replace(self, xyxy=self.xyxy * (x, y, x, y))
+
+    def resized(self, old: Size, new: Size) -> Self:
+        """Follow a picture that is stretched from one size to another."""
+        return self.scaled(new.width / old.width, new.height / old.height)
+
+    def clipped(self, size: Size) -> Self:
+        """Cut off what overhangs the picture. A box wholly outside is left with no area."""
+        return replace(self, xyxy=self.xyxy.clip(0, (*size, *size)))
+
+    def renamed(self, old: Sequence[str], new: Sequence[str]) -> Self:
+        """Carry labels from one class list to another by name, dropping the classes that `new` lacks."""
+        position = np.array([new.index(name) if name in new else -1 for name in old], np.int64)
+        labels = position[self.labels]
+        return replace(self, labels=labels)[labels >= 0]
+
+
+def box_areas(xyxy: Floats) -> Floats:
+    areas: Floats = (xyxy[..., 2:] - xyxy[..., :2]).clip(min=0).prod(axis=-1)
+    return areas
+
+
+def box_intersections(a: Floats, b: Floats) -> Floats:
+    """The area that each of N boxes shares with each of M, N×M."""
+    top_left = np.maximum(a[:, None, :2], b[None, :, :2])
+    bottom_right = np.minimum(a[:, None, 2:], b[None, :, 2:])
+    return box_areas(np.concatenate([top_left, bottom_right], axis=-1))
+
+
+def box_iou(a: Floats, b: Floats) -> Floats:
+    """Intersection over union, N×M. It is 0 between boxes with no area."""
+    shared = box_intersections(a, b)
+    union = box_areas(a)[:, None] + box_areas(b)[None] - shared
+    return shared / np.where(union > 0, union, 1)

@@ -1,0 +1,29 @@
+"""Frames, and what is known about them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from trocar.core.arrays import Bools
+from trocar.core.boxes import Boxes
+from trocar.core.tags import Tags
+
+
+class FrameId(NamedTuple):
+    """A video's name and a 0-based index in presentation order. In an image sequence it is the file's number."""
+
+    video: str
+    frame: int
+
+    def __str__(self) -> str:
+        return f"{self.video} frame {self.frame}"
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """What is known of one frame. Each class is unknown, tagged or boxed."""
+
+    boxes: Boxes
+    boxed: Bools
+    """Per class: `boxes` holds every instance, possibly none."""
+    tags: Tags
+    """Per class. The tag of a boxed class follows from its boxes."""

@@ -1,0 +1,1 @@
+"""The whole loop on a generated box-trainer scene."""

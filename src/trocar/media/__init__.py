@@ -1,0 +1,1 @@
+"""Frame-exact pictures from video files and image sequences, and overlay video."""

@@ -1,0 +1,1 @@
+"""The teacher, the student, and the one loop that trains both."""

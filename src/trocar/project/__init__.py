@@ -1,0 +1,1 @@
+"""The SQLite store, and the caches and models beside it."""

@@ -1,0 +1,1 @@
+"""Preprocessing and decoding around a network. No torch."""

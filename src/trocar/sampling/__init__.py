@@ -1,0 +1,1 @@
+"""Which frames to box, one module per strategy: arrays in, indices out."""

@@ -1,0 +1,1 @@
+"""Pseudo-labels: a model's detections, held to what the tags say."""

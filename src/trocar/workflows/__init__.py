@@ -1,0 +1,1 @@
+"""The verbs. Each joins the layers below into one thing that a user asks for."""
