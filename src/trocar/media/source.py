@@ -2,10 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import ClassVar, Self
 
+import numpy as np
+
 from trocar.core.arrays import Floats, Ints, Picture, Size
+from trocar.core.errors import MediaError
+
+DEFAULT_FPS = 25.0
 
 
 class Source(ABC):
@@ -20,6 +26,8 @@ class Source(ABC):
     times: Floats
     """Every frame's time in seconds, with frame 0 at 0."""
     fps: float
+    pixel_aspect: Fraction
+    """An upright pixel's width over its height on a display. Pictures and boxes keep the stored grid."""
 
     @abstractmethod
     def size(self, frame: int | None = None) -> Size:
@@ -27,7 +35,10 @@ class Source(ABC):
 
     @abstractmethod
     def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
-        """Decode ascending frames, by default all, one at a time and skipping what need not be decoded."""
+        """Decode ascending frames, by default all, one at a time and skipping what need not be decoded.
+
+        A damaged frame is left out with a warning, so go by the numbers that come with the pictures.
+        """
 
     @abstractmethod
     def lumas(self) -> Iterator[tuple[int, Picture]]:
@@ -51,5 +62,20 @@ class Source(ABC):
         """Open again without scanning or touching the disk."""
 
     def picture(self, frame: int) -> Picture:
-        [(_, picture)] = self.pictures([frame])
-        return picture
+        decoded = dict(self.pictures([frame]))
+        if not decoded:
+            raise MediaError(f"{self.file(frame)}: frame {frame} is damaged or gone. Restore it, or use another frame.")
+        return decoded[frame]
+
+    def _rows(self, frames: Sequence[int] | None) -> Ints:
+        """Where ascending frames, by default all, stand in `self.frames`."""
+        wanted = np.asarray(self.frames if frames is None else frames, np.int64)
+        if (np.diff(wanted) < 0).any():
+            raise ValueError("frames must be ascending")
+        rows = np.searchsorted(self.frames, wanted).clip(max=len(self.frames) - 1)
+        if len(missing := wanted[self.frames[rows] != wanted]):
+            raise MediaError(
+                f"{self.path} has no frame {missing[0]}. "
+                f"Use one of its {len(self.frames)} frames, from {self.frames[0]} to {self.frames[-1]}."
+            )
+        return rows

@@ -1,0 +1,111 @@
+"""A video file's packets, with FFmpeg confined to that one file."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeAlias, cast
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from trocar.core.errors import MediaError
+from trocar.media.files import reading
+
+logger = logging.getLogger(__name__)
+
+Packet: TypeAlias = "av.Packet[VideoStream]"
+
+_INDEXED_FORMATS = ("asf", "avi", "dv", "flv", "matroska", "mov", "mxf", "ogg", "yuv4mpegpipe")
+_STREAM_FORMATS = ("h264", "hevc", "m4v", "mpeg", "mpegts", "mpegvideo")
+"""They can be entered at any byte, which is as well: their timestamps may be missing or start over."""
+
+# FFmpeg goes by content, so `case.mp4` could be a playlist of URLs and other files. None of these formats can.
+_CONFINED = {"format_whitelist": ",".join(_INDEXED_FORMATS + _STREAM_FORMATS), "protocol_whitelist": "file"}
+
+
+class Keyframe(NamedTuple):
+    """A packet at which decoding can begin, and how to find it again."""
+
+    packet: int
+    """Its place in decode order."""
+    position: int
+    length: int
+    timestamp: int
+
+
+class Container:
+    """An open video file. Close it after use."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._open()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def declared_seconds(self) -> float:
+        """The length that the header claims, or 0."""
+        if self.stream.duration and self.stream.time_base:
+            return float(self.stream.duration * self.stream.time_base)
+        return (self._file.duration or 0) / av.time_base
+
+    def packets(self, start: Keyframe | None = None) -> Iterator[Packet]:
+        """The packets in decode order, from a keyframe or from the first."""
+        with reading(self.path):
+            if start and (packet := self._seek(start)):
+                yield packet
+                yield from self._demux()
+                return
+            if self._moved:  # a seek to 0 would miss the packets that come before time 0
+                self.close()
+                self._open()
+            for index, packet in enumerate(self._demux()):
+                if not start or index >= start.packet:
+                    yield packet
+
+    def _open(self) -> None:
+        self._file = _open_confined(self.path)
+        stream = self._file.streams.best("video")
+        if stream is None or stream.codec_context is None:
+            self.close()
+            raise MediaError(f"{self.path} holds no video that can be decoded. Export the recording again as H.264.")
+        self.stream = cast(VideoStream, stream)
+        self.stream.thread_type = "AUTO"
+        self._moved = False
+
+    def _seek(self, key: Keyframe) -> "Packet | None":
+        """Read up to a keyframe. Seeks land early or late, so only its place in the file proves that it is the one."""
+        self._moved = True
+        by_byte = self._file.format.name in _STREAM_FORMATS
+        try:
+            self._file.seek(
+                key.position if by_byte else key.timestamp, stream=self.stream, unsupported_byte_offset=by_byte
+            )
+        except av.FFmpegError:
+            return None
+        for packet in self._demux():
+            if packet.pos is not None and packet.pos >= key.position:
+                return packet if (packet.pos, packet.size) == (key.position, key.length) else None
+        return None
+
+    def _demux(self) -> Iterator[Packet]:
+        self._moved = True
+        try:
+            yield from (packet for packet in self._file.demux(self.stream) if packet.size)
+        except av.InvalidDataError:
+            logger.warning("%s breaks off in damaged data. The frames before the damage are kept.", self.path)
+
+
+def _open_confined(path: Path) -> InputContainer:
+    with reading(path), path.open("rb") as file:
+        is_mp4 = file.read(8).endswith(b"ftyp")
+    try:
+        return av.open(str(path), container_options=_CONFINED, metadata_errors="replace")
+    except av.FFmpegError as error:
+        if is_mp4:
+            raise MediaError(
+                f"{path} has no index: the recording was never finalised, or the copy is incomplete. "
+                "Copy it from the recorder again, or repair it with a tool such as untrunc."
+            ) from error
+        raise MediaError(f"{path} is not a video that Trocar can read. If it plays, convert it to MP4.") from error

@@ -1,0 +1,53 @@
+"""What the names of pictures and folders say about the video that they belong to."""
+
+import re
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+_SEPARATORS = " _-.()[]"
+_LAST_NUMBER = re.compile(r"(|.*[^0-9])([0-9]{1,18})([^0-9]*)", re.DOTALL)  # 18 digits fit 64 bits
+_PICTURE_WORD = r"(?:frame|frm|image|img|picture|pic|still)s?"
+_ENDS_IN_PICTURE_WORD = re.compile(rf"(?<![^\W\d_]){_PICTURE_WORD}$", re.IGNORECASE)
+_SILENT_FOLDER = re.compile(rf"(?:jpe?g|png|rgb|raw|left)?[ _-]?(?:{_PICTURE_WORD})|img1|jpe?g|png|rgb", re.IGNORECASE)
+
+
+class PictureName(NamedTuple):
+    """A stem, split at its last number: `v02_`, 42400 and `_flip`."""
+
+    head: str
+    number: int | None
+    tail: str
+
+    @classmethod
+    def of(cls, stem: str) -> "PictureName":
+        if match := _LAST_NUMBER.fullmatch(stem):
+            return cls(match[1], int(match[2]), match[3])
+        return cls(stem, None, "")
+
+    @property
+    def frame(self) -> int:
+        return self.number or 0
+
+    @property
+    def prefix(self) -> str:
+        """The tail is part of it, so that the labels of a mirrored copy never land on the original."""
+        if self.number is None:
+            return self.head
+        head = _ENDS_IN_PICTURE_WORD.sub("", self.head.rstrip(_SEPARATORS))
+        return "_".join(filter(None, (head.strip(_SEPARATORS), self.tail.strip(_SEPARATORS))))
+
+
+def frame_of(file_name: str) -> tuple[str, int]:
+    """A picture's sequence and frame: `("v03", 2075)` for `v03_002075.jpg`, and `("", 42)` for `frame_0042.png`."""
+    name = PictureName.of(PurePosixPath(file_name).stem)
+    return name.prefix, name.frame
+
+
+def telling_folders(folder: Path) -> list[str]:
+    """The names of a folder and of those above it, nearest first, without the likes of `images`."""
+    return [each.name for each in (folder, *folder.parents) if each.name and not _SILENT_FOLDER.fullmatch(each.name)]
+
+
+def natural_key(text: str) -> list[str | int]:
+    """Sorts `case2` before `Case10`."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split("([0-9]+)", text.casefold()))]
