@@ -1,0 +1,183 @@
+"""COCO JSON: boxes as left, top, width and height in pixels from 0."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.errors import LabelError
+from trocar.core.labels import BoxedPicture, LabelSet, class_key
+from trocar.formats.coco_records import Annotation, Dataset, Id, check, group, load, unpack
+from trocar.formats.files import disk_errors
+from trocar.formats.picture_names import match_names
+
+NAME = "COCO"
+DECIMALS = 3
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CocoPicture:
+    file_name: str
+    size: Size
+    boxes: Boxes
+    extra: Mapping[str, object] = field(default_factory=dict)
+    """Further keys for the image's record."""
+
+
+def recognises(path: Path, head: str) -> bool:
+    if path.suffix.lower() != ".json" and not re.match(
+        r'\s*\{\s*"(info|licenses|images|categories|annotations)"', head
+    ):
+        return False
+    data = load(path)  # JSON that does not parse may have been a label file, so that error stands
+    if isinstance(data, list):
+        return bool(data) and isinstance(data[0], dict) and {"image_id", "bbox"} <= data[0].keys()
+    return isinstance(data, dict) and sum(isinstance(data.get(key), list) for key in Dataset.model_fields) >= 2
+
+
+def read(paths: Sequence[Path]) -> list[LabelSet]:
+    return [_read_labels(path) for path in paths]
+
+
+def _read_labels(path: Path) -> LabelSet:
+    data = load(path)
+    dataset = None if isinstance(data, list) else check(data, Dataset, path)
+    if not dataset or _are_detections(dataset.annotations):
+        raise LabelError(
+            f"{path} holds a detector's results, not labels. Score it with `trocar evaluate --predictions`."
+        )
+    classes, boxes = unpack(dataset, path)
+    label_set = LabelSet(path, NAME, classes, declares_classes=True)
+    folders = _picture_folders(path)
+    for index, (image, its_boxes) in enumerate(zip(dataset.images, boxes, strict=True)):
+        name = image.file_name.replace("\\", "/")
+        size = Size(image.width, image.height) if image.width and image.height else None
+        media = next((folder / name for folder in folders if (folder / name).is_file()), None)
+        certain = replace(its_boxes, scores=np.ones(len(its_boxes)))
+        label_set.pictures.append(BoxedPicture(name, certain, f"{path}, images[{index}]", size, media))
+    if empty := sum(not its_boxes for its_boxes in boxes):
+        label_set.notes.append(f"{path}: {empty} of the {len(boxes)} listed pictures have no boxes and count as empty.")
+    return label_set
+
+
+def _are_detections(annotations: Sequence[Annotation]) -> bool:
+    """Some tools give true boxes a score of 1, and keep the score of a proposal that a person accepted."""
+    scores = {annotation.score for annotation in annotations}
+    return None not in scores and bool(scores - {1})
+
+
+def _picture_folders(path: Path) -> list[Path]:
+    """Where the layouts of COCO itself, Roboflow, CVAT and FiftyOne keep their pictures, the most specific first."""
+    here, split = path.parent, path.stem.removeprefix("instances_")
+    below = (f"images/{split}", split, ".", "images", "data", "JPEGImages")
+    return [root / name for root in (here, here.resolve().parent) for name in below if (root / name).is_dir()]
+
+
+def write_coco(
+    path: Path, classes: Sequence[str], pictures: Iterable[CocoPicture], description: str, *, scores: bool = False
+) -> None:
+    """Write labels, or with `scores` detections. Every id is a position plus 1: pycocotools takes 0 for no match."""
+    images: list[dict[str, object]] = []
+    annotations: list[dict[str, object]] = []
+    for image_id, picture in enumerate(pictures, 1):
+        images.append({**picture.extra, "id": image_id, "file_name": picture.file_name, **picture.size._asdict()})
+        for record in _box_records(picture.boxes, scores):
+            annotations.append({"id": len(annotations) + 1, "image_id": image_id, **record})
+    dataset = {
+        "info": {"description": description},
+        "licenses": [],
+        "categories": [{"id": number, "name": name} for number, name in enumerate(classes, 1)],
+        "images": images,
+        "annotations": annotations,
+    }
+    with disk_errors(path, "write"):
+        path.write_text(json.dumps(dataset, allow_nan=False, default=np.generic.item), encoding="ascii")
+
+
+def _box_records(boxes: Boxes, scores: bool) -> Iterator[dict[str, object]]:
+    bboxes = np.hstack([boxes.xyxy[:, :2], boxes.sides]).astype(float).round(DECIMALS)
+    columns = (bboxes, boxes.labels, boxes.ignore, boxes.scores, boxes.tracks)
+    for bbox, label, ignore, score, track in zip(*(column.tolist() for column in columns), strict=True):
+        record = {
+            "category_id": label + 1,
+            "bbox": bbox,
+            "area": round(bbox[2] * bbox[3], DECIMALS),
+            "iscrowd": int(ignore),
+        }
+        if scores:
+            record["score"] = score
+        if track != NO_TRACK:
+            record["track_id"] = track
+        yield record
+
+
+def read_predictions(path: Path, file_names: Sequence[str | None], classes: Sequence[str]) -> list[Boxes]:
+    """A detector's boxes on each of the named pictures, with labels that point into `classes`.
+
+    A results list uses the ids that `write_coco` gives these pictures and classes, or names its pictures.
+    A whole COCO file goes by file and class names. `None` keeps the place of a picture that is not scored.
+    """
+    with disk_errors(path, "read"):
+        data = load(path)
+    if isinstance(data, list):
+        boxes = _read_results(path, check(data, list[Annotation], path), file_names, classes)
+    else:
+        boxes = _read_detections(path, check(data, Dataset, path), file_names, classes)
+    return [Boxes.of() if name is None else boxes.get(position, Boxes.of()) for position, name in enumerate(file_names)]
+
+
+def _read_results(
+    path: Path, results: Sequence[Annotation], file_names: Sequence[str | None], classes: Sequence[str]
+) -> dict[int, Boxes]:
+    _require_scores(results, path)
+    for result in results:
+        result.image_id = result.file_name or result.image_id
+    ids = dict.fromkeys(result.image_id for result in results)
+    positions: dict[Id, int] = {position + 1: position for position in range(len(file_names))}
+    if not ids.keys() <= positions.keys():
+        # Then they are names. Ultralytics writes a stem, and makes a number of it if it can.
+        named = match_names([str(image_id) for image_id in ids], file_names, path)
+        by_name = {image_id: named[str(image_id)] for image_id in ids if str(image_id) in named}
+        if by_name and len(ids) - len(by_name) <= file_names.count(None):
+            positions = dict.fromkeys(ids, len(file_names)) | by_name  # the rest can be pictures that are not scored
+        elif by_name:
+            positions = by_name
+    return group(results, positions, {label + 1: label for label in range(len(classes))}, path)
+
+
+def _read_detections(
+    path: Path, dataset: Dataset, file_names: Sequence[str | None], classes: Sequence[str]
+) -> dict[int, Boxes]:
+    _require_scores(dataset.annotations, path)
+    its_classes, boxes = unpack(dataset, path)
+    its_keys, keys = [class_key(name) for name in its_classes], [class_key(name) for name in classes]
+    if strangers := [name for name in its_classes if class_key(name) not in keys]:
+        if len(strangers) == len(its_classes):
+            raise LabelError(f"{path} has none of the classes {', '.join(classes)}. Rename its categories to match.")
+        logger.warning("%s: boxes of %s are not scored, since no labels have that class.", path, ", ".join(strangers))
+
+    positions = match_names([image.file_name for image in dataset.images], file_names, path)
+    found = {
+        positions[image.file_name]: its_boxes.renamed(its_keys, keys)
+        for image, its_boxes in zip(dataset.images, boxes, strict=True)
+        if image.file_name in positions
+    }
+    if missing := [name for position, name in enumerate(file_names) if name is not None and position not in found]:
+        raise LabelError(
+            f"{path} lacks {len(missing)} of the pictures to be scored, such as {missing[0]}. "
+            "Run the detector on all of them, and list those without boxes too."
+        )
+    return found
+
+
+def _require_scores(annotations: Iterable[Annotation], path: Path) -> None:
+    if any(annotation.score is None for annotation in annotations):
+        raise LabelError(f"{path} has boxes without a score. Give a detector's results, or `trocar import` labels.")

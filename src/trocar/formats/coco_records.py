@@ -1,0 +1,127 @@
+"""From the records of a COCO file to boxes. Records are checked, and keys that Trocar has no use for let through."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.errors import LabelError
+from trocar.formats.values import LARGEST, merge_classes, refuse_fractions
+
+T = TypeVar("T")
+
+Id: TypeAlias = int | str
+Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False, gt=-LARGEST, lt=LARGEST)]
+Side: TypeAlias = Annotated[Number, Field(ge=0)]
+Name: TypeAlias = Annotated[str, Field(min_length=1)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+
+class Image(Record):
+    id: Id
+    file_name: Name
+    width: Annotated[int, Field(ge=0)] | None = None
+    height: Annotated[int, Field(ge=0)] | None = None
+
+
+class Category(Record):
+    id: Id
+    name: Name
+    supercategory: object = None
+
+
+class Annotation(Record):
+    """A true box, or with a score a detection."""
+
+    image_id: Id
+    category_id: Id
+    bbox: tuple[Number, Number, Side, Side]
+    """Left, top, width and height."""
+    iscrowd: bool | None = None
+    score: Number | None = None
+    track_id: Annotated[int, Field(ge=NO_TRACK, lt=LARGEST)] | None = None
+    file_name: str | None = None
+    """Ultralytics adds this to its results."""
+
+
+class Dataset(Record):
+    images: list[Image]
+    categories: list[Category]
+    annotations: list[Annotation]
+
+
+def load(path: Path) -> object:
+    try:
+        return json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise LabelError(f"{path} is not readable JSON ({error}). Export it again, or remove it.") from error
+
+
+def check(data: object, shape: type[T], path: Path) -> T:
+    try:
+        return TypeAdapter(shape).validate_python(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"]).lstrip(".")
+        raise LabelError(f"{path}, {place or 'top level'}: {first['msg']}. Correct it, or export again.") from error
+
+
+def unpack(dataset: Dataset, path: Path) -> tuple[tuple[str, ...], list[Boxes]]:
+    """The classes, and the boxes of each image."""
+    _refuse_shared_ids(dataset.images, "images", path)
+    _refuse_shared_ids(dataset.categories, "categories", path)
+    # Roboflow lists the parent of its classes as one more category.
+    used = {annotation.category_id for annotation in dataset.annotations}
+    parents = {
+        str(category.supercategory) for category in dataset.categories if category.supercategory != category.name
+    }
+    names = {c.id: c.name for c in dataset.categories if c.id in used or c.name not in parents}
+    classes, labels = merge_classes(names.values())
+    boxes = group(
+        dataset.annotations,
+        {image.id: position for position, image in enumerate(dataset.images)},
+        {category_id: labels[name] for category_id, name in names.items()},
+        path,
+    )
+    return classes, [boxes[position] for position in range(len(dataset.images))]
+
+
+def group(
+    annotations: Sequence[Annotation], positions: Mapping[Id, int], labels: Mapping[Id, int], path: Path
+) -> defaultdict[int, Boxes]:
+    """The boxes at each position, given the position of each image id and the label of each category id."""
+    groups = defaultdict(list)
+    for annotation in annotations:
+        for key, known in (("image_id", positions), ("category_id", labels)):
+            if (value := getattr(annotation, key)) not in known:
+                raise LabelError(
+                    f"{path}: a box has the unknown {key} {value!r}. "
+                    "Use the ids of the ground truth's own images and categories."
+                )
+        groups[positions[annotation.image_id]].append(annotation)
+    boxes = defaultdict(Boxes.of, {position: _boxes(items, labels) for position, items in groups.items()})
+    refuse_fractions(boxes.values(), path)
+    return boxes
+
+
+def _boxes(annotations: Sequence[Annotation], labels: Mapping[Id, int]) -> Boxes:
+    return Boxes.of(
+        [(x, y, x + width, y + height) for x, y, width, height in (item.bbox for item in annotations)],
+        [labels[item.category_id] for item in annotations],
+        [1 if item.score is None else item.score for item in annotations],
+        [bool(item.iscrowd) for item in annotations],
+        [NO_TRACK if item.track_id is None else item.track_id for item in annotations],
+    )
+
+
+def _refuse_shared_ids(records: Sequence[Image | Category], kind: str, path: Path) -> None:
+    for shared, count in Counter(record.id for record in records).most_common(1):
+        if count > 1:
+            raise LabelError(f"{path}: {count} {kind} have the id {shared!r}. Give each its own.")

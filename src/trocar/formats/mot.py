@@ -1,0 +1,187 @@
+"""MOT ground truth: per sequence, rows of frame, track, left, top, width, height, flag and class, all from 1."""
+
+import configparser
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.errors import LabelError
+from trocar.core.frames import FrameId
+from trocar.core.labels import BoxedPicture, LabelSet
+from trocar.formats import tables
+from trocar.formats.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, files_in
+from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+
+NAME = "MOT ground truth"
+
+DENSE = 0.6
+"""The share of frames with rows from which every frame was looked at. Labels on every other frame fall short."""
+
+_NINE_COLUMNS = re.compile(r"\s*\d+, ?\d+,( ?-?[\d.]+,){4} ?[01], ?\d+, ?-?[\d.]+\s")
+
+
+class _Row(NamedTuple):
+    where: str
+    xyxy: list[float]
+    label: int
+    ignore: bool
+    track: int
+
+
+class _Sequence(NamedTuple):
+    """What `seqinfo.ini` says, or the folder implies."""
+
+    name: str
+    pictures: Path
+    length: int | None = None
+    size: Size | None = None
+
+
+def recognises(path: Path, head: str) -> bool:
+    # Detections and tracker results look much the same, so only the nine-column form is known without its name.
+    return path.name.lower() == "gt.txt" or bool(_NINE_COLUMNS.match(head + "\n"))
+
+
+def read(paths: Sequence[Path]) -> list[LabelSet]:
+    return [_read_ground_truth(path) for path in paths]
+
+
+def _read_ground_truth(path: Path) -> LabelSet:
+    names = _class_names(path)
+    classes, labels = merge_classes(names)
+    rows = _read_rows(path, [labels[name] for name in names])
+    folder = path.absolute().parent
+    if folder.name.lower() == "gt":
+        folder = folder.parent
+    own_folder = path.stem.lower() == "gt"  # otherwise the file is named after its video, among others
+    sequence = _read_sequence(folder) if own_folder else _Sequence(path.stem, folder / path.stem)
+    pictures = _pictures_by_frame(sequence.pictures)
+    video = None if pictures else _find_video(folder, sequence.name, own_folder)
+
+    for frame, (first, *_) in rows.items():
+        if (sequence.length and frame > sequence.length) or (pictures and frame not in pictures):
+            raise LabelError(f"{first.where}: {sequence.name} has no frame {frame}. Check that these are its labels.")
+    empty, rule = _empty_frames(rows, sequence.length)
+    label_set = LabelSet(path, NAME, classes, declares_classes=True, notes=[f"{path}: {rule}."])
+    for frame in sorted({*rows, *empty}):
+        boxes, where = (_boxes(rows[frame]), rows[frame][0].where) if frame in rows else (Boxes.of(), str(path))
+        if not pictures:
+            target = FrameId(video.stem if video else sequence.name, frame - 1)
+            label_set.pictures.append(BoxedPicture(target, boxes, where, sequence.size, video))
+        elif picture := pictures.get(frame):
+            label_set.pictures.append(BoxedPicture(picture.name, boxes, where, sequence.size, picture))
+    refuse_fractions((picture.boxes for picture in label_set.pictures), path)
+    return label_set
+
+
+def _class_names(path: Path) -> list[str]:
+    file = path.with_name("labels.txt")
+    names = [name for line in tables.read_lines(file) if (name := line.strip())] if file.is_file() else []
+    if not names:
+        raise LabelError(f"{path} numbers its classes, but nothing names them. List them in {file}, one a line.")
+    return names
+
+
+def _read_rows(path: Path, labels: Sequence[int]) -> dict[int, list[_Row]]:
+    """The rows of each frame. `labels` has the label of each line of `labels.txt`."""
+    lines = tables.read_lines(path)
+    table = tables.rows(path, lines, tables.separator_of(max(lines, key=len, default="")))
+    if not table:
+        raise LabelError(f"{path} has no rows. Export it again, or remove it.")
+    rows = defaultdict(list)
+    columns = _width(table[0].cells)
+    for where, cells in table:
+        if _width(cells) != columns or not 6 <= columns <= 10:
+            raise LabelError(
+                f"{where}: {_width(cells)} values. Give every row the same 6 to 10: "
+                "frame, track, left, top, width, height, flag, class, visibility."
+            )
+        frame = whole_number(cells[0], "the frame", where, least=1)
+        rows[frame].append(_read_row(where, cells[:columns], labels))
+    return dict(rows)
+
+
+def _width(cells: Sequence[str]) -> int:
+    return max(column for column, cell in enumerate(cells, 1) if cell)
+
+
+def _read_row(where: str, cells: Sequence[str], labels: Sequence[int]) -> _Row:
+    track = whole_number(cells[1], "the track", where, least=NO_TRACK)
+    left, top, width, height = (
+        number(cell, what, where) for cell, what in zip(cells[2:6], ("left", "top", "width", "height"), strict=True)
+    )
+    flag = number(cells[6], "the flag", where) if len(cells) > 6 else 1
+    if flag not in (0, 1):
+        raise LabelError(f"{where}: the flag is {flag:g}, like a tracker's score. Ground truth has 1, or 0 to ignore.")
+
+    if len(cells) in (8, 9):
+        class_number = whole_number(cells[7], "the class", where, least=1)
+    elif len(labels) == 1:
+        class_number = 1
+    else:  # the eighth of ten columns is a position in space, -1, or a class counted from 0, depending on the tool
+        raise LabelError(
+            f"{where}: a row of {len(cells)} values has no class. Write 9, with the class, from 1, eighth."
+        )
+    if class_number > len(labels):
+        raise LabelError(f"{where}: class {class_number} has no name. Add it to labels.txt, which lists {len(labels)}.")
+    return _Row(where, corners(left - 1, top - 1, width, height, where), labels[class_number - 1], flag == 0, track)
+
+
+def _boxes(rows: Sequence[_Row]) -> Boxes:
+    _, xyxy, labels, ignore, tracks = zip(*rows, strict=True)
+    return Boxes.of(xyxy, labels, ignore=ignore, tracks=tracks)
+
+
+def _empty_frames(boxed: Collection[int], length: int | None) -> tuple[list[int], str]:
+    """The frames without rows that count as empty, and the rule in words.
+
+    MOT says that a gap means absence, but tools also write it for videos of which only a few frames were looked at.
+    """
+    span = range(1, length + 1) if length else range(min(boxed), max(boxed) + 1)
+    counts = f"{len(boxed)} of frames {span[0]} to {span[-1]} have rows"
+    if len(boxed) < len(span) * DENSE:
+        return [], f"only {counts}, so frames without rows stay unlabelled"
+    empty = [frame for frame in span if frame not in boxed]
+    return empty, f"{counts}; frames without rows count as empty within that span and stay unlabelled outside it"
+
+
+def _read_sequence(folder: Path) -> _Sequence:
+    path = folder / "seqinfo.ini"
+    parser = configparser.ConfigParser(interpolation=None)
+    if path.is_file():
+        try:
+            parser.read_file(line.strip() for line in tables.read_lines(path))
+        except configparser.Error as error:
+            raise LabelError(f"{path} is not a readable INI file. Correct or remove it.") from error
+    info: Mapping[str, str] = next((parser[name] for name in parser if name.lower() == "sequence"), {})
+    length, width, height = (
+        whole_number(info.get(key) or "0", key, str(path)) for key in ("seqLength", "imWidth", "imHeight")
+    )
+    return _Sequence(
+        info.get("name") or folder.resolve().name,
+        folder / (info.get("imDir") or "img1"),
+        length or None,
+        Size(width, height) if width and height else None,
+    )
+
+
+def _pictures_by_frame(folder: Path) -> dict[int, Path]:
+    """A bare number as a name is the frame. CVAT keeps a video's numbers in its names, and counts the pictures."""
+    files = files_in(folder, PICTURE_SUFFIXES)
+    if all(file.stem.isdecimal() for file in files):
+        from_zero = any(int(file.stem) == 0 for file in files)
+        return {int(file.stem) + from_zero: file for file in files}
+    return dict(enumerate(sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.stem)]), 1))
+
+
+def _find_video(folder: Path, name: str, own_folder: bool) -> Path | None:
+    """The like-named video in or beside the folder, or else the only one in a sequence's own folder."""
+    inside = files_in(folder, VIDEO_SUFFIXES)
+    named = [video for video in inside + files_in(folder.parent, VIDEO_SUFFIXES) if video.stem == name]
+    if not named and own_folder and len(inside) > 1:
+        raise LabelError(f"{folder} holds {len(inside)} videos and one gt.txt. Name the labelled video {name}.")
+    return next(iter(named or (inside if own_folder else [])), None)

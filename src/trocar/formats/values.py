@@ -1,0 +1,53 @@
+"""Checks on what every format states: numbers, box sizes and class names."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+from trocar.core.boxes import Boxes
+from trocar.core.errors import LabelError
+from trocar.core.labels import class_key
+
+LARGEST = 2**53
+"""Beyond this, a float no longer holds every whole number."""
+
+
+def number(text: str, what: str, where: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not abs(value) < LARGEST:
+        raise LabelError(f"{where}: {what} is {text[:40]!r}. Write a finite number, with a point before any decimals.")
+    return value
+
+
+def whole_number(text: str, what: str, where: str, least: int = 0) -> int:
+    value = number(text, what, where)
+    if value < least or not value.is_integer():
+        raise LabelError(f"{where}: {what} is {text[:40]!r}. Write a whole number, {least} or more.")
+    return int(value)
+
+
+def corners(left: float, top: float, width: float, height: float, where: str) -> list[float]:
+    """A box with no area passes, as real data sets have them. One turned inside out is a sign of another convention."""
+    if width < 0 or height < 0:
+        raise LabelError(f"{where}: the box has a negative size, {width:g}×{height:g}. Correct or remove it.")
+    return [left, top, left + width, top + height]
+
+
+def refuse_fractions(pictures: Iterable[Boxes], path: Path) -> None:
+    """Some converters copy fractions of the picture into a format that means pixels."""
+    sizes = [abs(boxes.xyxy).max() for boxes in pictures if len(boxes)]
+    if sizes and max(sizes) < 2:  # a corner is a position plus a size, each up to 1
+        raise LabelError(
+            f"{path}: every box is within two pixels of the corner, so the values seem to be fractions of the picture. "
+            "Multiply them by its width and height."
+        )
+
+
+def merge_classes(names: Iterable[str]) -> tuple[tuple[str, ...], dict[str, int]]:
+    """The distinct classes, each under its first spelling, and the label of every spelling."""
+    classes: dict[str, tuple[int, str]] = {}
+    labels = {name: classes.setdefault(class_key(name), (len(classes), name))[0] for name in names}
+    return tuple(name for _, name in classes.values()), labels

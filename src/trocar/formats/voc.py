@@ -1,0 +1,134 @@
+"""Pascal VOC: one XML file per picture, with 1-based, inclusive corners."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, TreeBuilder
+
+from defusedxml import ElementTree
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.core.errors import LabelError
+from trocar.core.labels import BoxedPicture, LabelSet, class_key
+from trocar.formats.files import PICTURE_SUFFIXES, files_in
+from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+
+NAME = "Pascal VOC"
+
+
+class _Object(NamedTuple):
+    name: str
+    xyxy: list[float]
+    difficult: bool
+
+
+class _Annotation(NamedTuple):
+    path: Path
+    filename: str
+    size: Size | None
+    objects: list[_Object]
+
+
+def recognises(path: Path, head: str) -> bool:
+    if path.suffix.lower() != ".xml" and not head.lstrip().startswith("<"):
+        return False
+    root = re.search(r"<([\w:.-]+)[\s/>]", re.sub(r"<!--.*?(-->|$)", "", head, flags=re.DOTALL))
+    if root:
+        return root[1].lower() == "annotation"
+    # An XML file that ends before its root may have been a label file.
+    return path.suffix.lower() == ".xml" and _parse(path).tag == "annotation"
+
+
+def read(paths: Sequence[Path]) -> list[LabelSet]:
+    folders = defaultdict(list)
+    for path in sorted(paths):
+        folders[path.parent].append(_read_annotation(path))
+    return [_label_set(folder, annotations) for folder, annotations in folders.items()]
+
+
+def _label_set(folder: Path, annotations: Sequence[_Annotation]) -> LabelSet:
+    names = (item.name for annotation in annotations for item in annotation.objects)
+    classes, labels = merge_classes(sorted(names, key=class_key))
+    label_set = LabelSet(folder, NAME, classes, declares_classes=False)
+    pictures = _pictures_near(folder)
+    for path, filename, size, objects in annotations:
+        target, media = _picture_of(path, filename, pictures)
+        if filename and Path(target).stem != Path(filename).stem:
+            label_set.notes.append(f"{path}: <filename> says {filename}, but the file's own name holds: {target}.")
+        boxes = Boxes.of(
+            [item.xyxy for item in objects],
+            [labels[item.name] for item in objects],
+            ignore=[item.difficult for item in objects],
+        )
+        label_set.pictures.append(BoxedPicture(target, boxes, str(path), size, media))
+    refuse_fractions((picture.boxes for picture in label_set.pictures), folder)
+    return label_set
+
+
+def _pictures_near(folder: Path) -> dict[str, Path]:
+    """Pictures by name and by stem. Those beside the XML files come last, so they win."""
+    root = folder.resolve().parent
+    files = [
+        file for near in (root / "images", root / "JPEGImages", folder) for file in files_in(near, PICTURE_SUFFIXES)
+    ]
+    return {key: file for file in files for key in (file.stem, file.name)}
+
+
+def _picture_of(path: Path, filename: str, pictures: Mapping[str, Path]) -> tuple[str, Path | None]:
+    """Renaming a picture and its XML file leaves `<filename>` stale, so it counts only if nothing speaks against it."""
+    own_name = path.stem
+    if Path(own_name).suffix.lower() not in PICTURE_SUFFIXES:
+        suffix = Path(filename).suffix
+        own_name += suffix if suffix.lower() in PICTURE_SUFFIXES else ".jpg"
+    media = pictures.get(own_name) or pictures.get(path.stem) or pictures.get(filename)
+    return media.name if media else own_name, media
+
+
+def _read_annotation(path: Path) -> _Annotation:
+    root = _parse(path)
+    filename = PureWindowsPath(_text(root, "filename")).name  # either kind of slash
+    width, height = (whole_number(_text(root, f"size/{side}") or "0", side, str(path)) for side in Size._fields)
+    objects = [_read_object(path, element) for element in root.iter("object")]
+    return _Annotation(path, filename, Size(width, height) if width and height else None, objects)
+
+
+def _read_object(path: Path, element: Element) -> _Object:
+    def child(tag: str) -> tuple[str, str]:
+        found = element.find(tag)
+        if found is None or not (text := (found.text or "").strip()):
+            raise LabelError(f"{_where(path, element)}: the object has no <{tag}>. Complete or remove it.")
+        return text, _where(path, found)
+
+    def corner(tag: str) -> float:
+        text, where = child(f"bndbox/{tag}")
+        return number(text, tag, where)
+
+    left, top, right, bottom = corner("xmin") - 1, corner("ymin") - 1, corner("xmax"), corner("ymax")
+    xyxy = corners(left, top, right - left, bottom - top, _where(path, element))
+    return _Object(child("name")[0], xyxy, _text(element, "difficult").lower() in ("1", "true"))
+
+
+def _parse(path: Path) -> Element:
+    """Parse without expanding entities. Each element keeps its line, for messages, and has its tag in lower case."""
+
+    def element(tag: str, _: object) -> Element:
+        return Element(tag.lower(), line=str(parser.parser.CurrentLineNumber))
+
+    parser = ElementTree.XMLParser(target=TreeBuilder(element))
+    try:
+        parser.feed(path.read_bytes())
+        root: Element = parser.close()
+    except (ElementTree.ParseError, LookupError, ValueError) as error:  # also an odd encoding, or an entity
+        raise LabelError(f"{path} is not readable XML ({error}). Export it again, or remove it.") from error
+    return root
+
+
+def _text(element: Element, tag: str) -> str:
+    return element.findtext(tag, "").strip()
+
+
+def _where(path: Path, element: Element) -> str:
+    return f"{path}, line {element.get('line')}"
