@@ -97,7 +97,7 @@ def _read_rows(path: Path, labels: Sequence[int]) -> dict[int, list[_Row]]:
     for where, cells in table:
         if _width(cells) != columns or not 6 <= columns <= 10:
             raise LabelError(
-                f"{where}: {_width(cells)} values. Give every row the same 6 to 10: "
+                f"{where}: the row is {_width(cells)} wide. Give every row the same 6 to 10 values: "
                 "frame, track, left, top, width, height, flag, class, visibility."
             )
         frame = whole_number(cells[0], "the frame", where, least=1)

@@ -29,11 +29,11 @@ def recognises(path: Path, head: str) -> bool:
     if not (header := _find_header(lines)):
         return False
     line, separator, headings = header
+    tools = _tool_columns(headings)
+    rows = [cells for _, cells in tables.rows(path, lines, separator, line + 1) if len(cells) >= len(headings)]
+    are_tags = [cells[column].lower() in _TAGS for cells in rows for column in tools]
     # Phase files and lists of boxes have a Frame column too.
-    return {class_key(heading) for heading in headings} != {"frame", "phase"} and any(
-        len(cells) == len(headings) and _holds_tags(headings, cells)
-        for _, cells in tables.rows(path, lines, separator, line + 1)
-    )
+    return list(map(class_key, tools.values())) != ["phase"] and 2 * sum(are_tags) >= len(are_tags) > 0
 
 
 def read(paths: Sequence[Path]) -> list[LabelSet]:
@@ -45,24 +45,24 @@ def _read_table(path: Path) -> LabelSet:
     if not (header := _find_header(lines)):
         raise LabelError(f"{path} has no header. Begin the table with a row of Frame and the tools' names.")
     line, separator, headings = header
-    tools = _tool_columns(headings)
-    classes, labels = merge_classes(tools.values())
-    frame_column = [class_key(heading) for heading in headings].index("frame")
+    rows = tables.rows(path, lines, separator, line + 1)
+    if not rows:
+        raise LabelError(f"{path} has no rows below its header. Add them, or remove the file.")
+    for where, cells in rows:
+        if len(cells) < len(headings) or any(cells[len(headings) :]):
+            raise LabelError(f"{where}: the row is {len(cells)} wide and the header {len(headings)}. Make them agree.")
 
+    frame_column = [class_key(heading) for heading in headings].index("frame")
+    tools = _without_remarks(_tool_columns(headings), rows)
+    classes, labels = merge_classes(tools.values())
     tagged: dict[int, list[int]] = {}
-    for where, cells in tables.rows(path, lines, separator, line + 1):
-        if len(cells) <= max(frame_column, *tools) or any(cells[len(headings) :]):
-            raise LabelError(
-                f"{where}: {len(cells)} cells under {len(headings)} headings. Give each row one cell per heading."
-            )
+    for where, cells in rows:
         frame = whole_number(cells[frame_column], "the frame", where)
         tags = [UNKNOWN] * len(classes)
         for column, tool in tools.items():
             tags[labels[tool]] = max(tags[labels[tool]], _tag(cells[column], tool, where))  # present in either column
         if tagged.setdefault(frame, tags) != tags:
             raise LabelError(f"{where}: frame {frame} already has a row that says otherwise. Remove one of the two.")
-    if not tagged:
-        raise LabelError(f"{path} has no rows below its header. Add them, or remove the file.")
 
     frames = sorted(tagged)
     video = TaggedVideo(
@@ -71,7 +71,11 @@ def _read_table(path: Path) -> LabelSet:
         np.array([tagged[frame] for frame in frames], np.int8),
         str(path),
     )
-    notes = [f"{path}: column {n} has no heading and was not read." for n, text in enumerate(headings, 1) if not text]
+    notes = [
+        f"{path}: column {column + 1}, {heading or 'with no heading'}, is not a tool's tags and was not read."
+        for column, heading in enumerate(headings)
+        if column != frame_column and column not in tools
+    ]
     return LabelSet(path, NAME, classes, declares_classes=True, videos=[video], notes=notes)
 
 
@@ -93,8 +97,13 @@ def _tool_columns(headings: Sequence[str]) -> dict[int, str]:
     return {column: heading for column, heading in enumerate(headings) if class_key(heading) not in ("", "frame")}
 
 
-def _holds_tags(headings: Sequence[str], cells: Sequence[str]) -> bool:
-    return all(cells[column].lower() in _TAGS for column in _tool_columns(headings))
+def _without_remarks(columns: dict[int, str], rows: Sequence[tables.Row]) -> dict[int, str]:
+    """Drop the columns with text but no tag. If no column has a tag, the text is rather a fault to report."""
+    values = {column: {cells[column].lower() for _, cells in rows} - {""} for column in columns}
+    with_tags = {column for column in columns if values[column] & _TAGS.keys()}
+    return {
+        column: name for column, name in columns.items() if column in with_tags or not (with_tags and values[column])
+    }
 
 
 def _tag(cell: str, tool: str, where: str) -> int:

@@ -13,20 +13,22 @@ LARGEST = 2**53
 
 
 def number(text: str, what: str, where: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not abs(value) < LARGEST:
+    if not abs(value := _float_or_nan(text)) < LARGEST:
         raise LabelError(f"{where}: {what} is {text[:40]!r}. Write a finite number, with a point before any decimals.")
     return value
 
 
 def whole_number(text: str, what: str, where: str, least: int = 0) -> int:
-    value = number(text, what, where)
-    if value < least or not value.is_integer():
-        raise LabelError(f"{where}: {what} is {text[:40]!r}. Write a whole number, {least} or more.")
+    if not (least <= (value := _float_or_nan(text)) < LARGEST and value.is_integer()):
+        raise LabelError(f"{where}: {what} is {text[:40]!r}. Write a whole number from {least} up, in digits alone.")
     return int(value)
+
+
+def _float_or_nan(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def corners(left: float, top: float, width: float, height: float, where: str) -> list[float]:
@@ -50,4 +52,4 @@ def merge_classes(names: Iterable[str]) -> tuple[tuple[str, ...], dict[str, int]
     """The distinct classes, each under its first spelling, and the label of every spelling."""
     classes: dict[str, tuple[int, str]] = {}
     labels = {name: classes.setdefault(class_key(name), (len(classes), name))[0] for name in names}
-    return tuple(name for _, name in classes.values()), labels
+    return tuple(" ".join(name.split()) for _, name in classes.values()), labels
