@@ -199,6 +199,6 @@ class TestWriting:
         scoring.summarize()
         assert scoring.stats[0] == pytest.approx(1)
 
-    def test_a_missing_folder_is_named(self, tmp_path):
-        with pytest.raises(LabelError, match=r"Cannot write .*nowhere"):
-            write_coco(tmp_path / "nowhere" / "a.json", CLASSES, [], "labels")
+    def test_a_file_in_the_way_is_named(self, write):
+        with pytest.raises(LabelError, match=r"Cannot write .*taken"):
+            write_coco(write("taken") / "a.json", CLASSES, [], "labels")

@@ -4,6 +4,7 @@ import pytest
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.errors import MediaError
 from trocar.formats.detections_csv import FrameDetections, write_csv
 
 HEADER = "\ufeffsource,frame,time,class,score,x1,y1,x2,y2,track\r\n"
@@ -39,3 +40,14 @@ def test_text_stays_text(tmp_path, text, cell):
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         [row] = csv.DictReader(file)
     assert (row["source"], row["class"]) == (cell, cell)
+
+
+def test_a_run_that_fails_leaves_the_earlier_file(write, tmp_path):
+    def frames():
+        yield frame(Boxes.of([0, 0, 9, 9]))
+        raise MediaError("a.mp4 is damaged")
+
+    path = write("a.csv", "earlier")
+    with pytest.raises(MediaError):
+        write_csv(path, ["hook"], frames())
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

@@ -16,6 +16,7 @@ from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.formats.coco_records import Annotation, Dataset, Id, check, group, load, unpack
 from trocar.formats.files import disk_errors
 from trocar.formats.picture_names import match_names
+from trocar.media.atomic import replacing
 
 NAME = "COCO"
 DECIMALS = 3
@@ -98,8 +99,8 @@ def write_coco(
         "images": images,
         "annotations": annotations,
     }
-    with disk_errors(path, "write"):
-        path.write_text(json.dumps(dataset, allow_nan=False, default=np.generic.item), encoding="ascii")
+    with disk_errors(path, "write"), replacing(path) as scratch:
+        scratch.write_text(json.dumps(dataset, allow_nan=False, default=np.generic.item), encoding="ascii")
 
 
 def _box_records(boxes: Boxes, scores: bool) -> Iterator[dict[str, object]]:

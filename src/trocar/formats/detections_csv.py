@@ -8,6 +8,7 @@ from pathlib import Path
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.formats.files import disk_errors
+from trocar.media.atomic import replacing
 
 COLUMNS = ("source", "frame", "time", "class", "score", "x1", "y1", "x2", "y2", "track")
 
@@ -26,7 +27,11 @@ class FrameDetections:
 def write_csv(path: Path, classes: Sequence[str], rows: Iterable[FrameDetections]) -> None:
     """Write frames as they come. Without a byte-order mark, Excel would not take the file for UTF-8."""
     names = [_as_text(name) for name in classes]
-    with disk_errors(path, "write"), path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with (
+        disk_errors(path, "write"),
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
         for row in rows:

@@ -5,18 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from trocar.core.errors import LabelError
-
-PICTURE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
-VIDEO_SUFFIXES = frozenset(
-    {".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
-)
+from trocar.media.names import natural_key
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    """The visible files of one kind directly in a folder, which need not exist."""
+    """The visible files of one kind directly in a folder, which need not exist, with numbers in numeric order."""
     if not folder.is_dir():
         return []
-    return sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and not is_hidden(path))
+    files = (path for path in folder.iterdir() if path.suffix.lower() in suffixes and not is_hidden(path))
+    return sorted(files, key=lambda file: natural_key(file.name))
 
 
 def is_hidden(path: Path) -> bool:

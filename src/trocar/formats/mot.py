@@ -13,8 +13,10 @@ from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.formats import tables
-from trocar.formats.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, files_in
+from trocar.formats.files import files_in
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "MOT ground truth"
 
@@ -175,7 +177,7 @@ def _pictures_by_frame(folder: Path) -> dict[int, Path]:
     if all(file.stem.isdecimal() for file in files):
         from_zero = any(int(file.stem) == 0 for file in files)
         return {int(file.stem) + from_zero: file for file in files}
-    return dict(enumerate(sorted(files, key=lambda file: [int(n) for n in re.findall(r"\d+", file.stem)]), 1))
+    return dict(enumerate(files, 1))
 
 
 def _find_video(folder: Path, name: str, own_folder: bool) -> Path | None:

@@ -9,7 +9,9 @@ from typing import NoReturn, Protocol
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet
 from trocar.formats import coco, mot, presence, voc
-from trocar.formats.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, disk_errors, is_hidden
+from trocar.formats.files import disk_errors, is_hidden
+from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.stills import PICTURE_SUFFIXES
 
 
 class Format(Protocol):

@@ -13,8 +13,9 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
-from trocar.formats.files import PICTURE_SUFFIXES, files_in
+from trocar.formats.files import files_in
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "Pascal VOC"
 
