@@ -83,3 +83,15 @@ def write_sequence(
         files.append(folder / f"{prefix}{'_' if prefix else ''}{number:06d}{suffix}")
         Image.fromarray(numbered_picture(number, size)).save(files[-1])
     return files
+
+
+def joined(target: Path, *parts: Path) -> Path:
+    """Put files end to end, as recorders do with transport streams."""
+    target.write_bytes(b"".join(part.read_bytes() for part in parts))
+    return target
+
+
+def played(path: Path) -> list[Picture]:
+    """What PyAV alone decodes from the first packet to the last."""
+    with av.open(str(path)) as file:
+        return [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]

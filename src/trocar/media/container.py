@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast
 
@@ -19,16 +21,22 @@ Packet: TypeAlias = "av.Packet[VideoStream]"
 _INDEXED_FORMATS = ("asf", "avi", "dv", "flv", "matroska", "mov", "mxf", "ogg", "yuv4mpegpipe")
 _STREAM_FORMATS = ("h264", "hevc", "m4v", "mpeg", "mpegts", "mpegvideo")
 """They can be entered at any byte, which is as well: their timestamps may be missing or start over."""
+_DECODER_THREADS = 4
+"""The same on every machine, because it affects which frames survive next to damage."""
+_RUN_UP_BYTES = 1 << 16
+"""In which the parser finds where packets begin."""
 
 # FFmpeg goes by content, so `case.mp4` could be a playlist of URLs and other files. None of these formats can.
 _CONFINED = {"format_whitelist": ",".join(_INDEXED_FORMATS + _STREAM_FORMATS), "protocol_whitelist": "file"}
 
 
 class Keyframe(NamedTuple):
-    """A packet at which decoding can begin, and how to find it again."""
+    """A packet at which decoding can begin, and the way back to it."""
 
     packet: int
     """Its place in decode order."""
+    landmark: int
+    """The place of the last packet up to it that has a byte position of its own. The other fields describe that one."""
     position: int
     length: int
     timestamp: int
@@ -53,16 +61,15 @@ class Container:
     def packets(self, start: Keyframe | None = None) -> Iterator[Packet]:
         """The packets in decode order, from a keyframe or from the first."""
         with reading(self.path):
-            if start and (packet := self._seek(start)):
-                yield packet
-                yield from self._demux()
+            if start is None:
+                yield from self._rewound()
                 return
-            if self._moved:  # a seek to 0 would miss the packets that come before time 0
-                self.close()
-                self._open()
-            for index, packet in enumerate(self._demux()):
-                if not start or index >= start.packet:
-                    yield packet
+            if not self._primed:
+                self._prime()
+            if landmark := self._seek(start):
+                yield from islice(chain([landmark], self._demux()), start.packet - start.landmark, None)
+            else:
+                yield from islice(self._prime(), start.packet - 1, None)
 
     def _open(self) -> None:
         self._file = _open_confined(self.path)
@@ -71,22 +78,42 @@ class Container:
             self.close()
             raise MediaError(f"{self.path} holds no video that can be decoded. Export the recording again as H.264.")
         self.stream = cast(VideoStream, stream)
-        self.stream.thread_type = "AUTO"
-        self._moved = False
+        self.stream.thread_type, self.stream.thread_count = "AUTO", _DECODER_THREADS
+        self._moved = self._primed = False
+
+    def _rewound(self) -> Iterator[Packet]:
+        if self._moved:  # a seek to 0 would miss the packets that come before time 0
+            self.close()
+            self._open()
+        return self._demux()
+
+    def _prime(self) -> Iterator[Packet]:
+        """Show the decoder the first packet, and return the rest.
+
+        Only that packet names the encoder. Without it, FFmpeg decodes 4:4:4 video from older x264 builds as garbage.
+        """
+        packets = self._rewound()
+        with suppress(av.FFmpegError):
+            self.stream.codec_context.decode(next(packets, None))
+            self.stream.codec_context.decode(None)
+        self.stream.codec_context.flush_buffers()
+        self._primed = True
+        return packets
 
     def _seek(self, key: Keyframe) -> "Packet | None":
-        """Read up to a keyframe. Seeks land early or late, so only its place in the file proves that it is the one."""
-        self._moved = True
-        by_byte = self._file.format.name in _STREAM_FORMATS
+        """Read up to a landmark. Seeks land early or late, so only its place in the file proves that it is the one."""
         try:
-            self._file.seek(
-                key.position if by_byte else key.timestamp, stream=self.stream, unsupported_byte_offset=by_byte
-            )
+            if self._file.format.name in _STREAM_FORMATS:
+                self._file.seek(max(key.position - _RUN_UP_BYTES, 0), unsupported_byte_offset=True)
+            else:
+                self._file.seek(key.timestamp, stream=self.stream)
         except av.FFmpegError:
             return None
         for packet in self._demux():
-            if packet.pos is not None and packet.pos >= key.position:
-                return packet if (packet.pos, packet.size) == (key.position, key.length) else None
+            if (packet.pos, packet.size) == (key.position, key.length):
+                return packet
+            if (packet.pos or 0) > key.position:
+                break
         return None
 
     def _demux(self) -> Iterator[Packet]:

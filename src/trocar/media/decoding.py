@@ -29,7 +29,7 @@ class PacketIndex:
     """Which packet holds which frame."""
 
     numbers: Ints
-    """Per packet in decode order, its frame or `HIDDEN`."""
+    """Per whole packet in decode order, its frame or `HIDDEN`."""
     keyframes: list[Keyframe]
     counted: bool = False
     """The file does not say how its pictures are reordered: `numbers` run in decode order, and decoding must count."""

@@ -20,12 +20,12 @@ _PALETTE: tuple[Colour, ...] = (
     (255, 232, 60),
     (0, 190, 140),
     (255, 255, 255),
-    (50, 95, 240),
+    (60, 110, 255),
     (245, 160, 0),
     (175, 135, 255),
     (170, 255, 195),
-    (0, 120, 125),
-    (125, 145, 0),
+    (0, 140, 150),
+    (150, 175, 0),
 )
 _INK: Colour = (16, 18, 24)
 _PAPER: Colour = (255, 255, 255)
@@ -47,7 +47,7 @@ def draw_boxes(picture: Picture, boxes: Boxes, classes: Sequence[str], show_scor
         _IGNORED if ignore else class_colour(label) for label, ignore in zip(boxes.labels, boxes.ignore, strict=True)
     ]
     font_size = _font_size(size)
-    thickness = max(1, round(font_size / 7))
+    thickness = round(font_size / 5.5)
 
     tags: list[tuple[Picture, list[int]]] = []
     for row, box in enumerate(corners):
@@ -55,8 +55,8 @@ def draw_boxes(picture: Picture, boxes: Boxes, classes: Sequence[str], show_scor
         tags.append((tag, _place(Size.of(tag), box, thickness, size, taken=[place for _, place in tags])))
 
     for box, colour in zip(corners[::-1], colours[::-1], strict=True):
-        _outline(canvas, _grown(box, thickness + 1, size), thickness + 2, _INK)  # a dark edge, for glare and gauze
-        _outline(canvas, _grown(box, thickness, size), thickness, colour)
+        _outline(canvas, _grown(box, thickness + 2, size), thickness + 2, _INK)  # a dark edge, for glare and gauze
+        _outline(canvas, _grown(box, thickness + 1, size), thickness, colour)
     for tag, (left, top, _, _) in tags[::-1]:
         _paste(canvas, tag, left, top)
     return canvas
@@ -100,7 +100,7 @@ def _outline(canvas: Picture, box: list[int], thickness: int, colour: Colour) ->
 
 def _place(tag: Size, box: list[int], thickness: int, size: Size, taken: list[list[int]]) -> list[int]:
     """Above the box, or else inside it or below it: the first place in the picture that covers the fewest tags."""
-    left, top, _, bottom = _grown(box, thickness, size)
+    left, top, _, bottom = _grown(box, thickness + 1, size)
     left = min(left, size.width - tag.width)
     tops = np.clip([top + thickness - tag.height, top, bottom - thickness], 0, max(0, size.height - tag.height))
     places = np.array([[left, y, left + tag.width, y + tag.height] for y in tops], float)

@@ -1,11 +1,12 @@
 """Working out a video's frames and their times from its packets, with next to no decoding."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
+from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from trocar.core.arrays import Bools, Floats, Ints
@@ -23,6 +24,7 @@ _COLUMNS = np.dtype(
     [("pts", "f8"), ("dts", "f8"), ("pos", "f8"), ("size", "i8"), ("key", "?"), ("discard", "?"), ("corrupt", "?")]
 )
 _OPENING_PICTURES = 2 * MAX_REORDER
+_SLOW_WITHOUT_KEYFRAMES = 3000
 _NOTABLE_SECONDS = 1.0
 """Less than this missing from a recording is ordinary jitter."""
 
@@ -40,8 +42,9 @@ def scan_timeline(container: Container) -> Timeline:
         ((p.pts, p.dts, p.pos, p.size, p.is_keyframe, p.is_discard, p.is_corrupt) for p in container.packets()),
         _COLUMNS,
     )
+    ends_mid_packet = bool(packets["corrupt"][-1:].any())
+    packets = packets[: len(packets) - ends_mid_packet]
     shown, opening = _shown_packets(container, packets)
-    stream = container.stream
     pts = packets["pts"][shown]
     rank = np.argsort(np.argsort(pts, kind="stable"))
     in_decode_order = np.arange(len(pts))
@@ -50,17 +53,23 @@ def scan_timeline(container: Container) -> Timeline:
     has_clock = _ascends(np.sort(pts)) and np.abs(rank - in_decode_order).max() <= MAX_REORDER
     # AVI's timestamps run in decode order even where the pictures do not.
     has_order = has_clock and not _ascends(pts) and _ascends(packets["pts"][opening])
-    reorders = stream.codec_context.has_b_frames or not _ascends(opening)
+    reorders = container.stream.codec_context.has_b_frames or not _ascends(opening)
 
     numbers = np.full(len(packets), HIDDEN)
     numbers[shown] = rank if has_order else in_decode_order
     index = PacketIndex(numbers, _keyframes(packets, numbers), counted=reorders and not has_order)
+    if not any(_stands_alone(container, index, key) for key in index.keyframes[:3]):
+        index = replace(index, keyframes=[])
+        if len(pts) > _SLOW_WITHOUT_KEYFRAMES:
+            logger.warning(
+                "%s has no keyframes, so jumping about in it is slow. Re-encoding it would help.", container.path
+            )
 
-    nominal_fps = float(stream.guessed_rate or DEFAULT_FPS)
-    steps = np.diff(np.sort(pts) if has_clock else packets["dts"][shown]) * float(stream.time_base or 0)
+    nominal_fps = float(container.stream.guessed_rate or DEFAULT_FPS)
+    steps = np.diff(np.sort(pts) if has_clock else packets["dts"][shown]) * float(container.stream.time_base or 0)
     fps = _usual_rate(steps[steps > 0], nominal_fps)
     times = np.append(0, np.where(steps > 0, steps, 1 / fps).cumsum()).round(6)
-    _report_losses(container, packets, times, fps)
+    _report_losses(container, packets, times, fps, ends_mid_packet)
     return Timeline(index, times, fps)
 
 
@@ -70,7 +79,6 @@ def _shown_packets(container: Container, packets: Packets) -> tuple[Bools, Ints]
     decoded = (packet for packet, _ in decode(container, PacketIndex(places, [])))
     opening = np.fromiter(islice(decoded, _OPENING_PICTURES), np.int64)
     shown = ~packets["discard"]  # an edit list or a lossless trim keeps packets only for others to refer to
-    shown[-1:] &= ~packets["corrupt"][-1:]  # cut off part-way
 
     if len(opening) == _OPENING_PICTURES and np.median(np.diff(np.sort(opening))) > 1:
         logger.warning("%s stores its fields apart, so it is decoded once to count its frames.", container.path)
@@ -86,14 +94,20 @@ def _shown_packets(container: Container, packets: Packets) -> tuple[Bools, Ints]
 
 
 def _keyframes(packets: Packets, numbers: Ints) -> list[Keyframe]:
-    """Those after frame 0 that can be told apart by their place in the file."""
-    [usable] = np.nonzero(packets["key"] & (numbers > 0) & (packets["pos"] >= 0))
-    if not _ascends(packets["pos"][usable]):
-        return []
-    return [
-        Keyframe(int(place), int(row["pos"]), int(row["size"]), int(np.nan_to_num(row["pts"])))
-        for place, row in zip(usable, packets[usable], strict=True)
-    ]
+    """Those after frame 0. MPEG program streams and ASF pack several packets at one position, or give none."""
+    positions, timestamps = (np.nan_to_num(packets[column]).astype(np.int64) for column in ("pos", "pts"))
+    is_landmark = np.diff(np.maximum.accumulate(positions), prepend=0) > 0
+    landmarks = np.maximum.accumulate(np.where(is_landmark, np.arange(len(packets)), 0))
+    [keys] = np.nonzero(packets["key"] & (numbers > 0))
+    rows = landmarks[keys]
+    columns = np.column_stack([keys, rows, positions[rows], packets["size"][rows], timestamps[rows]])
+    return [Keyframe(*row) for row in columns.tolist()]
+
+
+def _stands_alone(container: Container, index: PacketIndex, key: Keyframe) -> bool:
+    """Low-latency encoders flag keyframes that only begin a gradual refresh, and do not decode exactly from there."""
+    first = islice(decode(container, index, key), MAX_REORDER)
+    return any(picture.pict_type == PictureType.I for _, picture in first)
 
 
 def _usual_rate(steps: Floats, nominal: float) -> float:
@@ -105,11 +119,11 @@ def _usual_rate(steps: Floats, nominal: float) -> float:
     return nominal if abs(measured / nominal - 1) < 0.01 else round(measured, 3)
 
 
-def _report_losses(container: Container, packets: Packets, times: Floats, fps: float) -> None:
+def _report_losses(container: Container, packets: Packets, times: Floats, fps: float, ends_mid_packet: bool) -> None:
     path, seconds = container.path, times[-1] + 1 / fps
-    if packets["corrupt"][-1] or container.declared_seconds() > seconds + _NOTABLE_SECONDS:
+    if ends_mid_packet or container.declared_seconds() > seconds + _NOTABLE_SECONDS:
         logger.warning("%s is cut short. Its first %d frames (%.1f s) are kept.", path, len(times), seconds)
-    if damaged := packets["corrupt"][:-1].sum():
+    if damaged := packets["corrupt"].sum():
         logger.warning("%s is damaged in %d place(s). Frames there may be smeared or missing.", path, damaged)
     [holes] = np.nonzero(np.diff(times) > 1 / fps + _NOTABLE_SECONDS / 2)
     if len(holes):

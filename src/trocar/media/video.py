@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.errors import MediaError
@@ -26,6 +26,7 @@ from trocar.media.source import Source
 logger = logging.getLogger(__name__)
 
 _SIZE_PROBES = 4
+_LUMA_FIRST = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
 
 
 @dataclass(eq=False, repr=False)
@@ -64,11 +65,18 @@ class VideoFile(Source):
         return Size(height, width) if self._quarter_turns % 2 else Size(width, height)
 
     def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
-        for frame, stored in self._converted(frames, "rgb24"):
-            yield frame, np.ascontiguousarray(np.rot90(stored, self._quarter_turns))
+        converter = VideoReformatter()
+        for frame, decoded in self._decoded(frames):
+            stored = converter.reformat(decoded, format="rgb24", threads=1).to_ndarray()
+            yield frame, np.ascontiguousarray(np.rot90(stored, self._quarter_turns), np.uint8)
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
-        return self._converted(None, "gray")
+        """The luma plane as it is stored, so in most video black is 16 and white 235."""
+        converter = VideoReformatter()
+        for frame, decoded in self._decoded(None):
+            planar = decoded if decoded.format.name in _LUMA_FIRST else converter.reformat(decoded, format="yuv420p")
+            plane = planar.planes[0]
+            yield frame, np.frombuffer(bytes(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width].copy()
 
     def file(self, frame: int) -> Path:
         return self.path
@@ -82,7 +90,7 @@ class VideoFile(Source):
         - `microseconds`: each frame's time, in steps; `fps`.
         - `numbers`: each packet's frame in decode order, or -1 if it shows none, in steps.
         - `counted`: whether `numbers` ignore the reordering of pictures.
-        - `keyframes`: `[place in decode order, byte position, bytes, timestamp in the stream's units]` of each.
+        - `keyframes`: `[packet, landmark, position, length, timestamp]` of each, as in `Keyframe`.
         - `size`: `[width, height]` as stored; `quarter_turns`: anticlockwise, to make it upright.
         - `pixel_aspect`: `[width, height]` of an upright pixel; `file_bytes`.
         """
@@ -113,25 +121,21 @@ class VideoFile(Source):
             fields["file_bytes"],
         )
 
-    def _converted(self, frames: Sequence[int] | None, pixel_format: str) -> Iterator[tuple[int, Picture]]:
-        converter = VideoReformatter()
-        for frame, decoded in self._decoded(self._rows(frames).tolist()):
-            if _size_of(decoded) != self._stored_size:
-                raise _change_of_size(self.path, frame, self._stored_size)
-            converted = converter.reformat(decoded, format=pixel_format, dst_color_range=ColorRange.JPEG, threads=1)
-            yield frame, np.asarray(converted.to_ndarray(), np.uint8)
-
-    def _decoded(self, frames: list[int]) -> Iterator[tuple[int, VideoFrame]]:
+    def _decoded(self, frames: Sequence[int] | None) -> Iterator[tuple[int, VideoFrame]]:
+        wanted = self._rows(frames).tolist()
         with reading(self.path):
             if self.path.stat().st_size != self._file_bytes:
                 raise MediaError(f"{self.path} has changed since it was added. Put the original back.")
         with closing(Container(self.path)) as container:
-            for damaged, run in groupby(fetch(container, self._index, frames), key=lambda each: each[1] is None):
+            for damaged, run in groupby(fetch(container, self._index, wanted), key=lambda each: each[1] is None):
                 if damaged:
                     lost = [frame for frame, _ in run]
                     logger.warning("%s is damaged: frames %d to %d are left out.", self.path, lost[0], lost[-1])
-                else:
-                    yield from ((frame, decoded) for frame, decoded in run if decoded)
+                    continue
+                for frame, decoded in cast(Iterator[tuple[int, VideoFrame]], run):
+                    if _size_of(decoded) != self._stored_size:
+                        raise _change_of_size(self.path, frame, self._stored_size)
+                    yield frame, decoded
 
 
 def _size_of(decoded: VideoFrame) -> Size:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
@@ -12,12 +12,15 @@ import av
 import cv2
 import numpy as np
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+from av.video.stream import VideoStream
 from PIL import Image
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.errors import MediaError
+from trocar.media.atomic import replacing
 
 _TICK = Fraction(1, 90_000)
+_INDEX_FIRST = {"movflags": "+faststart"}
 _BT709_MATRIX = 1
 """In the numbering of H.264, which is not that of PyAV's `Colorspace`."""
 
@@ -30,27 +33,18 @@ class VideoWriter:
 
     def __init__(self, path: Path, size: Size, fps: float, pixel_aspect: Fraction | float = 1) -> None:
         self._path, self._size, self._fps, self._pixel_aspect = path, size, fps, pixel_aspect
-        self._partial = path.with_name(f".{path.name}.partial")
         self._converter = VideoReformatter()
         self._origin: float | None = None
         self._time = -1 / fps
         self._ticks = -1
 
     def __enter__(self) -> Self:
-        with self._explained():
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._partial.touch()  # FFmpeg would not try the folder until the first packet
-        self._file = av.open(str(self._partial.absolute()), "w", "mp4", container_options={"movflags": "+faststart"})
-        # With B-frames, uneven times would leave the file with a wrong length.
-        options = {"preset": "veryfast", "crf": "20", "bf": "0"}
-        self._stream = self._file.add_stream("libx264", Fraction(self._fps).limit_denominator(1001), options)
-        codec = self._stream.codec_context
-        codec.width, codec.height = (side + side % 2 for side in self._size)
-        codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", _TICK, "AUTO"
-        codec.sample_aspect_ratio = Fraction(self._pixel_aspect).limit_denominator(1000)
-        codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
-        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        self._open = self._opened()
+        self._open.__enter__()
         return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self._open.__exit__(kind, error, at)
 
     def write(self, picture: Picture, time: float | None = None) -> None:
         """Add a picture, stretched if it has another size. The video starts at the first picture's time.
@@ -70,19 +64,32 @@ class VideoWriter:
         frame.pts, frame.time_base = self._ticks, _TICK
         self._encode(frame)
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
-        try:
-            if error is None:
-                if self._origin is None:
-                    raise MediaError(f"{self._path} would hold no pictures. Give an input that has some.")
-                self._encode(None)
-                with self._explained():
-                    self._file.close()
-                    self._partial.replace(self._path)
-        finally:
-            with suppress(av.FFmpegError):
-                self._file.close()
-            self._partial.unlink(missing_ok=True)
+    @contextmanager
+    def _opened(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            with self._explained():
+                scratch = stack.enter_context(replacing(self._path.absolute()))
+                self._file = stack.enter_context(av.open(str(scratch), "w", "mp4", container_options=_INDEX_FIRST))
+                self._stream = self._add_stream()
+                self._file.start_encoding()
+            yield
+            if self._origin is None:
+                raise MediaError(f"{self._path} would hold no pictures. Give an input that has some.")
+            self._encode(None)
+            with self._explained():
+                stack.close()
+
+    def _add_stream(self) -> VideoStream:
+        # With B-frames, uneven times would leave the file with a wrong length.
+        options = {"preset": "veryfast", "crf": "20", "bf": "0"}
+        stream = self._file.add_stream("libx264", Fraction(self._fps).limit_denominator(1001), options)
+        codec = stream.codec_context
+        codec.width, codec.height = (side + side % 2 for side in self._size)
+        codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", _TICK, "AUTO"
+        codec.sample_aspect_ratio = Fraction(self._pixel_aspect).limit_denominator(1000)
+        codec.colorspace, codec.color_range = _BT709_MATRIX, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        return stream
 
     def _fitted(self, picture: Picture) -> Picture:
         if Size.of(picture) != self._size:
