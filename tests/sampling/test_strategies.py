@@ -96,14 +96,14 @@ def test_differences_do_not_wrap_around_and_restart_when_the_size_changes():
     lumas = (
         np.full(shape, value, np.uint8) for shape, value in [((2, 3), 200), ((2, 3), 10), ((3, 2), 0), ((3, 2), 0)]
     )
-    np.testing.assert_array_equal(frame_diff.differences(lumas), [np.nan, 6 * 190, np.nan, 0])
-    assert frame_diff.differences([]).shape == (0,)
+    assert dict(frame_diff.differences(enumerate(lumas))) == {1: 6 * 190, 3: 0}
+    assert not list(frame_diff.differences([]))
 
 
 def test_differences_are_exact_beyond_32_bits():
     black, white = np.zeros((4320, 7680), np.uint8), np.full((4320, 7680), 255, np.uint8)
     white[0, 0] = 254
-    assert frame_diff.differences([black, white])[1] == 255 * white.size - 1
+    assert dict(frame_diff.differences(enumerate([black, white])))[1] == 255 * white.size - 1
 
 
 def test_frame_diff_takes_the_largest_then_the_earlier_then_those_with_none():

@@ -1,1 +1,24 @@
-"""The command line."""
+"""The command line: a thin layer over `trocar.api`. Results go to stdout, everything else to stderr."""
+
+import sys
+
+from trocar.cli import labels, models
+from trocar.cli.app import app
+from trocar.cli.terminal import complain, show_messages
+from trocar.core.errors import TrocarError
+
+__all__ = ["labels", "main", "models"]
+
+
+def main() -> None:
+    with show_messages():
+        try:
+            app()
+        except TrocarError as error:
+            complain(error)
+            sys.exit(2)
+        except OSError as error:
+            complain(
+                f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and the disk."
+            )
+            sys.exit(2)

@@ -14,7 +14,7 @@ def boxing_seconds(times: Floats, counts: Ints) -> float:
 
     Dense labels are interpolated rather than drawn, so each second of video is charged once, for its fullest frame.
     """
-    seconds, second_of = np.unique(_whole_seconds(times), return_inverse=True)
+    seconds, second_of = np.unique(whole_seconds(times), return_inverse=True)
     cost = np.full(len(seconds), SECONDS_PER_GLANCE)
     np.maximum.at(cost, second_of, counts * SECONDS_PER_BOX)
     return float(cost.sum())
@@ -22,8 +22,9 @@ def boxing_seconds(times: Floats, counts: Ints) -> float:
 
 def tagging_seconds(times: Floats) -> float:
     """The cost of one video's tagged frames, charged at most once per second of video."""
-    return len(np.unique(_whole_seconds(times))) * SECONDS_PER_GLANCE
+    return len(np.unique(whole_seconds(times))) * SECONDS_PER_GLANCE
 
 
-def _whole_seconds(times: Floats) -> Floats:
-    return np.floor(times + 1e-6)  # 0.04 × 75 must not fall just short of 3
+def whole_seconds(times: Floats) -> Floats:
+    seconds: Floats = np.floor(times + 1e-6)  # 0.04 × 75 must not fall just short of 3
+    return seconds

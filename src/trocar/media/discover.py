@@ -8,11 +8,12 @@ from itertools import accumulate, chain, count
 from pathlib import Path
 from typing import NamedTuple
 
+from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError
 from trocar.media.files import absolute, unreachable
 from trocar.media.names import PictureName, frame_of, natural_key, telling_folders
 from trocar.media.sequence import ImageSequence
-from trocar.media.source import DEFAULT_FPS, Source
+from trocar.media.source import Source
 from trocar.media.stills import PICTURE_SUFFIXES, read_size
 from trocar.media.video import VideoFile
 

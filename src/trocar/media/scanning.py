@@ -10,10 +10,10 @@ from av.video.frame import PictureType
 from numpy.typing import NDArray
 
 from trocar.core.arrays import Bools, Floats, Ints
+from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError
 from trocar.media.container import Container, Keyframe
 from trocar.media.decoding import HIDDEN, MAX_REORDER, PacketIndex, decode
-from trocar.media.source import DEFAULT_FPS
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,12 @@ from typing import Self
 import numpy as np
 
 from trocar.core.arrays import Ints, Picture, Size
+from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError
 from trocar.media import tables
 from trocar.media.files import absolute, reading, sampled_digest
 from trocar.media.names import PictureName
-from trocar.media.source import DEFAULT_FPS, Source
+from trocar.media.source import Source
 from trocar.media.stills import read_picture, read_size
 
 logger = logging.getLogger(__name__)

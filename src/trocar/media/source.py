@@ -11,8 +11,6 @@ import numpy as np
 from trocar.core.arrays import Floats, Ints, Picture, Size
 from trocar.core.errors import MediaError
 
-DEFAULT_FPS = 25.0
-
 
 class Source(ABC):
     """Frame-exact pictures, read in place. It holds no open file between calls."""

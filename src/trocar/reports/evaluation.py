@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from trocar.core.words import percent
 from trocar.metrics.bootstrap import BLOCK_SECONDS, MIN_UNITS
 from trocar.metrics.scores import Scores
 from trocar.reports.plots import precision_recall
@@ -31,7 +32,7 @@ def render(scores: Scores, context: Context) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=_percent, thousands="{:,}".format, data_uri=_data_uri)
+    environment.filters.update(percent=percent, thousands="{:,}".format, data_uri=_data_uri)
     return environment.get_template("evaluation.html").render(
         scores=scores,
         context=context,
@@ -40,10 +41,6 @@ def render(scores: Scores, context: Context) -> str:
         block_seconds=BLOCK_SECONDS,
         min_units=MIN_UNITS,
     )
-
-
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{100 * share:.1f}"
 
 
 def _data_uri(content: bytes, media_type: str) -> str:

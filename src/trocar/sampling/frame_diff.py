@@ -1,27 +1,23 @@
 """The frames that differ most from the one before. A pick's score is that difference, or 0 where it has none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from trocar.core.arrays import Floats, Picture
+from trocar.core.arrays import Picture
 from trocar.sampling.candidates import Candidates, Picks
 
 
-def differences(lumas: Iterable[Picture]) -> Floats:
-    """For one video's grey frames, the exact sum of absolute differences to the previous one.
+def differences(lumas: Iterable[tuple[int, Picture]]) -> Iterator[tuple[int, float]]:
+    """For one video's numbered grey frames, the exact sum of absolute differences to the previous one.
 
-    It is NaN for the first frame and wherever the size changes.
+    The first frame has none, and nor has one whose size changes.
     """
-    sums = []
-    previous = None
-    for luma in lumas:
-        sums.append(
-            np.nan if previous is None or previous.shape != luma.shape else cv2.norm(luma, previous, cv2.NORM_L1)
-        )
-        previous = luma
-    return np.array(sums, np.float64)
+    for (_, previous), (frame, luma) in pairwise(lumas):
+        if previous.shape == luma.shape:
+            yield frame, cv2.norm(luma, previous, cv2.NORM_L1)
 
 
 def choose(candidates: Candidates, count: int, rng: np.random.Generator) -> Picks:

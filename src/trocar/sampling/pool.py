@@ -3,6 +3,7 @@
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Ints
+from trocar.core.cost import whole_seconds
 from trocar.sampling.runs import enumerate_runs, find_runs
 
 SHORT_CLIP_FRAMES = 500
@@ -33,7 +34,7 @@ def candidate_pool(videos: Ints, times: Floats, boxed: Bools, tagged: Bools, cap
 
 def _one_a_second(videos: Ints, times: Floats, tagged: Bools) -> Ints:
     """The first tagged frame of each second, or else its first frame."""
-    starts, lengths = find_runs(videos, np.floor(times + 1e-6))  # a time may fall just short of a whole second
+    starts, lengths = find_runs(videos, whole_seconds(times))
     tagged_rows = np.append(np.flatnonzero(tagged), len(videos))
     next_tagged = tagged_rows[np.searchsorted(tagged_rows, starts)]
     return np.where(next_tagged < starts + lengths, next_tagged, starts)

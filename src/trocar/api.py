@@ -1,0 +1,188 @@
+"""The Python API. Every command of the command line is one call here.
+
+Torch and the plotting libraries take seconds to import, so the methods that need them import them.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, get_args
+
+from trocar.core.boxes import Boxes
+from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, DEFAULT_THRESHOLD, LabelFormat, Recipe, Strategy
+from trocar.core.errors import TrocarError
+from trocar.core.progress import Progress, silent
+from trocar.project.models import ModelEntry, find_model, record_evaluation
+from trocar.project.queue import QueuedFrame
+from trocar.project.store import Store
+from trocar.workflows.add import Added, add
+from trocar.workflows.detect import Detected, detect
+from trocar.workflows.export import Exported, export_labels, export_queue
+from trocar.workflows.hold_out import hold_out_block, move_operations
+from trocar.workflows.import_labels import Imported, import_labels
+from trocar.workflows.select import Budget, select
+from trocar.workflows.settings import Settings
+from trocar.workflows.status import Status, status
+
+if TYPE_CHECKING:
+    from trocar.models.trained import Model
+    from trocar.workflows.evaluate import Evaluation
+
+__all__ = ["Boxes", "Project", "download_weights", "load_model"]
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+ModelChoice: TypeAlias = int | AnyPath | None
+"""A model's number in the project, a model's folder, or None for the project's latest."""
+
+
+class Project:
+    """A folder with videos' whereabouts, their labels and the models trained on them. `add` creates it.
+
+    A mistake raises `TrocarError` and changes nothing. Messages go to the `trocar` logger.
+    """
+
+    def __init__(self, folder: AnyPath = ".", progress: Progress = silent) -> None:
+        self._store, self._progress = Store(Path(folder)), progress
+
+    @property
+    def folder(self) -> Path:
+        return self._store.folder
+
+    def add(self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float = DEFAULT_FPS) -> Added:
+        """Register videos and image folders in place. Each is its own operation unless `operation` names one."""
+        return add(self._store, _paths(paths), operation, test, fps)
+
+    def hold_out(self, *operations: str, undo: bool = False) -> list[str]:
+        """Keep whole operations out of training and selection, or with `undo` give them back. Returns their names."""
+        return move_operations(self._store, operations, "train" if undo else "test")
+
+    def hold_out_block(self, video: str, start: float = 0, end: float | None = None) -> range:
+        """Hold out part of a video, in seconds, for a project with one operation. Returns the frames."""
+        return hold_out_block(self._store, video, start, end)
+
+    def import_labels(self, *paths: AnyPath) -> Imported:
+        """Read boxes or tags from files and folders, all or nothing."""
+        return import_labels(self._store, _paths(paths))
+
+    def status(self) -> Status:
+        return status(self._store)
+
+    def select(
+        self,
+        *,
+        frames: int | None = None,
+        fraction: float | None = None,
+        minutes: float | None = None,
+        strategy: Strategy = "auto",
+        test: bool = False,
+        seed: int = 0,
+    ) -> list[QueuedFrame]:
+        """Replace the queue with unboxed training frames, or with `test` the held-out queue with held-out ones."""
+        budget = Budget(frames, fraction, minutes)
+        return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress)
+
+    def train(
+        self,
+        recipe: Recipe = "default",
+        *,
+        seed: int = 0,
+        size: int | None = None,
+        steps: int | None = None,
+        pool: int = DEFAULT_POOL,
+    ) -> ModelEntry:
+        """Learn from every box, tag and unlabelled frame. After an interruption, the same call carries on."""
+        settings = Settings(recipe, seed, size, steps, pool)
+        from trocar.workflows.train import train
+
+        return train(self._store, settings, self._progress)
+
+    def model(self, model: ModelChoice = None) -> "Model":
+        return load_model(self._locate(model)[1])
+
+    def evaluate(
+        self,
+        model: ModelChoice = None,
+        *,
+        predictions: AnyPath | None = None,
+        threshold: float = DEFAULT_THRESHOLD,
+        report: AnyPath | None = None,
+        pictures: bool = False,
+        note: str | None = None,
+    ) -> "Evaluation":
+        """Score a model, or another tool's COCO results, on held-out frames and write an HTML report.
+
+        `pictures` adds the worst frames, which may show a patient. `note` is shown above the scores.
+        """
+        if model is not None and predictions is not None:
+            raise TrocarError("Give a model or a file of predictions, not both.")
+        from trocar.workflows.evaluate import ReportOptions, evaluate_model, evaluate_predictions
+
+        def options(name: str) -> ReportOptions:
+            path = Path(report) if report else self.folder / "reports" / f"{name}.html"
+            return ReportOptions(path, _score(threshold), pictures, [note] if note else [])
+
+        if predictions is not None:
+            return evaluate_predictions(self._store, Path(predictions), options(Path(predictions).stem))
+        number, folder = self._locate(model)
+        loaded, title = load_model(folder), f"Model {number or folder.name}"
+        result = evaluate_model(
+            self._store, title, loaded, loaded.card, options(f"model-{folder.name}"), self._progress
+        )
+        if number is not None:
+            with self._store.writing() as db:
+                record_evaluation(db, number, result.scores.map, result.scores.map50)
+        return result
+
+    def detect(
+        self,
+        *inputs: AnyPath,
+        out: AnyPath,
+        model: ModelChoice = None,
+        min_score: float | None = None,
+        fps: float = DEFAULT_FPS,
+        caption: str = "",
+    ) -> Detected:
+        """Detect in videos, pictures or folders. The suffix of `out` picks CSV, COCO JSON or an overlay MP4."""
+        floor = None if min_score is None else _score(min_score)
+        return detect(self.model(model), _paths(inputs), Path(out), floor, fps, caption, self._progress)
+
+    def export_labels(self, folder: AnyPath, format: LabelFormat = "coco") -> Exported:  # noqa: A002
+        """Write every boxed frame's picture and boxes to a new folder."""
+        if format not in get_args(LabelFormat):
+            raise TrocarError(f"Labels cannot be written as {format}. Choose from {', '.join(get_args(LabelFormat))}.")
+        return export_labels(self._store, Path(folder), self._progress)
+
+    def export_queue(self, folder: AnyPath) -> Exported:
+        """Write the queued frames to a new folder, named so that their labels find their way back."""
+        return export_queue(self._store, Path(folder), self._progress)
+
+    def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
+        if not isinstance(model, int | None):
+            return None, Path(model).resolve()
+        with self._store.reading() as db:
+            entry = find_model(db, model)
+        return entry.number, entry.folder
+
+
+def load_model(folder: AnyPath) -> "Model":
+    """Open a model's folder. It needs neither its project nor a network."""
+    from trocar.models.trained import Model
+
+    return Model.load(Path(folder))
+
+
+def download_weights(folder: AnyPath) -> list[Path]:
+    """Fill a folder with the pretrained weights, for `TROCAR_WEIGHTS` on a machine with no network."""
+    from trocar.models.pretrained import copy_weights
+
+    return copy_weights(Path(folder))
+
+
+def _paths(paths: Sequence[AnyPath]) -> list[Path]:
+    return [Path(path) for path in paths]
+
+
+def _score(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise TrocarError(f"A score is from 0 to 1, not {value:g}. For 50%, give 0.5.")
+    return value

@@ -1,0 +1,54 @@
+"""The program that the commands hang on, and the options that they share."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from trocar.cli.terminal import complain, progress
+
+if TYPE_CHECKING:
+    from trocar.api import Project
+
+app = typer.Typer(
+    help="From surgical video to a real-time instrument detector. `trocar status` always names the next step.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
+Fps = Annotated[float, typer.Option(help="Frames a second that the numbers of an image sequence count.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"trocar {version('trocar')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _choose_project(
+    context: typer.Context,
+    project: Annotated[Path, typer.Option("--project", "-p", help="The project's folder.")] = Path(),
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
+    context.obj = project
+
+
+def open_project(context: typer.Context) -> "Project":
+    from trocar.api import Project
+
+    return Project(context.obj, progress)
+
+
+def exit_on(failures: Sequence[Exception]) -> None:
+    """A batch goes on past a bad file, but its exit status must not look like success."""
+    for failure in failures:
+        complain(failure)
+    if failures:
+        raise typer.Exit(2)

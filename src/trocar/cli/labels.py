@@ -1,0 +1,146 @@
+"""The commands that look after videos and labels."""
+
+import logging
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Context, Option
+
+from trocar.cli.app import Fps, Json, Seed, app, exit_on, open_project
+from trocar.cli.terminal import print_json, print_table
+from trocar.core.choices import DEFAULT_FPS, LabelFormat, Strategy
+from trocar.core.errors import TrocarError
+from trocar.core.words import counted, percent
+
+if TYPE_CHECKING:
+    from trocar.project.videos import Video
+
+logger = logging.getLogger(__name__)
+
+export = typer.Typer(help="Write labels or queued frames for other tools.", no_args_is_help=True)
+app.add_typer(export, name="export")
+
+NewFolder = Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]
+
+
+@app.command()
+def add(
+    context: Context,
+    paths: Annotated[list[Path], Argument(help="Video files, pictures, or folders of either.")],
+    operation: Annotated[str | None, Option(help="Make them parts of this one operation.")] = None,
+    test: Annotated[bool, Option("--test", help="Hold them out for scoring.")] = False,
+    fps: Fps = DEFAULT_FPS,
+) -> None:
+    """Register videos where they lie, creating the project."""
+    added = open_project(context).add(*paths, operation=operation, test=test, fps=fps)
+    _print_videos(added.videos)
+    exit_on(added.failures)
+
+
+@app.command()
+def hold_out(
+    context: Context,
+    names: Annotated[list[str], Argument(help="Operations, or videos of them.")],
+    start: Annotated[float | None, Option("--from", help="Only a block of one video, from this second.")] = None,
+    end: Annotated[float | None, Option("--to", help="Only a block of one video, up to this second.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Give the operations back to training.")] = False,
+) -> None:
+    """Set operations aside for scoring."""
+    project = open_project(context)
+    if start is None and end is None:
+        print(f"{'Back in training' if undo else 'Held out'}: {', '.join(project.hold_out(*names, undo=undo))}")
+    elif undo or len(names) > 1:
+        raise TrocarError("--from and --to hold out a block of one video. Give one name, and no --undo.")
+    else:
+        block = project.hold_out_block(names[0], start or 0, end)
+        print(f"Held out frames {block[0]} to {block[-1]} of {names[0]}. Scores on them will be optimistic.")
+
+
+@app.command("import")
+def import_(
+    context: Context,
+    paths: Annotated[list[Path], Argument(help="Pascal VOC, COCO, MOT or presence files, or folders of them.")],
+    json: Json = False,
+) -> None:
+    """Read boxes or tags."""
+    result = open_project(context).import_labels(*paths)
+    for note in result.notes:
+        logger.info("%s", note)
+    if json:
+        return print_json(asdict(result))
+    details = {
+        "Boxes": result.boxed_frames and f"{result.boxes:,} on {counted(result.boxed_frames, 'frame')}",
+        "Clipped to the picture": result.clipped_boxes and counted(result.clipped_boxes, "box"),
+        "Earlier boxes replaced on": result.replaced_frames and counted(result.replaced_frames, "frame"),
+        "Tags": result.tagged_frames and counted(result.tagged_frames, "frame"),
+        "New classes": ", ".join(result.new_classes),
+        "New training videos": ", ".join(result.new_videos),
+    }
+    return print("\n".join(f"{name}: {value}" for name, value in details.items() if value))
+
+
+@app.command()
+def status(context: Context, json: Json = False) -> None:
+    """Show what is there, and the next sensible command."""
+    now = open_project(context).status()
+    if json:
+        return print_json(now.to_json())
+    if now.videos:
+        _print_videos(now.videos)
+        print(f"\nClasses: {', '.join(now.classes) or 'none yet'}")
+        for name, effort in (("Training", now.train), ("Held out", now.test)):
+            print(
+                f"{name}: {counted(effort.boxes, 'box')} on {counted(effort.boxed_frames, 'frame')}, "
+                f"{counted(effort.tagged_frames, 'tagged frame')}, about {effort.minutes:.0f} minutes of annotation"
+            )
+        for model in now.models:
+            score = "not scored" if model.map50 is None else f"mAP50 {percent(model.map50)}"
+            print(f"Model {model.number}: {model.recipe} recipe, {score}")
+        print()
+    return print(f"{now.next.reason}\nNext: {now.next.command}")
+
+
+@app.command()
+def select(
+    context: Context,
+    frames: Annotated[int | None, Option(help="This many frames.")] = None,
+    fraction: Annotated[float | None, Option(help="This share of all frames, up to 1.")] = None,
+    minutes: Annotated[float | None, Option(help="As many as can be boxed in this time.")] = None,
+    strategy: Annotated[Strategy, Option(help="How to choose.")] = "auto",
+    test: Annotated[bool, Option("--test", help="Draw held-out frames, evenly, for scoring.")] = False,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Queue the frames that are worth boxing."""
+    project = open_project(context)
+    queue = project.select(frames=frames, fraction=fraction, minutes=minutes, strategy=strategy, test=test, seed=seed)
+    if json:
+        return print_json([entry._asdict() for entry in queue])
+    print_table(("Video", "Queued"), [(name, str(count)) for name, count in Counter(e.video for e in queue).items()])
+    return logger.info("`trocar export queue DIR` writes these frames as pictures to box.")
+
+
+@export.command()
+def labels(
+    context: Context,
+    folder: NewFolder,
+    label_format: Annotated[LabelFormat, Option("--format", help="The label format.")] = "coco",
+) -> None:
+    """Write every boxed frame with its labels."""
+    exported = open_project(context).export_labels(folder, label_format)
+    print(f"Wrote {counted(exported.pictures, 'picture')} with labels to {exported.folder}")
+
+
+@export.command()
+def queue(context: Context, folder: NewFolder) -> None:
+    """Write the queued frames as pictures, to box in any tool."""
+    exported = open_project(context).export_queue(folder)
+    print(f"Wrote {counted(exported.pictures, 'picture')} to {exported.folder}")
+
+
+def _print_videos(videos: "list[Video]") -> None:
+    rows = [(video.name, video.operation, video.split, f"{video.frames:,}", str(video.size)) for video in videos]
+    print_table(("Video", "Operation", "Split", "Frames", "Size"), rows, text_columns=3)

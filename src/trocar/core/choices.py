@@ -1,0 +1,15 @@
+"""The options that every way in shares, in a module light enough for `trocar --help`."""
+
+from typing import Literal, TypeAlias
+
+Split: TypeAlias = Literal["train", "test"]
+Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid"]
+Recipe: TypeAlias = Literal["default", "teacher"]
+LabelFormat: TypeAlias = Literal["coco"]
+
+DEFAULT_FPS = 25.0
+"""The clock of an image sequence's frame numbers."""
+DEFAULT_POOL = 2000
+"""The most unboxed frames that training learns from."""
+DEFAULT_THRESHOLD = 0.3
+"""The score from which a detection is shown and counted. It is fixed, so no data can have tuned it."""

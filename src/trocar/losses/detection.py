@@ -1,0 +1,22 @@
+"""The loss on boxed frames."""
+
+from torch import Tensor
+from torch.nn import functional as F
+from torchvision.ops import generalized_box_iou_loss
+
+from trocar.losses.targets import Targets
+
+_BOX_WEIGHT = 2.0
+
+
+def detection_loss(logits: Tensor, xyxy: Tensor, targets: Targets) -> Tensor:
+    """Quality focal loss (Li et al., arXiv 2006.04388) on B×N×C logits plus GIoU on B×N×4 boxes.
+
+    Every object counts equally in the box term, whatever its size.
+    """
+    objects = targets.share.sum().clamp(min=1)
+    entropy = F.binary_cross_entropy_with_logits(logits, targets.heat, reduction="none")
+    focal = entropy * (logits.sigmoid() - targets.heat).square() * targets.taught
+    own = targets.share > 0
+    giou: Tensor = generalized_box_iou_loss(xyxy[own], targets.xyxy[own])
+    return (focal.sum() + _BOX_WEIGHT * (giou * targets.share[own]).sum()) / objects

@@ -1,0 +1,62 @@
+"""Random views of a frame, as another theatre's camera and light might have shown it."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.boxes import Boxes
+
+MAX_ZOOM = 1.4
+_MAX_TURN = 20  # degrees
+_ON_AN_OBJECT = 0.8
+_WHOLE_ENOUGH = 0.5  # of a box's area; what shows less becomes an ignore region
+
+
+def random_view(
+    picture: Picture, boxes: Boxes, seen: Size, window: Size, rng: np.random.Generator
+) -> tuple[Picture, Boxes]:
+    """Cut a window from a picture that the network would see at size `seen`, zoomed, turned, flipped and relit."""
+    source = np.array(Size.of(picture))
+    zoom = MAX_ZOOM ** rng.uniform(-1.2, 1) * 1.1 ** rng.uniform(-1, 1, 2) * np.array(seen) / source
+    turn = np.deg2rad(rng.uniform(-_MAX_TURN, _MAX_TURN)) * (rng.random() < 0.5)
+    rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+    linear = rotation * zoom * rng.choice([-1, 1], 2)
+    shift = np.array(window) / 2 - linear @ _window_centre(boxes.objects, source, np.array(window) / zoom, rng)
+
+    # OpenCV puts a pixel's centre at whole coordinates, where boxes put its corner.
+    matrix = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
+    view = np.asarray(cv2.warpAffine(picture, matrix, window), np.uint8)
+    return _relit(view, rng), _moved(boxes, linear, shift, window)
+
+
+def _window_centre(objects: Boxes, source: Floats, extent: Floats, rng: np.random.Generator) -> Floats:
+    """A window much smaller than the picture would mostly show background, so it seeks out an object."""
+    slack = np.abs(source - extent) / 2 + 0.1 * extent
+    centre: Floats = source / 2 + rng.uniform(-1, 1, 2) * slack
+    if len(objects) and extent.prod() < 0.4 * source.prod() and rng.random() < _ON_AN_OBJECT:
+        of_one_class = objects[objects.labels == rng.choice(np.unique(objects.labels))]
+        middle = rng.choice(of_one_class.xyxy).reshape(2, 2).mean(axis=0)
+        centre = (middle + rng.uniform(-0.4, 0.4, 2) * extent).clip(source / 2 - slack, source / 2 + slack)
+    return centre
+
+
+def _moved(boxes: Boxes, linear: Floats, shift: Floats, window: Size) -> Boxes:
+    middle = boxes.xyxy.reshape(-1, 2, 2).mean(axis=1) @ linear.T + shift
+    # Turn the ellipse inside each box: turning the corners would make every box looser.
+    half = np.sqrt((boxes.sides / 2) ** 2 @ (linear**2).T)
+    whole = replace(boxes, xyxy=np.hstack([middle - half, middle + half]))
+    shown = whole.clipped(window)
+    return replace(shown, ignore=boxes.ignore | (shown.areas < _WHOLE_ENOUGH * whole.areas))[shown.areas > 0]
+
+
+def _relit(picture: Picture, rng: np.random.Generator) -> Picture:
+    saturation = rng.uniform(0.6, 1.4)
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3
+    gain = 1.4 ** rng.uniform(-1, 1) * 1.15 ** rng.uniform(-1, 1, 3)
+    curve = 255 * np.linspace(0, 1, 256) ** (1.5 ** rng.uniform(-1, 1))
+    relit = cv2.transform(cv2.LUT(picture, curve.round().astype(np.uint8)), gain[:, None] * mixing)
+    if rng.random() < 0.2:
+        relit = cv2.GaussianBlur(relit, (5, 5), rng.uniform(0.5, 1.3))
+    return np.asarray(relit, np.uint8)

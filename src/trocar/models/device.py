@@ -1,0 +1,34 @@
+"""Where tensors live, and in which precision they are multiplied."""
+
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import torch
+from torch import nn
+
+M = TypeVar("M", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    bf16: bool
+    """Only where the hardware has it: emulated bf16 is slower than float32."""
+
+    @classmethod
+    def best(cls) -> Self:
+        if torch.cuda.is_available():
+            return cls("cuda", torch.cuda.is_bf16_supported(including_emulation=False))
+        if torch.backends.mps.is_available():
+            return cls("mps", False)
+        return cls("cpu", torch.cpu._is_avx512_bf16_supported())
+
+    def place(self, module: M) -> M:
+        module.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return module
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.name, torch.bfloat16, enabled=self.bf16)
+
+    def __str__(self) -> str:
+        return f"{self.name}, {'bf16' if self.bf16 else 'float32'}"

@@ -1,0 +1,106 @@
+"""The one training loop: AdamW on a warm cosine schedule, seeded step by step, and resumable."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from trocar.core.errors import ModelError
+from trocar.core.progress import Progress
+from trocar.media.atomic import replacing
+from trocar.models.device import Device
+
+_WARM_UP = 0.08  # of the steps
+_WEIGHT_DECAY = 0.05
+_MAX_GRADIENT_NORM = 10.0
+_CHECKPOINT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Run:
+    """What all stages of one training share."""
+
+    device: Device
+    seed: int
+    folder: Path
+    """For checkpoints. It belongs to exactly these labels and settings."""
+    progress: Progress
+
+
+def fit(
+    run: Run,
+    stage: str,
+    rates: Mapping[nn.Module, float],
+    steps: int,
+    loss: Callable[[np.random.Generator], Tensor],
+) -> None:
+    """Train each module at its peak learning rate, carrying on from the stage's checkpoint if there is one.
+
+    `loss` draws its batch from the generator it is given. That depends only on the seed, the stage and the step,
+    so an interrupted run ends with the same weights as an unbroken one.
+    """
+    modules = nn.ModuleList(rates)
+    optimiser = _optimiser(rates)
+    checkpoint = run.folder / f"{stage.replace(' ', '-')}.safetensors"
+    done = _load(checkpoint, modules, optimiser) if checkpoint.exists() else 0
+    saved_at = time.monotonic()
+    for step in run.progress(range(done, steps), f"Training the {stage}", steps - done):
+        rng = np.random.default_rng([run.seed, step, *stage.encode()])
+        torch.manual_seed(int(rng.integers(2**63)))
+        for group in optimiser.param_groups:
+            group["lr"] = group["peak"] * _schedule((step + 0.5) / steps)
+        with run.device.autocast():
+            value = loss(rng)
+        if not value.isfinite():
+            raise ModelError(f"Training the {stage} diverged at step {step}. Try another --seed.")
+        optimiser.zero_grad()
+        torch.autograd.backward(value)
+        nn.utils.clip_grad_norm_(modules.parameters(), _MAX_GRADIENT_NORM)
+        optimiser.step()
+        if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+            _save(checkpoint, modules, optimiser, step + 1)
+            saved_at = time.monotonic()
+
+
+def _schedule(elapsed: float) -> float:
+    return min(1, elapsed / _WARM_UP) * (1 + math.cos(math.pi * elapsed)) / 2
+
+
+def _optimiser(rates: Mapping[nn.Module, float]) -> torch.optim.Optimizer:
+    groups = [
+        {
+            "params": [p for p in module.parameters() if p.requires_grad and (p.ndim > 1) == decays],
+            "weight_decay": _WEIGHT_DECAY * decays,
+            "peak": rate,
+        }
+        for module, rate in rates.items()
+        for decays in (True, False)
+    ]
+    return torch.optim.AdamW(groups, fused=True)
+
+
+def _save(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer, done: int) -> None:
+    tensors = {f"model/{name}": value for name, value in modules.state_dict().items()}
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    with replacing(path) as scratch:
+        save_file({name: value.contiguous() for name, value in tensors.items()} | {"done": torch.tensor(done)}, scratch)
+
+
+def _load(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    tensors = load_file(path)
+    done = int(tensors.pop("done"))
+    parts: dict[str, dict[str, Any]] = {}
+    for key, value in tensors.items():
+        owner, name = key.split("/")
+        parts.setdefault(owner, {})[name] = value
+    modules.load_state_dict(parts.pop("model"))
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": {int(index): part for index, part in parts.items()}})
+    return done

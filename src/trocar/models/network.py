@@ -1,0 +1,70 @@
+"""What the teacher and the student have in common: pixels in, one guess per cell out."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import ClassVar, Literal
+
+import numpy as np
+import torch
+from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+
+from trocar.core.arrays import Picture, Size
+from trocar.models.device import Device
+from trocar.models.head import Cells
+from trocar.runtime.card import Architecture
+from trocar.runtime.preprocess import input_size, resize
+from trocar.runtime.proposals import Proposals
+
+
+class Network(nn.Module):
+    """Subclasses map B×H×W×3 bytes to `Cells`."""
+
+    kind: ClassVar[Literal["student", "teacher"]]
+    backbone_name: ClassVar[str]
+    multiple: ClassVar[int]
+    """Both sides of the input divide by this."""
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, long_side: int, stride: int) -> None:
+        super().__init__()
+        self.long_side, self.stride = long_side, stride
+        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_DEFAULT_MEAN))
+        self.register_buffer("std", 255 * torch.tensor(IMAGENET_DEFAULT_STD))
+
+    @property
+    def architecture(self) -> Architecture:
+        return Architecture(
+            network=self.kind,
+            backbone=self.backbone_name,
+            long_side=self.long_side,
+            multiple=self.multiple,
+            stride=self.stride,
+        )
+
+    def input_size(self, picture: Size) -> Size:
+        return input_size(picture, self.long_side, self.multiple)
+
+    def pixels(self, pictures: Sequence[Picture]) -> Tensor:
+        """Bring pictures of one size to the input size and onto the network's device."""
+        size = self.input_size(Size.of(pictures[0]))
+        return torch.from_numpy(np.stack([resize(picture, size) for picture in pictures])).to(self.mean.device)
+
+    def normalise(self, pixels: Tensor) -> Tensor:
+        """B×H×W×3 bytes to B×3×H×W floats, which stay channels-last in memory."""
+        return pixels.float().sub_(self.mean).div_(self.std).permute(0, 3, 1, 2)
+
+    @torch.inference_mode()
+    def propose(self, pictures: Sequence[Picture], device: Device) -> list[Proposals]:
+        proposals = []
+        for size, alike in groupby(pictures, Size.of):
+            with device.autocast():
+                cells = self(self.pixels(list(alike)))
+            proposals += to_proposals(cells, self.input_size(size), size)
+        return proposals
+
+
+def to_proposals(cells: Cells, seen: Size, picture: Size) -> list[Proposals]:
+    xyxy, scores = cells.xyxy.cpu().numpy(), cells.logits.sigmoid().cpu().numpy()
+    return [Proposals.from_cells(*guesses, seen, picture) for guesses in zip(xyxy, scores, strict=True)]

@@ -1,0 +1,58 @@
+"""Pretrained backbones: from the Hugging Face hub, or from a folder on a machine with no network."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import timm
+from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError
+
+from trocar.core.errors import ModelError
+
+TEACHER_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+STUDENT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+LICENCE = "Apache-2.0 backbones from timm. The student's was trained on ImageNet, which has terms of its own."
+FOLDER_VARIABLE = "TROCAR_WEIGHTS"
+
+
+def create_backbone(name: str, pretrained: bool, **options: object) -> Any:  # noqa: ANN401 (timm builds them untyped)
+    """Build a timm model. Without `pretrained` it is bare, ready for a saved model's weights."""
+    if not pretrained:
+        return timm.create_model(name, **options)  # type: ignore[arg-type]
+    file = weights_file(name)
+    try:
+        return timm.create_model(name, True, pretrained_cfg_overlay={"file": str(file)}, **options)  # type: ignore[arg-type]
+    except SafetensorError as error:
+        raise ModelError(f"{file} is damaged ({error}). Delete it and fetch it again.") from error
+
+
+def weights_file(name: str) -> Path:
+    if not (folder := os.environ.get(FOLDER_VARIABLE)):
+        return _from_hub(name)
+    file = Path(folder, f"{name}.safetensors")
+    if not file.is_file():
+        raise ModelError(f"{file} is missing. Fill the folder with `trocar weights DIR` on a machine with a network.")
+    return file
+
+
+def copy_weights(folder: Path) -> list[Path]:
+    """Put every backbone that training needs into a folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    names = (TEACHER_BACKBONE, STUDENT_BACKBONE)
+    return [Path(shutil.copyfile(_from_hub(name), folder / f"{name}.safetensors")) for name in names]
+
+
+def _from_hub(name: str) -> Path:
+    with suppress(FileNotFoundError):  # a copy in the cache needs no request at all
+        return Path(hf_hub_download(f"timm/{name}", "model.safetensors", local_files_only=True))
+    try:
+        return Path(hf_hub_download(f"timm/{name}", "model.safetensors"))
+    except Exception as error:  # the hub's HTTP client has errors of its own, which change between versions
+        raise ModelError(
+            f"The pretrained weights timm/{name} could not be downloaded from huggingface.co "
+            f"({type(error).__name__}).\nRun `trocar weights DIR` on a machine with a network, "
+            f"copy DIR here and set {FOLDER_VARIABLE}=DIR."
+        ) from error

@@ -1,0 +1,48 @@
+"""The teacher: a frozen DINOv2 under a light head that learns in seconds from cached features."""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from trocar.models.head import Cells, Head
+from trocar.models.network import Network
+from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
+
+PATCH = 14
+_BLOCKS = [8, 11]
+_WIDTH = 96
+
+
+class Teacher(Network):
+    kind = "teacher"
+    backbone_name = TEACHER_BACKBONE
+    multiple = PATCH
+
+    def __init__(self, classes: int, long_side: int, pretrained: bool) -> None:
+        super().__init__(long_side, PATCH)
+        self.backbone = create_backbone(TEACHER_BACKBONE, pretrained, dynamic_img_size=True).requires_grad_(False)
+        self.head = nn.Sequential(
+            nn.Dropout2d(0.15),
+            nn.Conv2d(len(_BLOCKS) * self.backbone.embed_dim, _WIDTH, 1),
+            Head(_WIDTH, classes, PATCH, partial(nn.GroupNorm, 8)),
+        )
+
+    @property
+    def features_key(self) -> str:
+        """Changes whenever `features` would give something else for the same picture."""
+        return "-".join(map(str, [TEACHER_BACKBONE, self.long_side, *_BLOCKS]))
+
+    def features(self, pixels: Tensor) -> Tensor:
+        """Normalised tokens of two blocks, B×H×W×channels."""
+        maps = self.backbone.forward_intermediates(
+            self.normalise(pixels), indices=_BLOCKS, norm=True, intermediates_only=True
+        )
+        return torch.cat(maps, dim=1).permute(0, 2, 3, 1)
+
+    def from_features(self, features: Tensor) -> Cells:
+        cells: Cells = self.head(features.float().permute(0, 3, 1, 2))
+        return cells
+
+    def forward(self, pixels: Tensor) -> Cells:
+        return self.from_features(self.features(pixels))

@@ -1,0 +1,112 @@
+"""What a training step shows the teacher and the student, and what it costs them to be wrong."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.frames import Knowledge
+from trocar.losses.detection import detection_loss
+from trocar.losses.mil import mil_loss
+from trocar.losses.targets import build_targets
+from trocar.models.augment import random_view
+from trocar.models.head import Cells
+from trocar.models.loop import Run, fit
+from trocar.models.student import Student
+from trocar.models.teacher import Teacher
+
+T = TypeVar("T")
+
+_TEACHER_BATCH = 8  # boxed frames, and as many tagged ones
+_MIL_WEIGHT = 1.5
+_STUDENT_PIXELS = 16 * 384 * 224  # a step, whatever the size of a window
+_LARGEST_WINDOW = Size(448, 320)
+_BOXED_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Lesson(Generic[T]):
+    """A frame's features or picture, loaded only when drawn, and its labels on a picture of `size`."""
+
+    load: Callable[[], T]
+    size: Size
+    known: Knowledge
+
+
+def fit_teacher(
+    teacher: Teacher, boxed: Sequence[Lesson[Floats]], tagged: Sequence[Lesson[Floats]], steps: int, run: Run
+) -> None:
+    """Teach the head where things are from boxes, and what they are from tags as well."""
+
+    def box_loss(cells: Cells, known: list[Knowledge], seen: Size) -> Tensor:
+        return detection_loss(*cells, build_targets(known, seen, teacher.stride, run.device.name))
+
+    def tag_loss(cells: Cells, known: list[Knowledge], seen: Size) -> Tensor:
+        tags = torch.from_numpy(np.stack([frame.tags for frame in known])).to(run.device.name)
+        return _MIL_WEIGHT * mil_loss(cells.logits, tags)
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        terms = []
+        for lessons, term in ((boxed, box_loss), (tagged, tag_loss)):
+            by_size = defaultdict(list)  # videos of different shapes have feature maps that do not stack
+            for lesson in _draw(lessons, _TEACHER_BATCH, rng):
+                seen = teacher.input_size(lesson.size)
+                by_size[seen].append(_feature_view(lesson, seen, rng))
+            for seen, views in by_size.items():
+                features = torch.from_numpy(np.stack([features for features, _ in views])).to(run.device.name)
+                value = term(teacher.from_features(features), [known for _, known in views], seen)
+                terms.append(value * len(views) / _TEACHER_BATCH)
+        return torch.stack(terms).sum()
+
+    teacher.head.train()
+    fit(run, "teacher", {teacher.head: 3e-3}, steps, loss)
+    teacher.eval()
+
+
+def fit_student(
+    student: Student,
+    boxed: Sequence[Lesson[Picture]],
+    pseudo: Sequence[Lesson[Picture]],
+    steps: int,
+    run: Run,
+    stage: str,
+) -> None:
+    """Train end to end on random views. Boxed frames keep their share of each step however few they are."""
+    sizes = np.array([student.input_size(lesson.size) for lesson in boxed])
+    window = Size(*np.minimum(np.quantile(sizes, 0.5, axis=0, method="lower"), _LARGEST_WINDOW).tolist())
+    batch = min(16, _STUDENT_PIXELS // (window.width * window.height))
+    from_boxed = round(batch * max(_BOXED_SHARE, len(boxed) / (len(boxed) + len(pseudo))))
+
+    def loss(rng: np.random.Generator) -> Tensor:
+        views, known = [], []
+        for lesson in _draw(boxed, from_boxed, rng) + _draw(pseudo, batch - from_boxed, rng):
+            picture = lesson.load()
+            boxes = lesson.known.boxes.resized(lesson.size, Size.of(picture))
+            view, boxes = random_view(picture, boxes, student.input_size(lesson.size), window, rng)
+            views.append(view)
+            known.append(replace(lesson.known, boxes=boxes))
+        cells = student(torch.from_numpy(np.stack(views)).to(run.device.name))
+        return detection_loss(cells.logits, cells.xyxy, build_targets(known, window, student.stride, run.device.name))
+
+    student.train()
+    fit(run, stage, {student.backbone: 1e-3, student.laterals: 3e-3, student.head: 3e-3}, steps, loss)
+    student.eval()
+
+
+def _draw(lessons: Sequence[Lesson[T]], count: int, rng: np.random.Generator) -> list[Lesson[T]]:
+    return [lessons[row] for row in rng.integers(len(lessons), size=count)] if lessons else []
+
+
+def _feature_view(lesson: Lesson[Floats], seen: Size, rng: np.random.Generator) -> tuple[Floats, Knowledge]:
+    """Mirroring the map is the one augmentation that cached features allow."""
+    features, boxes = lesson.load(), lesson.known.boxes.resized(lesson.size, seen)
+    if rng.random() < 0.5:
+        x1, y1, x2, y2 = boxes.xyxy.T
+        features = features[:, ::-1]
+        boxes = replace(boxes, xyxy=np.stack([seen.width - x2, y1, seen.width - x1, y2], axis=1))
+    return features, replace(lesson.known, boxes=boxes)

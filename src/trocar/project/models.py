@@ -1,0 +1,67 @@
+"""A project's numbered models, and the scores that they got."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from trocar.core.errors import ModelError
+from trocar.project.store import Transaction
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    number: int
+    recipe: str
+    folder: Path
+    last_revision: int
+    operations: list[str]
+    """Those that it trained on."""
+    map50: float | None
+    """From its latest evaluation, if there was one."""
+
+
+def list_models(db: Transaction) -> list[ModelEntry]:
+    """Oldest first."""
+    operations = "SELECT name FROM operations JOIN model_operations ON operation_id = id WHERE model_id = ?"
+    rows = db.execute(
+        """SELECT id, recipe, last_revision,
+        (SELECT map50 FROM evaluations WHERE model_id = models.id ORDER BY id DESC LIMIT 1) FROM models ORDER BY id"""
+    )
+    return [
+        ModelEntry(n, recipe, _folder(db, n), revision, [name for (name,) in db.execute(operations, (n,))], map50)
+        for n, recipe, revision, map50 in rows
+    ]
+
+
+def find_model(db: Transaction, number: int | None) -> ModelEntry:
+    """By default, the latest."""
+    models = {model.number: model for model in list_models(db)}
+    if not models:
+        raise ModelError(f"The project in {db.folder} has no model yet. Run `trocar train`.")
+    if number is not None and number not in models:
+        raise ModelError(f"There is no model {number}. Choose from {', '.join(map(str, models))}.")
+    return models[number or max(models)]
+
+
+def adopt_model(db: Transaction, written: Path, recipe: str, last_revision: int, operations: Iterable[str]) -> int:
+    """Give a finished model's folder the next number, and move it into place."""
+    number = db.insert("models", recipe=recipe, last_revision=last_revision)
+    db.executemany(
+        "INSERT INTO model_operations SELECT ?, id FROM operations WHERE name = ?",
+        [(number, name) for name in set(operations)],
+    )
+    folder = _folder(db, number)
+    if folder.exists():  # not ours to delete: it may be all that is left of an earlier store
+        shutil.move(folder, folder.with_name(f"{folder.name}-unlisted-{written.parent.name}"))
+    folder.parent.mkdir(exist_ok=True)
+    shutil.move(written, folder)
+    return number
+
+
+def record_evaluation(db: Transaction, number: int, map_: float | None, map50: float | None) -> None:
+    db.insert("evaluations", model_id=number, map=map_, map50=map50)
+
+
+def _folder(db: Transaction, number: int) -> Path:
+    return db.folder / "models" / f"{number:03d}"

@@ -1,0 +1,90 @@
+"""The JSON that describes a saved model fully: how to rebuild it, how to feed it, and what it has seen."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from trocar.core.choices import Recipe
+from trocar.core.errors import ModelError
+
+CARD_FILE = "model.json"
+WEIGHTS_FILE = "model.safetensors"
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Architecture(_Record):
+    network: Literal["student", "teacher"]
+    backbone: str
+    """Its name in timm."""
+    long_side: int
+    multiple: int
+    """RGB bytes are scaled to `long_side`, with both sides rounded to this. The network normalises them itself."""
+    stride: int
+
+
+class SeenVideo(_Record):
+    """A video that training drew on."""
+
+    name: str
+    operation: str
+    content_hash: str
+    withheld: list[tuple[int, int]]
+    """Half-open spans of frames that were held out, with a margin on either side."""
+
+
+class Training(_Record):
+    recipe: Recipe
+    seed: int
+    steps: int
+    device: str
+    videos: list[SeenVideo]
+    boxed_frames: int
+    tagged_frames: int
+    pool_frames: int
+    annotation_minutes: float
+
+
+class _Versioned(_Record):
+    format_version: int
+
+
+class ModelCard(_Versioned):
+    trocar_version: str
+    classes: list[str]
+    threshold: float
+    architecture: Architecture
+    training: Training
+    licence: str
+    """Of the pretrained weights that it started from."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        file = folder / CARD_FILE
+        try:
+            text = file.read_bytes()
+            if (version := _Versioned.model_validate_json(text).format_version) > FORMAT_VERSION:
+                raise ModelError(f"{file} was written by a newer Trocar (model format {version}). Upgrade Trocar.")
+            return cls.model_validate_json(text)
+        except OSError as error:
+            raise ModelError(
+                f"{folder} is not a model: it has no readable {CARD_FILE}. Give a model's folder."
+            ) from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = ": ".join([*map(str, first["loc"]), first["msg"]])
+            raise ModelError(f"{file} is damaged ({cause}). Restore it, or train again.") from error
+
+    def write(self, folder: Path) -> None:
+        (folder / CARD_FILE).write_text(self.model_dump_json(indent=2), encoding="utf-8")
+
+    def has_seen(self, operation: str, content_hash: str, frame: int) -> bool:
+        """Whether scoring on this frame would flatter the model. In a withheld block it does so only a little."""
+        for video in self.training.videos:
+            if video.content_hash == content_hash:
+                return not any(start <= frame < stop for start, stop in video.withheld)
+        return any(video.operation == operation for video in self.training.videos)

@@ -1,0 +1,50 @@
+"""A network's raw guesses for one picture, and how they become detections."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trocar.core.arrays import Floats, Size
+from trocar.core.boxes import Boxes, box_iou
+
+SAME_OBJECT_IOU = 0.45
+MAX_DETECTIONS = 100
+_MAX_PROPOSALS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Proposals:
+    """Boxes with a score for every class. One object usually has several."""
+
+    xyxy: Floats  # N×4
+    scores: Floats  # N×C
+
+    @classmethod
+    def from_cells(cls, xyxy: Floats, scores: Floats, seen: Size, picture: Size) -> Self:
+        """Keep the most promising cells of a network that saw the picture at another size."""
+        best = np.argsort(-scores.max(axis=1), kind="stable")[:_MAX_PROPOSALS]
+        boxes = Boxes.of(xyxy[best]).resized(seen, picture).clipped(picture)
+        inside = boxes.areas > 0
+        return cls(boxes.xyxy[inside].astype(np.float32), scores[best][inside])
+
+    def detections(self, min_score: float) -> Boxes:
+        """Per class, keep the best of each group of overlapping proposals, placed where the group agrees."""
+        rows = np.flatnonzero(self.scores.max(axis=1) >= min_score)
+        overlaps = box_iou(self.xyxy[rows], self.xyxy[rows]) > SAME_OBJECT_IOU
+        kept, labels = [], []
+        for label, scores in enumerate(self.scores[rows].T):
+            alive = scores >= min_score
+            for best in np.argsort(-scores, kind="stable")[: alive.sum()].tolist():
+                if alive[best]:
+                    alive &= ~overlaps[best]
+                    kept.append(rows[best])
+                    labels.append(label)
+        found = Boxes.of(self.xyxy[kept], labels, self.scores[kept, labels]).best_first()[:MAX_DETECTIONS]
+        return Boxes.of(self.consensus(found.xyxy, self.scores.T[found.labels]), found.labels, found.scores)
+
+    def consensus(self, xyxy: Floats, scores: Floats) -> Floats:
+        """Move each of K boxes to the mean of the proposals that overlap it, weighted by K×N scores."""
+        weights = (box_iou(xyxy, self.xyxy) > SAME_OBJECT_IOU) * scores.astype(np.float64) ** 2
+        mean: Floats = weights @ self.xyxy / weights.sum(axis=1, keepdims=True)
+        return mean

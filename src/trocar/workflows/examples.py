@@ -1,0 +1,49 @@
+"""Frames taken from the store together with what is known of them, and their pictures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import get_args
+
+import numpy as np
+
+from trocar.core.arrays import Ints, Picture
+from trocar.core.choices import Split
+from trocar.core.frames import Knowledge
+from trocar.media.source import Source
+from trocar.project.splits import Footage, footage
+from trocar.project.store import Transaction
+from trocar.project.videos import Video
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    video: Video
+    source: Source
+    frame: int
+    time: float
+    known: Knowledge
+
+
+def examples(part: Footage, frames: Ints) -> list[Example]:
+    """Those of the ascending frames that the footage has."""
+    rows = np.flatnonzero(np.isin(part.frames, frames))
+    columns = (part.frames[rows].tolist(), part.times[rows].tolist(), part.labels.knowledge(part.frames[rows]))
+    return [Example(part.video, part.source, *row) for row in zip(*columns, strict=True)]
+
+
+def boxed_examples(db: Transaction) -> dict[Split, list[Example]]:
+    """Every boxed frame of each split that has any, in the order in which exports number them."""
+    by_split = {
+        split: [example for part in footage(db, split) for example in examples(part, np.array([*part.labels.boxes]))]
+        for split in get_args(Split)
+    }
+    return {split: boxed for split, boxed in by_split.items() if boxed}
+
+
+def decode(wanted: Sequence[Example]) -> Iterator[tuple[Example, Picture]]:
+    """Pictures one at a time, for examples in order of video and frame. A damaged frame is left out."""
+    for source, group in groupby(wanted, lambda example: example.source):
+        by_frame = {example.frame: example for example in group}
+        for frame, picture in source.pictures(list(by_frame)):
+            yield by_frame[frame], picture

@@ -1,0 +1,129 @@
+"""Which registered frames a label file means. Labels attach by name, and never to a picture that looks different."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from trocar.core.arrays import Picture, Size
+from trocar.core.choices import DEFAULT_FPS
+from trocar.core.errors import LabelError
+from trocar.core.frames import FrameId
+from trocar.core.labels import BoxedPicture, LabelSet
+from trocar.media.discover import Found, discover, frame_of
+from trocar.media.files import absolute
+from trocar.media.sequence import ImageSequence
+from trocar.media.stills import read_picture
+from trocar.project.store import Transaction
+from trocar.project.videos import Video, list_videos, open_source
+from trocar.runtime.preprocess import resize
+from trocar.workflows.add import register
+from trocar.workflows.naming import file_stem, plain_name
+
+_COMPARED_PICTURES = 3
+_THUMBNAIL = Size(48, 32)
+_SAME_PICTURE = 3.0  # mean difference in levels; encoding again costs about 1
+
+
+class Matcher:
+    def __init__(self, db: Transaction) -> None:
+        self._db = db
+        self._videos = list_videos(db)
+        self.source = cache(lambda video: open_source(db, video))
+        self._scan = cache(lambda path: discover([path], DEFAULT_FPS))
+
+    def video(self, name: str, labels: Path) -> Video | None:
+        return _nearest(self._named(name), name, labels)
+
+    def pictures(self, labels: LabelSet) -> Iterator[tuple[Video | None, list[tuple[int, BoxedPicture]]]]:
+        """The pictures by video, each with its frame. Media that the project lacks is registered if it came along."""
+        groups: dict[tuple[object, ...], list[tuple[int, BoxedPicture]]] = defaultdict(list)
+        for picture in labels.pictures:
+            if isinstance(picture.target, FrameId):
+                groups[picture.target.video, picture.media].append((picture.target.frame, picture))
+            else:
+                prefix, frame = frame_of(picture.target)
+                folders = (PurePosixPath(picture.target).parent, picture.media and picture.media.parent)
+                groups[prefix, *folders].append((frame, picture))
+        for group in groups.values():
+            target, media = group[0][1].target, group[0][1].media
+            if isinstance(target, str):
+                yield self._video_of_stills(target, group, labels.path), group
+            else:
+                yield self._register(media, media) if media else self.video(target.video, labels.path), group
+
+    def _named(self, name: str) -> list[Video]:
+        name = name.casefold()
+        return [video for video in self._videos if name in (plain_name(video.name), file_stem(video.name).casefold())]
+
+    def _video_of_stills(self, target: str, group: Sequence[tuple[int, BoxedPicture]], labels: Path) -> Video | None:
+        prefix, _ = frame_of(target)
+        exported_as = PurePosixPath(target).stem.rpartition("_")[0]
+        candidates = dict.fromkeys(self._named(prefix) + self._named(exported_as))
+        if not prefix:
+            candidates |= dict.fromkeys(video for video in self._videos if self._has_bare_numbers(video))
+        frames = np.array([frame for frame, _ in group])
+        shown = {video: np.isin(frames, self.source(video).frames) for video in candidates}
+        videos = [video for video in candidates if shown[video].any()]
+        if (media := group[0][1].media) is None:
+            return _nearest(videos, target, labels)
+        beside = [video for video in videos if video.path == absolute(media.parent) and shown[video].all()]
+        alike = beside or [
+            v for v in videos if self._shows(v, [group[row] for row in np.flatnonzero(shown[v]).tolist()])
+        ]
+        if alike and (beside or alike[0].path != absolute(media.parent)):  # else its folder has grown since
+            return _nearest(alike, target, labels)
+        return self._register(media.parent, media)
+
+    def _has_bare_numbers(self, video: Video) -> bool:
+        source = self.source(video)
+        return isinstance(source, ImageSequence) and not frame_of(source.file(int(source.frames[0])).name)[0]
+
+    def _shows(self, video: Video, group: Sequence[tuple[int, BoxedPicture]]) -> bool:
+        """Whether a sample of the pictures that came with the labels are those frames of the video."""
+        rows = np.unique(np.linspace(0, len(group) - 1, _COMPARED_PICTURES).astype(int))
+        return all(
+            picture.media and _alike(read_picture(picture.media, "RGB"), self.source(video).picture(frame))
+            for frame, picture in map(group.__getitem__, rows.tolist())
+        )
+
+    def _register(self, path: Path, file: Path) -> Video | None:
+        """Add the one video or sequence under `path` that has this file. Its neighbours may be test videos."""
+        discovery = self._scan(path)
+        for found in discovery.found:
+            if _holds(found, file):
+                [video] = register(self._db, [found])
+                self._videos = list_videos(self._db)
+                return video
+        if discovery.failures:
+            raise discovery.failures[0]
+        return None
+
+
+def _holds(found: Found, file: Path) -> bool:
+    source, (_, frame) = found.source, frame_of(file.name)
+    if not isinstance(source, ImageSequence):
+        return source.path == absolute(file)
+    return source.path == absolute(file.parent) and frame in source.frames and source.file(frame).name == file.name
+
+
+def _alike(a: Picture, b: Picture) -> bool:
+    return bool(np.abs(resize(a, _THUMBNAIL).astype(int) - resize(b, _THUMBNAIL)).mean() < _SAME_PICTURE)
+
+
+def _nearest(videos: Sequence[Video], name: str, labels: Path) -> Video | None:
+    """Of namesakes, the one whose own folders also stand in the name or in the label file's path."""
+    if len(videos) < 2:
+        return next(iter(videos), None)
+    folders = [{*video.path.parts, *video.name.split("/")} for video in videos]
+    hints = {*PurePosixPath(name).parts[:-1], *absolute(labels).parts}
+    own = [mine.difference(*(other for other in folders if other is not mine)) for mine in folders]
+    hinted = [video for video, mine in zip(videos, own, strict=True) if mine & hints]
+    if len(hinted) != 1:
+        raise LabelError(
+            f"{labels}: {name} could be in {videos[0].name} or {videos[1].name}. Nothing was imported.\n"
+            "Put each video's labels in a folder named like that video's own."
+        )
+    return hinted[0]

@@ -1,0 +1,17 @@
+"""File names for frames that leave the project, which lead back to the same frames when they return."""
+
+import re
+
+
+def file_stem(video: str) -> str:
+    """A video's name as part of a file name on any system. No two videos of a project share one."""
+    return re.sub(r"[^\w.-]+", "_", video).lstrip(".") or "_"
+
+
+def picture_name(video: str, frame: int) -> str:
+    return f"{file_stem(video)}_{frame:06d}.jpg"
+
+
+def plain_name(video: str) -> str:
+    """Without the folders that tell it apart from its namesakes, and in any letter case."""
+    return video.rpartition("/")[2].casefold()

@@ -1,0 +1,107 @@
+"""`select`: choose the frames that are worth an expert's boxes."""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from trocar.core.arrays import Floats
+from trocar.core.choices import Split, Strategy
+from trocar.core.cost import SECONDS_PER_BOX, SECONDS_PER_GLANCE
+from trocar.core.errors import ProjectError
+from trocar.core.progress import Progress
+from trocar.project.cache import CachedArray
+from trocar.project.queue import QueuedFrame, replace_queue
+from trocar.project.splits import Footage, footage
+from trocar.project.store import Store
+from trocar.sampling import frame_diff, hybrid, random, uniform
+from trocar.sampling.candidates import Candidates
+
+logger = logging.getLogger(__name__)
+
+_MODULES = {"uniform": uniform, "frame-diff": frame_diff, "random": random, "hybrid": hybrid}
+_USUAL_BOXES_PER_FRAME = 1.5
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Exactly one of: a number of frames, a fraction of all frames, or minutes of boxing."""
+
+    frames: int | None = None
+    fraction: float | None = None
+    minutes: float | None = None
+
+    def __post_init__(self) -> None:
+        given = [amount for amount in (self.frames, self.fraction, self.minutes) if amount is not None]
+        if len(given) != 1:
+            raise ProjectError("Say how much to select with one of --frames, --fraction and --minutes.")
+        if not 0 < given[0] < math.inf:
+            raise ProjectError(f"The amount to select must be above 0, not {given[0]:g}.")
+        if self.fraction is not None and self.fraction > 1:
+            raise ProjectError(f"A fraction is at most 1, not {self.fraction:g}. For 10%, give 0.1.")
+
+    def count(self, parts: Sequence[Footage]) -> int:
+        if self.fraction is not None:
+            return max(1, round(self.fraction * sum(len(part.frames) for part in parts)))
+        if self.minutes is not None:
+            counts = [len(boxes.objects) for part in parts for boxes in part.labels.boxes.values()]
+            seconds = np.maximum(np.array(counts or _USUAL_BOXES_PER_FRAME) * SECONDS_PER_BOX, SECONDS_PER_GLANCE)
+            return max(1, int(60 * self.minutes / np.mean(seconds)))
+        return self.frames or 0
+
+
+def select(
+    store: Store, budget: Budget, strategy: Strategy, split: Split, seed: int, progress: Progress
+) -> list[QueuedFrame]:
+    """Replace a split's queue with unboxed frames."""
+    strategy = "uniform" if strategy == "auto" else strategy
+    if strategy not in _MODULES:
+        raise ProjectError(f"There is no strategy called {strategy}. Choose from auto, {', '.join(_MODULES)}.")
+    if split == "test" and strategy != "uniform":
+        raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
+    with store.reading() as db:
+        parts = list(footage(db, split))
+    if not parts:
+        raise ProjectError(
+            "Nothing is held out. Set an operation aside with `trocar hold-out NAME`."
+            if split == "test"
+            else "There are no training videos. Add some with `trocar add VIDEO...`."
+        )
+
+    needs_differences = strategy in ("frame-diff", "hybrid")
+    candidates = Candidates(
+        videos=np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts]),
+        frames=np.concatenate([part.frames for part in parts]),
+        times=np.concatenate([part.times for part in parts]),
+        boxed=np.concatenate([part.labels.is_boxed(part.frames) for part in parts]),
+        differences=np.concatenate([_differences(store, p, progress) for p in parts]) if needs_differences else None,
+    )
+    if strategy == "uniform" and budget.fraction is not None:
+        picks = uniform.every_nth(candidates, budget.fraction)
+    else:
+        count = budget.count(parts)
+        picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
+        if len(picks.rows) < count:
+            logger.warning("Only %d frames are left without boxes.", len(picks.rows))
+
+    queue = [
+        QueuedFrame(parts[candidates.videos[row]].video.name, int(candidates.frames[row]), float(score))
+        for row, score in zip(*picks, strict=True)
+    ]
+    with store.writing() as db:
+        replace_queue(db, split, queue)
+    return queue
+
+
+def _differences(store: Store, part: Footage, progress: Progress) -> Floats:
+    """Each frame's difference from the one before, or NaN if that is not among this footage."""
+    source = part.source
+    cached = CachedArray.at(store.folder, "frame-differences", part.video.content_hash)
+    if not cached.exists():
+        lumas = progress(source.lumas(), f"Comparing the frames of {part.video.name}", len(source.frames))
+        sums = dict(frame_diff.differences(lumas))  # a damaged frame has no entry
+        cached.save(np.array([sums.get(frame, np.nan) for frame in source.frames.tolist()]))
+    rows = np.searchsorted(source.frames, part.frames)
+    return np.where(np.diff(rows, prepend=-1) == 1, cached.load()[rows], np.nan)

@@ -1,0 +1,114 @@
+"""`status`: what a project holds, and the next sensible command."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from trocar.core.words import counted
+from trocar.project.labels import class_names
+from trocar.project.models import ModelEntry, list_models
+from trocar.project.queue import read_queue
+from trocar.project.splits import Footage, footage
+from trocar.project.store import Store
+from trocar.project.videos import Video, list_videos
+from trocar.workflows.effort import Effort
+
+ENOUGH_TO_TRAIN = 10
+_HELD_OUT_SHARE = 0.25
+
+
+class Advice(NamedTuple):
+    command: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Status:
+    videos: list[Video]
+    classes: list[str]
+    train: Effort
+    test: Effort
+    queued_frames: int
+    models: list[ModelEntry]
+    next: Advice
+
+    def to_json(self) -> dict[str, Any]:
+        """The counts are over both splits."""
+        return {
+            "videos": [
+                {"name": v.name, "operation": v.operation, "split": v.split, "frames": v.frames, **v.size._asdict()}
+                | {"fps": v.fps, "path": str(v.path)}
+                for v in self.videos
+            ],
+            "classes": self.classes,
+            "boxed_frames": self.train.boxed_frames + self.test.boxed_frames,
+            "tagged_frames": self.train.tagged_frames + self.test.tagged_frames,
+            "boxes": self.train.boxes + self.test.boxes,
+            "annotation_minutes": round(self.train.minutes + self.test.minutes, 2),
+            "held_out_boxed_frames": self.test.boxed_frames,
+            "queued_frames": self.queued_frames,
+            "models": [{"number": m.number, "recipe": m.recipe, "map50": m.map50} for m in self.models],
+            "next": self.next._asdict(),
+        }
+
+
+def status(store: Store) -> Status:
+    if not store.file.exists():
+        return Status([], [], Effort.of([]), Effort.of([]), 0, [], _ADD)
+    with store.reading() as db:
+        train, test = list(footage(db, "train")), list(footage(db, "test"))
+        queued = len(read_queue(db, "train")) + len(read_queue(db, "test"))
+        state = _State(train, test, Effort.of(train), Effort.of(test), queued, list_models(db))
+        return Status(list_videos(db), class_names(db), state.taught, state.truth, queued, state.models, state.advice())
+
+
+_ADD = Advice("trocar add VIDEO...", "There is nothing to train on yet.")
+
+
+@dataclass(frozen=True)
+class _State:
+    train: Sequence[Footage]
+    test: Sequence[Footage]
+    taught: Effort
+    truth: Effort
+    queued: int
+    models: list[ModelEntry]
+
+    def advice(self) -> Advice:
+        latest = self.models[-1] if self.models else None
+        if not self.train:
+            return _ADD
+        if not self.test and latest is None:
+            return self._hold_out()
+        if self.queued and (latest is not None or self.taught.boxed_frames < ENOUGH_TO_TRAIN):
+            waiting = (
+                f"{counted(self.queued, 'frame')} in the queue: box them in any tool, then `trocar import` the labels."
+            )
+            return Advice("trocar export queue DIR", waiting)
+        if not self.taught.boxes or (latest is None and self.taught.boxed_frames < ENOUGH_TO_TRAIN):
+            return Advice("trocar select --frames 100", "Training needs some boxed frames.")
+        if latest is None:
+            return Advice("trocar train", "There are enough boxes for a first model.")
+        if latest.last_revision < max(part.labels.revision for part in self.train):
+            return Advice("trocar train", f"There are labels that model {latest.number} has not learned from.")
+        if any(part.video.operation in latest.operations for part in self.test if part.video.split == "test"):
+            return Advice("trocar train", f"Model {latest.number} trained on an operation that is now held out.")
+        if self.test and not self.truth.boxed_frames:
+            return Advice("trocar select --test --frames 50", "Scoring needs boxes on held-out frames.")
+        if self.test and latest.map50 is None:
+            return Advice("trocar evaluate", f"Model {latest.number} has not been scored.")
+        unscored = "" if self.test else " Nothing is held out, so how well it does is unknown."
+        return Advice("trocar detect VIDEO --out overlay.mp4", f"Model {latest.number} is ready to use.{unscored}")
+
+    def _hold_out(self) -> Advice:
+        operations = list(dict.fromkeys(part.video.operation for part in self.train))
+        if len(operations) > 1:
+            names = shlex.join(operations[-max(1, round(_HELD_OUT_SHARE * len(operations))) :])
+            return Advice(f"trocar hold-out {names}", "A fair score needs operations that training never sees.")
+        last = self.train[-1]
+        start = last.times[int(len(last.times) * (1 - _HELD_OUT_SHARE))]
+        return Advice(
+            f"trocar hold-out {shlex.quote(last.video.name)} --from {round(start, 1):g}",
+            "With one operation, a block of time gives a score, if an optimistic one. More operations are better.",
+        )

@@ -1,0 +1,122 @@
+"""`train`: from the project's labels to a numbered model."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+
+from trocar.core.choices import DEFAULT_THRESHOLD
+from trocar.core.errors import ProjectError
+from trocar.core.progress import Progress
+from trocar.core.words import counted
+from trocar.models.device import Device
+from trocar.models.loop import Run
+from trocar.models.pretrained import LICENCE
+from trocar.models.trained import Model
+from trocar.project.labels import class_names
+from trocar.project.models import ModelEntry, adopt_model, find_model
+from trocar.project.splits import Footage, footage, stretches
+from trocar.project.store import Store
+from trocar.runtime.card import FORMAT_VERSION, ModelCard, SeenVideo, Training
+from trocar.sampling.pool import candidate_pool
+from trocar.workflows.effort import Effort
+from trocar.workflows.examples import Example, examples
+from trocar.workflows.recipe import DefaultRecipe
+from trocar.workflows.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+
+def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
+    """Run again after an interruption, it carries on where it stopped, unless labels or settings have changed."""
+    with store.reading() as db:
+        classes, parts = class_names(db), list(footage(db, "train"))
+        videos = [_seen(part, stretches(db, part.video, "test")) for part in parts]
+    effort = Effort.of(parts)
+    if not effort.boxes:
+        raise ProjectError(
+            "No training frame has a box, and tags alone cannot say where an instrument is.\n"
+            "Choose frames with `trocar select --frames 100`, box them, and `trocar import` the labels."
+        )
+    pool, revision = _pool(parts, settings.pool), max(part.labels.revision for part in parts)
+    _warn_of_unboxed(classes, pool)
+
+    device = Device.best()
+    inputs = (version("trocar"), settings, revision, classes, [(each.video.content_hash, each.frame) for each in pool])
+    with _run_folder(store, repr(inputs)) as folder, torch.random.fork_rng(devices=[]):
+        logger.info(
+            "Learning from %s, %d of them boxed (%s).", counted(len(pool), "frame"), effort.boxed_frames, device
+        )
+        torch.manual_seed(settings.seed)
+        recipe = DefaultRecipe(store.folder, pool, classes, settings, Run(device, settings.seed, folder, progress))
+        network, steps = recipe.train()
+        card = ModelCard(
+            format_version=FORMAT_VERSION,
+            trocar_version=version("trocar"),
+            classes=classes,
+            threshold=DEFAULT_THRESHOLD,
+            architecture=network.architecture,
+            training=Training(
+                recipe=settings.recipe,
+                seed=settings.seed,
+                steps=steps,
+                device=str(device),
+                videos=videos,
+                boxed_frames=effort.boxed_frames,
+                tagged_frames=effort.tagged_frames,
+                pool_frames=len(pool),
+                annotation_minutes=effort.minutes,
+            ),
+            licence=LICENCE,
+        )
+        Model(network, card, device).save(folder / "model")
+        with store.writing() as db:
+            number = adopt_model(db, folder / "model", settings.recipe, revision, (video.operation for video in videos))
+            return find_model(db, number)
+
+
+def _pool(parts: Sequence[Footage], cap: int) -> list[Example]:
+    videos = np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts])
+    rows = candidate_pool(
+        videos,
+        times=np.concatenate([part.times for part in parts]),
+        boxed=np.concatenate([part.labels.is_boxed(part.frames) for part in parts]),
+        tagged=np.concatenate([part.labels.is_tagged(part.frames) for part in parts]),
+        cap=cap,
+    )
+    frames = np.concatenate([part.frames for part in parts])[rows]
+    return [each for number, part in enumerate(parts) for each in examples(part, frames[videos[rows] == number])]
+
+
+def _seen(part: Footage, blocks: Sequence[range]) -> SeenVideo:
+    video, withheld = part.video, [(block.start, block.stop) for block in blocks]
+    return SeenVideo(name=video.name, operation=video.operation, content_hash=video.content_hash, withheld=withheld)
+
+
+def _warn_of_unboxed(classes: Sequence[str], pool: Sequence[Example]) -> None:
+    boxed = {label for each in pool for label in each.known.boxes.objects.labels.tolist()}
+    if unboxed := [name for label, name in enumerate(classes) if label not in boxed]:
+        logger.warning("No training frame has a box of %s, so expect little there.", ", ".join(unboxed))
+
+
+@contextmanager
+def _run_folder(store: Store, inputs: str) -> Iterator[Path]:
+    """A folder for the checkpoints of exactly these inputs. A finished run clears away all unfinished ones."""
+    runs = store.folder / "unfinished"
+    folder = runs / hashlib.sha256(inputs.encode()).hexdigest()[:16]
+    try:
+        with FileLock(store.folder / ".training.lock", blocking=False):
+            if folder.exists():
+                logger.info("Carrying on from where the last run stopped.")
+            folder.mkdir(parents=True, exist_ok=True)
+            yield folder
+            shutil.rmtree(runs)
+    except Timeout as error:
+        raise ProjectError(f"Another training is running in {store.folder}. Wait for it, or stop it.") from error
