@@ -1,6 +1,6 @@
 """Frames, and what is known about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from trocar.core.arrays import Bools
@@ -23,7 +23,10 @@ class Knowledge:
     """What is known of one frame. Each class is unknown, tagged or boxed."""
 
     boxes: Boxes
+    """Of a class that is not boxed, these are only some of the instances."""
     boxed: Bools
     """Per class: `boxes` holds every instance, possibly none."""
     tags: Tags
     """Per class. The tag of a boxed class follows from its boxes."""
+    rejected: Boxes = field(default_factory=Boxes.of)
+    """Proposals that a person has judged wrong."""

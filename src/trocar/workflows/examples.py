@@ -24,6 +24,11 @@ class Example:
     time: float
     known: Knowledge
 
+    @property
+    def pictures_key(self) -> str:
+        """Changes whenever the video's pictures do."""
+        return self.video.content_hash
+
 
 def examples(part: Footage, frames: Ints) -> list[Example]:
     """Those of the ascending frames that the footage has."""

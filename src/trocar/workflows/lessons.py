@@ -26,9 +26,7 @@ def feature_lessons(
     project: Path, teacher: Teacher, examples: Sequence[Example], run: Run
 ) -> dict[Example, Lesson[Floats]]:
     """Each frame's features are saved as they are computed, so an interrupted run loses none."""
-    cache = {
-        each: CachedArray.at(project, teacher.features_key, each.video.content_hash, each.frame) for each in examples
-    }
+    cache = {each: CachedArray.at(project, teacher.features_key, each.pictures_key, each.frame) for each in examples}
     missing = [each for each in examples if not cache[each].exists()]
     for each, picture in run.progress(decode(missing), "Computing features", len(missing)):
         with torch.inference_mode(), run.device.autocast():

@@ -49,7 +49,7 @@ def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
     _warn_of_unboxed(classes, pool)
 
     device = Device.best()
-    inputs = (version("trocar"), settings, revision, classes, [(each.video.content_hash, each.frame) for each in pool])
+    inputs = (version("trocar"), settings, revision, classes, [(each.pictures_key, each.frame) for each in pool])
     with _run_folder(store, repr(inputs)) as folder, torch.random.fork_rng(devices=[]):
         logger.info(
             "Learning from %s, %d of them boxed (%s).", counted(len(pool), "frame"), effort.boxed_frames, device

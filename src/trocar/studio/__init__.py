@@ -1,0 +1,1 @@
+"""The studio: label, correct and retrain in one browser page."""
