@@ -25,8 +25,8 @@ def create_backbone(name: str, pretrained: bool, **options: object) -> Any:  # n
     file = weights_file(name)
     try:
         return timm.create_model(name, True, pretrained_cfg_overlay={"file": str(file)}, **options)  # type: ignore[arg-type]
-    except SafetensorError as error:
-        raise ModelError(f"{file} is damaged ({error}). Delete it and fetch it again.") from error
+    except (SafetensorError, RuntimeError) as error:
+        raise ModelError(f"{file} is damaged, or holds other weights. Delete it and fetch it again.") from error
 
 
 def weights_file(name: str) -> Path:

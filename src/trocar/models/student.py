@@ -8,7 +8,8 @@ from trocar.models.head import Cells, Head
 from trocar.models.network import Network
 from trocar.models.pretrained import STUDENT_BACKBONE, create_backbone
 
-_WIDTH_AT_STRIDE = {16: 96, 8: 64}  # a finer grid has four times the cells, so it gets fewer channels
+_CHANNELS_AT_STRIDE = {8: 64, 16: 96, 32: 960}  # of the backbone
+_WIDTH_AT_STRIDE = {8: 64, 16: 96}  # of the head: a finer grid has four times the cells, so it gets fewer channels
 
 
 class Student(Network):
@@ -18,30 +19,26 @@ class Student(Network):
 
     def __init__(self, classes: int, long_side: int, stride: int, pretrained: bool) -> None:
         super().__init__(long_side, stride)
-        width = _WIDTH_AT_STRIDE[stride]
-        self.backbone = create_backbone(STUDENT_BACKBONE, pretrained, features_only=True, out_indices=(2, 3, 4))
-        levels = self.backbone.feature_info
+        width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(STUDENT_BACKBONE, pretrained)
+        # The layers down to stride 4 hold generic filters and would take half of each training step, so they rest.
+        self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0]).requires_grad_(False)
+        self.stages = nn.ModuleList([backbone.blocks[1], backbone.blocks[2], backbone.blocks[3:]])
         self.laterals = nn.ModuleList(
-            _lateral(channels, width, level, stride)
-            for channels, level in zip(levels.channels(), levels.reduction(), strict=True)
+            _lateral(channels, width, level, stride) for level, channels in _CHANNELS_AT_STRIDE.items()
         )
         self.head = Head(width, classes, stride, nn.BatchNorm2d)
-        for layer in self._stem():
-            layer.requires_grad_(False)
-
-    def _stem(self) -> list[nn.Module]:
-        """The layers down to stride 4. They hold generic filters and take half of a training step, so they rest."""
-        return [self.backbone.conv_stem, self.backbone.bn1, self.backbone.blocks[0]]
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
-        for layer in self._stem():
-            layer.eval()
+        self.stem.eval()
         return self
 
     def forward(self, pixels: Tensor) -> Cells:
-        levels = self.backbone(self.normalise(pixels))
-        cells: Cells = self.head(sum(lateral(level) for lateral, level in zip(self.laterals, levels, strict=True)))
+        features, levels = self.stem(self.normalise(pixels)), []
+        for stage, lateral in zip(self.stages, self.laterals, strict=True):
+            features = stage(features)
+            levels.append(lateral(features))
+        cells: Cells = self.head(sum(levels))
         return cells
 
 

@@ -94,7 +94,7 @@ def fit_student(
         return detection_loss(cells.logits, cells.xyxy, build_targets(known, window, student.stride, run.device.name))
 
     student.train()
-    fit(run, stage, {student.backbone: 1e-3, student.laterals: 3e-3, student.head: 3e-3}, steps, loss)
+    fit(run, stage, {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3}, steps, loss)
     student.eval()
 
 

@@ -1,6 +1,6 @@
 """A network's raw guesses for one picture, and how they become detections."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -27,6 +27,9 @@ class Proposals:
         boxes = Boxes.of(xyxy[best]).resized(seen, picture).clipped(picture)
         inside = boxes.areas > 0
         return cls(boxes.xyxy[inside].astype(np.float32), scores[best][inside])
+
+    def resized(self, old: Size, new: Size) -> Self:
+        return replace(self, xyxy=Boxes.of(self.xyxy).resized(old, new).xyxy)
 
     def detections(self, min_score: float) -> Boxes:
         """Per class, keep the best of each group of overlapping proposals, placed where the group agrees."""

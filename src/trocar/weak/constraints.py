@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from trocar.core.arrays import Bools, Ints
+from trocar.core.arrays import Bools, Floats, Ints
 from trocar.core.boxes import Boxes, box_areas, box_intersections, box_iou
 from trocar.core.frames import Knowledge
 from trocar.core.tags import ABSENT, PRESENT
@@ -32,29 +32,32 @@ def instance_limits(frames: Iterable[Knowledge], classes: int) -> Ints:
 def pseudo_label(proposals: Proposals, known: Knowledge, limits: Ints, trusted: Bools) -> Knowledge:
     """Complete what is known of a frame with a model's boxes, for the classes that the model is trusted with.
 
-    Boxed classes stay as they are. Each class tagged present takes its best free place; if it finds none, it stays
+    Boxed classes and verdicts stay as they are. Each class tagged present takes its best free place; if it finds none, it stays
     unknown. Confident detections are added up to each class's limit. Doubtful ones, and confident ones that a tag or
     a limit contradicts, become ignore regions, since the tag may be what is wrong.
     """
     wanted = trusted & ~known.boxed
+    unplaced = wanted & (known.tags == PRESENT)
+    unplaced[known.boxes.objects.labels] = False
     proposals = replace(proposals, scores=proposals.scores * trusted)
-    boxes, missing = _place_present(proposals, known.boxes, wanted & (known.tags == PRESENT))
+    boxes, missing = _place_present(proposals, known, unplaced)
 
     found = proposals.detections(DOUBTFUL)
     for row in np.flatnonzero(wanted[found.labels]).tolist():
         box, label, objects = found[[row]], found.labels[row], boxes.objects
         confident, vetoed = found.scores[row] >= CONFIDENT, known.tags[label] == ABSENT
-        if _taken(box, objects, label).any() or (vetoed and not confident):
+        if _taken(box, objects, label).any() or _rejected(box.xyxy, known)[0, label] or (vetoed and not confident):
             continue
         accepted = confident and not vetoed and (objects.labels == label).sum() < limits[label]
         boxes = Boxes.join([boxes, replace(box, ignore=np.array([not accepted]))])
     return Knowledge(boxes, known.boxed | (wanted & ~missing) | (known.tags == ABSENT), known.tags)
 
 
-def _place_present(proposals: Proposals, boxes: Boxes, present: Bools) -> tuple[Boxes, Bools]:
+def _place_present(proposals: Proposals, known: Knowledge, present: Bools) -> tuple[Boxes, Bools]:
     """Give each present class one box, the surest first. Also return the classes that found none."""
     merit = (1 - _ANY_CLASS) * proposals.scores + _ANY_CLASS * proposals.scores.max(axis=1, keepdims=True)
-    missing = present.copy()
+    merit[_rejected(proposals.xyxy, known)] = 0
+    boxes, missing = known.boxes, present.copy()
     while missing.any() and len(merit):
         free = (box_iou(proposals.xyxy, boxes.objects.xyxy) <= _TAKEN_IOU).all(axis=1, keepdims=True)
         open_merit = merit * missing * free
@@ -65,6 +68,12 @@ def _place_present(proposals: Proposals, boxes: Boxes, present: Bools) -> tuple[
         boxes = Boxes.join([boxes, Boxes.of(place, label, merit[row, label])])
         missing[label] = False
     return boxes, missing
+
+
+def _rejected(xyxy: Floats, known: Knowledge) -> Bools:
+    """Boxes × classes: a person has said that this is not that class."""
+    of_class = known.rejected.labels[:, None] == np.arange(len(known.tags))
+    return (box_iou(xyxy, known.rejected.xyxy) > _TAKEN_IOU) @ of_class
 
 
 def _taken(box: Boxes, objects: Boxes, label: int) -> Bools:

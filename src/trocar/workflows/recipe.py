@@ -1,6 +1,11 @@
-"""The default recipe: a teacher on cached features labels the pool, and a real-time student learns from that."""
+"""The default recipe.
 
-from collections.abc import Mapping, Sequence
+A teacher on cached features labels the pool, and a real-time student learns from those labels. Part of the way
+through, the two label the pool again together, and the student finishes on that.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -8,7 +13,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from trocar.core.arrays import Floats, Picture
+from trocar.core.arrays import Bools, Floats, Picture, Size
 from trocar.core.errors import MediaError
 from trocar.core.frames import Knowledge
 from trocar.core.tags import UNKNOWN
@@ -20,16 +25,18 @@ from trocar.models.teacher import Teacher
 from trocar.models.teaching import Lesson, fit_student, fit_teacher
 from trocar.runtime.proposals import Proposals
 from trocar.weak.constraints import instance_limits, pseudo_label
+from trocar.weak.fusion import fuse
 from trocar.workflows.examples import Example
 from trocar.workflows.lessons import feature_lessons, picture_lessons
 from trocar.workflows.settings import Settings
 
-L = TypeVar("L")
+T = TypeVar("T")
 
 _TEACHER_STEPS = 400
-_TEACHER_FRAMES = 500  # of the boxed ones: its small head gains little from more
+_TEACHER_FRAMES = 500  # of the boxed ones, since each costs features and the head is small
 _STUDENT_STEPS = (600, 2000)
 _STEPS_PER_FRAME = 1.2
+_FIRST_ROUND = 1 / 3  # of the student's steps
 
 
 class DefaultRecipe:
@@ -47,22 +54,58 @@ class DefaultRecipe:
         """The network that the settings ask for, and its number of steps."""
         if self.settings.recipe == "teacher":
             steps = self.settings.steps or _TEACHER_STEPS
-            tagged = [each for each in self.unfinished if (each.known.tags != UNKNOWN).any()]
-            return self._teach(tagged, steps)[0], steps
+            return self._teacher([each for each in self.unfinished if _is_tagged(each)], steps)[0], steps
         steps = self.settings.steps or int(np.clip(_STEPS_PER_FRAME * len(self.pool), *_STUDENT_STEPS))
         return self._student(steps), steps
+
+    def _teacher(self, unfinished: Sequence[Example], steps: int) -> tuple[Teacher, dict[Example, Lesson[Floats]]]:
+        teacher = self.run.device.place(Teacher(self.classes, self.plan.teacher_size, pretrained=True)).eval()
+        wanted = {*self.boxed[:: math.ceil(len(self.boxed) / _TEACHER_FRAMES)], *unfinished}
+        lessons = feature_lessons(self.project, teacher, [each for each in self.pool if each in wanted], self.run)
+        tagged = [lessons[each] for each in unfinished if each in lessons and _is_tagged(each)]
+        fit_teacher(teacher, _boxed(lessons), tagged, steps, self.run)
+        return teacher, lessons
 
     def _student(self, steps: int) -> Student:
         # Built first, so that missing weights stop the run at once and not after the teacher's minutes.
         student = self.run.device.place(Student(self.classes, self.plan.size, self.plan.stride, pretrained=True))
-        proposals = self._teachers_proposals(min(steps, _TEACHER_STEPS))
+        teachers = dict(self._teachers_proposals(min(steps, _TEACHER_STEPS)))
         lessons = picture_lessons(student, self.pool, self.run)
-        labels = {
-            each: pseudo_label(found, each.known, self.limits, self.plan.teacher_sees)
-            for each, found in proposals.items()
-        }
+        if self.unfinished:
+            first = math.ceil(_FIRST_ROUND * steps)
+            labels = {each: self._label(each, found, self.plan.teacher_sees) for each, found in teachers.items()}
+            self._fit(student, lessons, labels, first, "first student")
+            labels, steps = dict(self._joint_labels(student, lessons, teachers)), steps - first
+        else:
+            labels = {}
         self._fit(student, lessons, labels, steps, "student")
         return student
+
+    def _teachers_proposals(self, steps: int) -> Iterator[tuple[Example, Proposals]]:
+        if not self.unfinished or not self.plan.teacher_sees.any():
+            return
+        teacher, lessons = self._teacher(self.unfinished, steps)
+        for each, lesson in self._unfinished(lessons, "Labelling with the teacher"):
+            with torch.inference_mode(), self.run.device.autocast():
+                cells = teacher.from_features(torch.from_numpy(lesson.load())[None].to(self.run.device.name))
+            yield each, to_proposals(cells, teacher.input_size(lesson.size), lesson.size)[0]
+
+    def _joint_labels(
+        self, student: Student, lessons: Mapping[Example, Lesson[Picture]], teachers: Mapping[Example, Proposals]
+    ) -> Iterator[tuple[Example, Knowledge]]:
+        for each, lesson in self._unfinished(lessons, "Labelling with both"):
+            picture = lesson.load()
+            found = student.propose([picture], self.run.device)[0].resized(Size.of(picture), lesson.size)
+            if each in teachers:
+                found = fuse(teachers[each], found, self.plan.teacher_sees / 2)
+            yield each, self._label(each, found, np.ones(self.classes, np.bool_))
+
+    def _label(self, example: Example, found: Proposals, trusted: Bools) -> Knowledge:
+        return pseudo_label(found, example.known, self.limits, trusted)
+
+    def _unfinished(self, lessons: Mapping[Example, T], description: str) -> Iterator[tuple[Example, T]]:
+        readable = [(each, lessons[each]) for each in self.unfinished if each in lessons]
+        yield from self.run.progress(readable, description, len(readable))
 
     def _fit(
         self,
@@ -73,35 +116,15 @@ class DefaultRecipe:
         stage: str,
     ) -> None:
         taught = {each: replace(lesson, known=labels.get(each, each.known)) for each, lesson in lessons.items()}
-        boxed = [lesson for each, lesson in taught.items() if each.known.boxed.any()]
         pseudo = [lesson for each, lesson in taught.items() if each in labels and not each.known.boxed.any()]
-        fit_student(student, _readable(boxed), pseudo, steps, self.run, stage)
-
-    def _teach(self, unboxed: Sequence[Example], steps: int) -> tuple[Teacher, dict[Example, Lesson[Floats]]]:
-        teacher = self.run.device.place(Teacher(self.classes, self.plan.teacher_size, pretrained=True)).eval()
-        sample = self.boxed[:: -(-len(self.boxed) // _TEACHER_FRAMES)]
-        wanted = {*sample, *unboxed}
-        lessons = feature_lessons(self.project, teacher, [each for each in self.pool if each in wanted], self.run)
-        boxed = [lesson for each, lesson in lessons.items() if each.known.boxed.any()]
-        tagged = [lessons[each] for each in unboxed if each in lessons and (each.known.tags != UNKNOWN).any()]
-        fit_teacher(teacher, _readable(boxed), tagged, steps, self.run)
-        return teacher, lessons
-
-    def _teachers_proposals(self, steps: int) -> dict[Example, Proposals]:
-        if not self.unfinished or not self.plan.teacher_sees.any():
-            return {}
-        teacher, lessons = self._teach(self.unfinished, steps)
-        wanted = [each for each in self.unfinished if each in lessons]
-        proposals = {}
-        for each in self.run.progress(wanted, "Labelling with the teacher", len(wanted)):
-            lesson = lessons[each]
-            with torch.inference_mode(), self.run.device.autocast():
-                cells = teacher.from_features(torch.from_numpy(lesson.load())[None].to(self.run.device.name))
-            [proposals[each]] = to_proposals(cells, teacher.input_size(lesson.size), lesson.size)
-        return proposals
+        fit_student(student, _boxed(taught), pseudo, steps, self.run, stage)
 
 
-def _readable(boxed: list[L]) -> list[L]:
-    if not boxed:
-        raise MediaError("None of the boxed frames can be read. Restore their files.")
-    return boxed
+def _is_tagged(example: Example) -> bool:
+    return bool((example.known.tags != UNKNOWN).any())
+
+
+def _boxed(lessons: Mapping[Example, T]) -> list[T]:
+    if boxed := [lesson for each, lesson in lessons.items() if each.known.boxed.any()]:
+        return boxed
+    raise MediaError("None of the boxed frames can be read. Restore their files.")
