@@ -26,11 +26,15 @@ class Format(Protocol):
         """Read recognised files. They come together because some formats have one file per picture."""
 
 
-FORMATS: tuple[Format, ...] = (voc, coco, presence, mot)
+FORMATS: dict[str, Format] = {"voc": voc, "coco": coco, "tags": presence, "mot": mot}
 HEAD_BYTES = 4096
 
 
-def read_labels(paths: Sequence[Path]) -> list[LabelSet]:
+def read_labels(
+    paths: Sequence[Path],
+    format: str | None = None,  # noqa: A002
+    classes: Sequence[str] | None = None,
+) -> list[LabelSet]:
     """Read label files, and those in folders at any depth. A file that is named twice is read once."""
     found: dict[Format, dict[Path, Path]] = {}
     for path in paths:
@@ -52,7 +56,7 @@ def _label_files(path: Path) -> list[tuple[Format, Path]]:
     if found := [(reader, file) for file in files if (reader := _format_of(file))]:
         return found
     cause = "holds no label files" if path.is_dir() else "is not a label file"
-    raise LabelError(f"{path} {cause} that Trocar can read. Give it one of: {', '.join(f.NAME for f in FORMATS)}.")
+    raise LabelError(f"{path} {cause} that Trocar can read. Give it one of: {', '.join(FORMATS)}.")
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -77,7 +81,7 @@ def _format_of(path: Path) -> Format | None:
     with path.open("rb") as file:
         # Formats are told by ASCII marks. Without NULs these show in UTF-16 too, so no such file goes unnoticed.
         head = file.read(HEAD_BYTES).decode("ascii", errors="ignore").replace("\0", "")
-    return next((reader for reader in FORMATS if reader.recognises(path, head)), None)
+    return next((reader for reader in FORMATS.values() if reader.recognises(path, head)), None)
 
 
 def _refuse_repeats(label_set: LabelSet) -> None:

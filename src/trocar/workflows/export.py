@@ -14,6 +14,7 @@ import numpy as np
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
+from trocar.core.detector import Detector
 from trocar.core.errors import ProjectError
 from trocar.core.progress import Progress
 from trocar.formats.coco import CocoPicture, write_coco
@@ -32,9 +33,15 @@ _JPEG_QUALITY = 95
 class Exported:
     folder: Path
     pictures: int
+    """Frames written, including the model-labelled ones. A table of tags has them as rows."""
+    model_labelled: int = 0
+    left_out: int = 0
+    """Boxed frames with an unknown class or an ignore region that the format could only pass off as background."""
 
 
-def export_labels(store: Store, folder: Path, progress: Progress) -> Exported:
+def export_labels(
+    store: Store, folder: Path, progress: Progress, label_format: str = "coco", detector: Detector | None = None
+) -> Exported:
     """Write every boxed frame to `images/`, and its boxes to `annotations.json` in COCO form."""
     with store.reading() as db:
         classes, boxed = class_names(db), boxed_examples(db)
