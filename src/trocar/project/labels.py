@@ -10,10 +10,14 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.errors import ProjectError
 from trocar.core.frames import Knowledge
 from trocar.core.labels import LabelSet, class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
 from trocar.project.store import Transaction
+
+_ALL_FRAMES = range(2**63 - 1)
+_NONE = Boxes.of()
 
 
 def class_names(db: Transaction) -> list[str]:
@@ -28,6 +32,15 @@ def merge_classes(db: Transaction, names: Sequence[str]) -> list[str]:
             db.insert("classes", name=name)
             spelling[class_key(name)] = name
     return [spelling[class_key(name)] for name in names]
+
+
+def rename_class(db: Transaction, label: int, name: str) -> None:
+    names = class_names(db)
+    if not 0 <= label < len(names):
+        raise ProjectError(f"There is no class number {label + 1}.")
+    if any(class_key(other) == class_key(name) for other in names[:label] + names[label + 1 :]):
+        raise ProjectError(f"There is already a class called {name}. Choose another name.")
+    db.execute("UPDATE classes SET name = ? WHERE name = ?", (name, names[label]))
 
 
 def begin_import(db: Transaction, sets: Iterable[LabelSet]) -> int:
@@ -66,6 +79,34 @@ def write_tags(db: Transaction, revision: int, video_id: int, intervals: Iterabl
     )
 
 
+def write_verdict(db: Transaction, revision: int, video_id: int, frame: int, box: Boxes, right: bool) -> None:
+    """Judge one proposed box, in place of any earlier verdict on it."""
+    place = (video_id, frame, _class_ids(db)[box.labels.item()], *box.xyxy[0].tolist())
+    db.execute("DELETE FROM verdicts WHERE (video_id, frame, class_id, x1, y1, x2, y2) = (?, ?, ?, ?, ?, ?, ?)", place)
+    db.execute(
+        """INSERT INTO verdicts (video_id, frame, class_id, x1, y1, x2, y2, revision_id, is_right)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (*place, revision, right),
+    )
+
+
+def read_boxes(db: Transaction, video_id: int, span: range = _ALL_FRAMES) -> tuple[dict[int, Boxes], dict[int, Bools]]:
+    """By frame, ascending: the boxes, and the classes that they cover."""
+    label_of = _labels_by_id(db)
+    covered: dict[int, Bools] = defaultdict(lambda: np.zeros(len(label_of), np.bool_))
+    rows = defaultdict(list)
+    for frame, class_id, x1, y1, x2, y2, *rest in db.execute(
+        f"""SELECT frame, class_id, x1, y1, x2, y2, score, is_ignored, coalesce(track, {NO_TRACK})
+        FROM current_coverage LEFT JOIN boxes USING (video_id, frame, class_id, revision_id)
+        WHERE video_id = ? AND frame >= ? AND frame < ? ORDER BY frame, class_id, boxes.id""",
+        (video_id, span.start, span.stop),
+    ):
+        covered[frame][label_of[class_id]] = True
+        if x1 is not None:
+            rows[frame].append(((x1, y1, x2, y2), label_of[class_id], *rest))
+    return {frame: Boxes.of(*zip(*rows[frame], strict=True)) for frame in covered}, dict(covered)
+
+
 @dataclass(frozen=True)
 class VideoLabels:
     """The labels that now hold on one video."""
@@ -77,35 +118,45 @@ class VideoLabels:
     intervals: list[TagInterval]
     revision: int
     """The latest that touched this video, or 0."""
+    confirmed: dict[int, Boxes]
+    """By frame, the proposals that a person has judged right."""
+    rejected: dict[int, Boxes]
+    imported_frames: list[int]
+    """Those whose boxes came from a file, so that nobody timed them."""
+    imported_intervals: list[TagInterval]
 
     @classmethod
     def read(cls, db: Transaction, video_id: int) -> Self:
-        label_of = {class_id: label for label, class_id in enumerate(_class_ids(db))}
-        covered: dict[int, Bools] = defaultdict(lambda: np.zeros(len(label_of), np.bool_))
-        rows = defaultdict(list)
-        for frame, class_id, x1, y1, x2, y2, *rest in db.execute(
-            f"""SELECT frame, class_id, x1, y1, x2, y2, score, is_ignored, coalesce(track, {NO_TRACK})
-            FROM current_coverage LEFT JOIN boxes USING (video_id, frame, class_id, revision_id)
-            WHERE video_id = ? ORDER BY frame, class_id, boxes.id""",
-            (video_id,),
-        ):
-            covered[frame][label_of[class_id]] = True
-            if x1 is not None:
-                rows[frame].append(((x1, y1, x2, y2), label_of[class_id], *rest))
+        label_of = _labels_by_id(db)
         intervals = [
-            TagInterval(label_of[class_id], bool(present), range(*span))
-            for class_id, present, *span in db.execute(
-                "SELECT class_id, is_present, start, stop, step FROM current_tags WHERE video_id = ? ORDER BY id",
+            (TagInterval(label_of[class_id], bool(present), range(*span)), imported)
+            for class_id, present, imported, *span in db.execute(
+                """SELECT class_id, is_present, import_id IS NOT NULL, start, stop, step FROM current_tags
+                JOIN revisions ON revisions.id = revision_id WHERE video_id = ? ORDER BY current_tags.id""",
                 (video_id,),
             )
         ]
-        boxes = {frame: Boxes.of(*zip(*rows[frame], strict=True)) for frame in covered}
-        [revision] = db.column(
-            """SELECT coalesce(max(revision_id), 0) FROM (SELECT video_id, revision_id FROM current_coverage
-            UNION ALL SELECT video_id, revision_id FROM current_tags) WHERE video_id = ?""",
+        imported_frames = db.column(
+            """SELECT DISTINCT frame FROM coverage JOIN revisions ON revisions.id = revision_id
+            WHERE video_id = ? AND import_id IS NOT NULL""",
             video_id,
         )
-        return cls(len(label_of), boxes, dict(covered), intervals, revision)
+        [revision] = db.column(
+            """SELECT coalesce(max(revision_id), 0) FROM (SELECT video_id, revision_id FROM current_coverage
+            UNION ALL SELECT video_id, revision_id FROM current_tags
+            UNION ALL SELECT video_id, revision_id FROM verdicts) WHERE video_id = ?""",
+            video_id,
+        )
+        return cls(
+            len(label_of),
+            *read_boxes(db, video_id),
+            intervals=[interval for interval, _ in intervals],
+            revision=revision,
+            confirmed=_read_verdicts(db, video_id, right=True),
+            rejected=_read_verdicts(db, video_id, right=False),
+            imported_frames=imported_frames,
+            imported_intervals=[interval for interval, imported in intervals if imported],
+        )
 
     def only(self, frames: Ints) -> Self:
         """Forget the boxes on all other frames."""
@@ -117,7 +168,9 @@ class VideoLabels:
         return tags_from_intervals(frames, self.intervals, self.classes)
 
     def is_tagged(self, frames: Ints) -> Bools:
-        return np.asarray((self.tags(frames) != UNKNOWN).any(axis=1))
+        """A verdict counts too: like a tag, it tells of a frame without boxing it."""
+        judged = np.isin(frames, [*self.confirmed, *self.rejected])
+        return np.asarray((self.tags(frames) != UNKNOWN).any(axis=1) | judged)
 
     def is_boxed(self, frames: Ints) -> Bools:
         return np.isin(frames, list(self.boxes))
@@ -125,13 +178,32 @@ class VideoLabels:
     def knowledge(self, frames: Ints) -> list[Knowledge]:
         known = []
         for frame, tags in zip(frames.tolist(), self.tags(frames), strict=True):
-            boxes = self.boxes.get(frame, Boxes.of())
+            boxes = self.boxes.get(frame, _NONE)
             covered = self.covered.get(frame, np.zeros(self.classes, np.bool_))
+            if frame in self.confirmed:
+                boxes = Boxes.join([boxes, _not_covered(self.confirmed[frame], covered)])
             tags[covered] = ABSENT
             tags[boxes.labels] = UNKNOWN  # an ignore region alone settles nothing
             tags[boxes.objects.labels] = PRESENT
-            known.append(Knowledge(boxes, covered, tags))
+            known.append(Knowledge(boxes, covered, tags, _not_covered(self.rejected.get(frame, _NONE), covered)))
         return known
+
+
+def _read_verdicts(db: Transaction, video_id: int, right: bool) -> dict[int, Boxes]:
+    label_of, rows = _labels_by_id(db), defaultdict(list)
+    query = "SELECT frame, class_id, x1, y1, x2, y2 FROM verdicts WHERE video_id = ? AND is_right = ? ORDER BY id"
+    for frame, class_id, *xyxy in db.execute(query, (video_id, right)):
+        rows[frame].append((xyxy, label_of[class_id]))
+    return {frame: Boxes.of(*zip(*judged, strict=True)) for frame, judged in rows.items()}
+
+
+def _not_covered(verdicts: Boxes, covered: Bools) -> Boxes:
+    """Once a class is boxed on a frame, verdicts on it have nothing to add."""
+    return verdicts[~covered[verdicts.labels]]
+
+
+def _labels_by_id(db: Transaction) -> dict[int, int]:
+    return {class_id: label for label, class_id in enumerate(_class_ids(db))}
 
 
 def _class_ids(db: Transaction) -> list[int]:

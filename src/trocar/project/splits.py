@@ -1,6 +1,6 @@
 """Which frames belong to which side. Training, selection and scoring get their frames here and nowhere else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -8,12 +8,16 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Ints
 from trocar.core.choices import Split
+from trocar.media.masked import pictures_key
 from trocar.media.source import Source
 from trocar.project.labels import VideoLabels
+from trocar.project.masks import apply_masks
+from trocar.project.people import logged_work
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, open_source
 
 StretchKind: TypeAlias = Literal["test", "margin", "excluded"]
+Opener: TypeAlias = Callable[[Transaction, Video], Source]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +30,44 @@ class Footage:
     times: Floats
     labels: VideoLabels
     """It has the boxes of these frames only."""
+    logged_seconds: float
+    """The active time that people have spent on it in the studio."""
+
+    @property
+    def pictures_key(self) -> str:
+        return pictures_key(self.video.content_hash, self.source)
 
 
-def footage(db: Transaction, split: Split) -> Iterator[Footage]:
+def footage(db: Transaction, split: Split, opener: Opener = open_source) -> Iterator[Footage]:
+    """`opener` lets a long-lived caller reuse the sources that it has opened."""
     for video in list_videos(db):
-        blocks = stretches(db, video, "test")
-        if video.split != split and not (split == "test" and blocks):
-            continue
-        source = open_source(db, video)
-        if split == "train":
-            usable = ~within(source.frames, blocks + stretches(db, video, "margin"))
-        else:
-            usable = within(source.frames, blocks) | (video.split == "test")
-        usable &= ~within(source.frames, stretches(db, video, "excluded"))
-        if usable.any():
-            frames = source.frames[usable]
-            yield Footage(video, source, frames, source.times[usable], VideoLabels.read(db, video.id).only(frames))
+        if part := footage_of(db, video, split, opener):
+            yield part
+
+
+def footage_of(db: Transaction, video: Video, split: Split, opener: Opener = open_source) -> Footage | None:
+    """Masks are applied here, so nothing downstream sees what they hide."""
+    if video.split != split and not (split == "test" and stretches(db, video, "test")):
+        return None
+    source = apply_masks(db, video, opener(db, video))
+    if not (rows := usable(db, video, split, source.frames)).any():
+        return None
+    frames = source.frames[rows]
+    worked, seconds = logged_work(db, video)
+    logged = float(seconds[_held_out(db, video, worked) == (split == "test")].sum())
+    return Footage(video, source, frames, source.times[rows], VideoLabels.read(db, video.id).only(frames), logged)
+
+
+def usable(db: Transaction, video: Video, split: Split, frames: Ints) -> Bools:
+    """Which of a video's frames one side of the split may use."""
+    side = _held_out(db, video, frames)
+    if split == "train":
+        side = ~side & ~within(frames, stretches(db, video, "margin"))
+    return side & ~within(frames, stretches(db, video, "excluded"))
+
+
+def _held_out(db: Transaction, video: Video, frames: Ints) -> Bools:
+    return within(frames, stretches(db, video, "test")) | (video.split == "test")
 
 
 def within(frames: Ints, spans: Sequence[range]) -> Bools:
@@ -59,6 +85,19 @@ def stretches(db: Transaction, video: Video, kind: StretchKind) -> list[range]:
 def add_stretch(db: Transaction, video: Video, kind: StretchKind, span: range) -> None:
     db.insert("stretches", video_id=video.id, kind=kind, start=span.start, stop=span.stop)
     db.execute("DELETE FROM queue WHERE video_id = ? AND frame >= ? AND frame < ?", (video.id, span.start, span.stop))
+
+
+def set_excluded(db: Transaction, video: Video, span: range, excluded: bool) -> None:
+    """Keep a stretch from every use, or give it back. Stretches that touch become one."""
+    touching = [old for old in stretches(db, video, "excluded") if old.start <= span.stop and span.start <= old.stop]
+    start, stop = min(each.start for each in (span, *touching)), max(each.stop for each in (span, *touching))
+    db.execute(
+        "DELETE FROM stretches WHERE video_id = ? AND kind = 'excluded' AND start >= ? AND stop <= ?",
+        (video.id, start, stop),
+    )
+    for piece in [range(start, stop)] if excluded else [range(start, span.start), range(span.stop, stop)]:
+        if piece:
+            add_stretch(db, video, "excluded", piece)
 
 
 def set_split(db: Transaction, operation: str, split: Split) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from trocar.core.arrays import Ints, Picture
 from trocar.core.choices import Split
 from trocar.core.frames import Knowledge
+from trocar.media.masked import pictures_key
 from trocar.media.source import Source
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Transaction
@@ -27,7 +28,7 @@ class Example:
     @property
     def pictures_key(self) -> str:
         """Changes whenever the video's pictures do."""
-        return self.video.content_hash
+        return pictures_key(self.video.content_hash, self.source)
 
 
 def examples(part: Footage, frames: Ints) -> list[Example]:

@@ -13,7 +13,7 @@ from trocar.core.cost import SECONDS_PER_BOX, SECONDS_PER_GLANCE
 from trocar.core.errors import ProjectError
 from trocar.core.progress import Progress
 from trocar.project.cache import CachedArray
-from trocar.project.queue import QueuedFrame, replace_queue
+from trocar.project.queue import QueuedFrame, handled_frames, replace_queue
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
 from trocar.sampling import frame_diff, hybrid, random, uniform
@@ -55,7 +55,7 @@ class Budget:
 def select(
     store: Store, budget: Budget, strategy: Strategy, split: Split, seed: int, progress: Progress
 ) -> list[QueuedFrame]:
-    """Replace a split's queue with unboxed frames."""
+    """Replace a split's queue with unboxed frames. Those that someone has begun, passed on or skipped stay so."""
     strategy = "uniform" if strategy == "auto" else strategy
     if strategy not in _MODULES:
         raise ProjectError(f"There is no strategy called {strategy}. Choose from auto, {', '.join(_MODULES)}.")
@@ -63,6 +63,9 @@ def select(
         raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
     with store.reading() as db:
         parts = list(footage(db, split))
+        taken = [
+            part.labels.is_boxed(part.frames) | np.isin(part.frames, handled_frames(db, part.video)) for part in parts
+        ]
     if not parts:
         raise ProjectError(
             "Nothing is held out. Set an operation aside with `trocar hold-out NAME`."
@@ -75,7 +78,7 @@ def select(
         videos=np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts]),
         frames=np.concatenate([part.frames for part in parts]),
         times=np.concatenate([part.times for part in parts]),
-        boxed=np.concatenate([part.labels.is_boxed(part.frames) for part in parts]),
+        boxed=np.concatenate(taken),
         differences=np.concatenate([_differences(store, p, progress) for p in parts]) if needs_differences else None,
     )
     if strategy == "uniform" and budget.fraction is not None:
@@ -98,7 +101,7 @@ def select(
 def _differences(store: Store, part: Footage, progress: Progress) -> Floats:
     """Each frame's difference from the one before, or NaN if that is not among this footage."""
     source = part.source
-    cached = CachedArray.at(store.folder, "frame-differences", part.video.content_hash)
+    cached = CachedArray.at(store.folder, "frame-differences", part.pictures_key)
     if not cached.exists():
         lumas = progress(source.lumas(), f"Comparing the frames of {part.video.name}", len(source.frames))
         sums = dict(frame_diff.differences(lumas))  # a damaged frame has no entry

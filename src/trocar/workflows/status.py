@@ -63,6 +63,12 @@ def status(store: Store) -> Status:
         return Status(list_videos(db), class_names(db), state.taught, state.truth, queued, state.models, state.advice())
 
 
+def operations_to_hold_out(train: Sequence[Footage]) -> list[str]:
+    """The last few to be added, or none if there is only one."""
+    operations = list(dict.fromkeys(part.video.operation for part in train))
+    return operations[1:][-max(1, round(_HELD_OUT_SHARE * len(operations))) :]
+
+
 _ADD = Advice("trocar add VIDEO...", "There is nothing to train on yet.")
 
 
@@ -82,10 +88,7 @@ class _State:
         if not self.test and latest is None:
             return self._hold_out()
         if self.queued and (latest is not None or self.taught.boxed_frames < ENOUGH_TO_TRAIN):
-            waiting = (
-                f"{counted(self.queued, 'frame')} in the queue: box them in any tool, then `trocar import` the labels."
-            )
-            return Advice("trocar export queue DIR", waiting)
+            return Advice("trocar annotate", f"The queue has {counted(self.queued, 'frame')} to box.")
         if not self.taught.boxes or (latest is None and self.taught.boxed_frames < ENOUGH_TO_TRAIN):
             return Advice("trocar select --frames 100", "Training needs some boxed frames.")
         if latest is None:
@@ -102,9 +105,7 @@ class _State:
         return Advice("trocar detect VIDEO --out overlay.mp4", f"Model {latest.number} is ready to use.{unscored}")
 
     def _hold_out(self) -> Advice:
-        operations = list(dict.fromkeys(part.video.operation for part in self.train))
-        if len(operations) > 1:
-            names = shlex.join(operations[-max(1, round(_HELD_OUT_SHARE * len(operations))) :])
+        if names := shlex.join(operations_to_hold_out(self.train)):
             return Advice(f"trocar hold-out {names}", "A fair score needs operations that training never sees.")
         last = self.train[-1]
         start = last.times[int(len(last.times) * (1 - _HELD_OUT_SHARE))]

@@ -16,8 +16,15 @@ CREATE TABLE videos (
     frames INTEGER NOT NULL,
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
-    fps REAL NOT NULL
+    fps REAL NOT NULL,
+    import_id INTEGER REFERENCES imports ON DELETE SET NULL  -- the import that brought it along, if one did
 ) STRICT;
+
+-- Content that was removed or has grown since. A model may have trained on it, and so on its operation.
+CREATE TABLE former_videos (
+    content_hash TEXT PRIMARY KEY,
+    operation_id INTEGER NOT NULL REFERENCES operations
+) STRICT, WITHOUT ROWID;
 
 -- Apart from videos, so that listing those reads no blobs.
 CREATE TABLE frame_tables (
@@ -38,14 +45,22 @@ CREATE TABLE stretches (
 CREATE TABLE masks (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
-    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL
+    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
+    is_shared INTEGER NOT NULL  -- with every video of the same size, as from the same recorder
 ) STRICT;
 
 -- In the order of their ids.
 CREATE TABLE classes (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    name TEXT NOT NULL UNIQUE
+    name TEXT NOT NULL UNIQUE,
+    import_id INTEGER REFERENCES imports ON DELETE SET NULL  -- the import that introduced it, if one did
 ) STRICT;
+
+-- The names of renamed and merged classes, which label files and models go on using.
+CREATE TABLE former_classes (
+    name_key TEXT PRIMARY KEY,
+    class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE annotators (
     id INTEGER PRIMARY KEY,
@@ -57,9 +72,17 @@ CREATE TABLE work (
     id INTEGER PRIMARY KEY,
     annotator_id INTEGER NOT NULL REFERENCES annotators,
     video_id INTEGER REFERENCES videos ON DELETE SET NULL,
+    frame INTEGER NOT NULL,
     action TEXT NOT NULL,
     seconds REAL NOT NULL CHECK (seconds >= 0),
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+) STRICT;
+
+-- The held-out score of the studio's teacher after a refit, and the minutes that its labels had cost.
+CREATE TABLE refits (
+    id INTEGER PRIMARY KEY,
+    minutes REAL NOT NULL,
+    map50 REAL NOT NULL
 ) STRICT;
 
 -- One row per run of `import`.
@@ -155,7 +178,9 @@ CREATE TABLE queue (
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
     frame INTEGER NOT NULL,
     score REAL NOT NULL,
-    annotator_id INTEGER REFERENCES annotators,  -- whom it is kept for, if anyone
+    state TEXT NOT NULL DEFAULT 'waiting' CHECK (state IN ('waiting', 'begun', 'passed', 'skipped')),
+    draft TEXT,  -- as JSON, boxes that nobody has accepted yet, so not labels
+    revision_id INTEGER REFERENCES revisions,  -- of the last change to state or draft
     UNIQUE (video_id, frame)
 ) STRICT;
 

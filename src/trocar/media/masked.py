@@ -1,0 +1,61 @@
+"""A source with rectangles blacked out, such as burnt-in patient details."""
+
+import hashlib
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self, TypeAlias
+
+import cv2
+import numpy as np
+
+from trocar.core.arrays import Picture, Size
+from trocar.media.source import Source
+
+Rectangle: TypeAlias = tuple[float, float, float, float]
+
+
+class MaskedSource(Source):
+    """`file` still names the original, so whatever leaves the project must be made from `pictures`."""
+
+    kind = "masked"
+
+    def __init__(self, original: Source, rectangles: Sequence[Rectangle]) -> None:
+        self._original, self.rectangles = original, sorted(rectangles)
+        self.path, self.frames, self.times = original.path, original.frames, original.times
+        self.fps, self.pixel_aspect = original.fps, original.pixel_aspect
+
+    def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
+        for frame, picture in self._original.pictures(frames):
+            masked = picture.copy()
+            for x1, y1, x2, y2 in self.rectangles:
+                masked[math.floor(y1) : math.ceil(y2), math.floor(x1) : math.ceil(x2)] = 0
+            yield frame, masked
+
+    def lumas(self) -> Iterator[tuple[int, Picture]]:
+        """From whole pictures, because the original's lumas need not be upright and the rectangles are."""
+        for frame, picture in self.pictures():
+            yield frame, np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
+
+    def size(self, frame: int | None = None) -> Size:
+        return self._original.size(frame)
+
+    def file(self, frame: int) -> Path:
+        return self._original.file(frame)
+
+    def content_hash(self) -> str:
+        return self._original.content_hash()
+
+    def table(self) -> bytes:
+        return self._original.table()
+
+    @classmethod
+    def restore(cls, path: Path, table: bytes) -> Self:
+        raise TypeError("restore the original, and mask that")
+
+
+def pictures_key(content_hash: str, source: Source) -> str:
+    """A cache key that changes, from its first character on, with the content and with the masks."""
+    if not isinstance(source, MaskedSource):
+        return content_hash
+    return hashlib.sha256(repr((content_hash, source.rectangles)).encode()).hexdigest()

@@ -1,0 +1,43 @@
+"""Rectangles that hide burnt-in patient details."""
+
+from typing import NamedTuple
+
+from trocar.core.boxes import Boxes
+from trocar.core.errors import ProjectError
+from trocar.media.masked import MaskedSource, Rectangle
+from trocar.media.source import Source
+from trocar.project.store import Transaction
+from trocar.project.videos import Video
+
+
+class Mask(NamedTuple):
+    id: int
+    rectangle: Rectangle
+    shared: bool
+    """With every video of the same size, now or later: files do not say which recorder made them."""
+
+
+def read_masks(db: Transaction, video: Video) -> list[Mask]:
+    rows = db.execute(
+        """SELECT masks.id, x1, y1, x2, y2, is_shared FROM masks JOIN videos ON videos.id = video_id
+        WHERE video_id = ? OR (is_shared AND width = ? AND height = ?) ORDER BY masks.id""",
+        (video.id, *video.size),
+    )
+    return [Mask(number, (x1, y1, x2, y2), bool(shared)) for number, x1, y1, x2, y2, shared in rows]
+
+
+def add_mask(db: Transaction, video: Video, rectangle: Rectangle, shared: bool) -> None:
+    inside = Boxes.of(rectangle).clipped(video.size)
+    if not inside.areas.all():
+        raise ProjectError(f"The mask covers none of {video.name}, which is {video.size}. Draw it on the picture.")
+    x1, y1, x2, y2 = inside.xyxy[0].tolist()
+    db.insert("masks", video_id=video.id, x1=x1, y1=y1, x2=x2, y2=y2, is_shared=shared)
+
+
+def remove_mask(db: Transaction, number: int) -> None:
+    db.execute("DELETE FROM masks WHERE id = ?", (number,))
+
+
+def apply_masks(db: Transaction, video: Video, source: Source) -> Source:
+    masks = read_masks(db, video)
+    return MaskedSource(source, [mask.rectangle for mask in masks]) if masks else source

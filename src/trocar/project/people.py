@@ -1,0 +1,42 @@
+"""Annotators, and the active time that they have spent."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from trocar.core.arrays import Floats, Ints
+from trocar.project.store import Transaction
+from trocar.project.videos import Video
+
+
+class Work(NamedTuple):
+    """Who made an edit, and how long they were active for it."""
+
+    annotator: str
+    seconds: float
+
+
+def begin_edit(db: Transaction, annotator: str) -> int:
+    """Return a new revision whose origin is this person."""
+    return db.insert("revisions", annotator_id=_annotator_id(db, annotator))
+
+
+def log_work(db: Transaction, work: Work, action: str, video: Video, frame: int) -> None:
+    who = _annotator_id(db, work.annotator)
+    db.insert("work", annotator_id=who, video_id=video.id, frame=frame, action=action, seconds=work.seconds)
+
+
+def logged_work(db: Transaction, video: Video) -> tuple[Ints, Floats]:
+    """The frames that were worked on, and the seconds on each."""
+    seconds = dict(db.execute("SELECT frame, sum(seconds) FROM work WHERE video_id = ? GROUP BY frame", (video.id,)))
+    return np.array([*seconds], np.int64), np.array([*seconds.values()], np.float64)
+
+
+def minutes_by_annotator(db: Transaction) -> dict[str, float]:
+    query = "SELECT name, sum(seconds) / 60 FROM work JOIN annotators ON annotators.id = annotator_id GROUP BY name"
+    return dict(db.execute(query))
+
+
+def _annotator_id(db: Transaction, name: str) -> int:
+    db.execute("INSERT OR IGNORE INTO annotators (name) VALUES (?)", (name,))
+    return db.column("SELECT id FROM annotators WHERE name = ?", name)[0]
