@@ -3,16 +3,18 @@
 Torch and the plotting libraries take seconds to import, so the methods that need them import them.
 """
 
-import os
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, get_args
 
 from trocar.core.boxes import Boxes
-from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, DEFAULT_THRESHOLD, LabelFormat, Recipe, Strategy
+from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, DEFAULT_THRESHOLD, AnyPath, LabelFormat, Recipe, Strategy
 from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
-from trocar.project.models import ModelEntry, find_model, record_evaluation
+from trocar.core.words import counted
+from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
 from trocar.workflows.add import Added, add
@@ -20,9 +22,11 @@ from trocar.workflows.detect import Detected, detect
 from trocar.workflows.export import Exported, export_labels, export_queue
 from trocar.workflows.hold_out import hold_out_block, move_operations
 from trocar.workflows.import_labels import Imported, import_labels
+from trocar.workflows.overlap import refuse_overlap
 from trocar.workflows.select import Budget, select
 from trocar.workflows.settings import Settings
-from trocar.workflows.status import Status, status
+from trocar.workflows.status import Advice, Status, status
+from trocar.workflows.upkeep import Classes, Imports, Snapshots, Videos
 
 if TYPE_CHECKING:
     from trocar.models.trained import Model
@@ -30,7 +34,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Boxes", "Project", "download_weights", "load_model"]
 
-AnyPath: TypeAlias = str | os.PathLike[str]
+logger = logging.getLogger(__name__)
+
 ModelChoice: TypeAlias = int | AnyPath | None
 """A model's number in the project, a model's folder, or None for the project's latest."""
 
@@ -39,10 +44,13 @@ class Project:
     """A folder with videos' whereabouts, their labels and the models trained on them. `add` creates it.
 
     A mistake raises `TrocarError` and changes nothing. Messages go to the `trocar` logger.
+    Upkeep is under `videos`, `classes`, `imports` and `snapshots`.
     """
 
     def __init__(self, folder: AnyPath = ".", progress: Progress = silent) -> None:
         self._store, self._progress = Store(Path(folder)), progress
+        self.videos, self.classes = Videos(self._store), Classes(self._store)
+        self.imports, self.snapshots = Imports(self._store), Snapshots(self._store)
 
     @property
     def folder(self) -> Path:
@@ -60,12 +68,33 @@ class Project:
         """Hold out part of a video, in seconds, for a project with one operation. Returns the frames."""
         return hold_out_block(self._store, video, start, end)
 
-    def import_labels(self, *paths: AnyPath) -> Imported:
-        """Read boxes or tags from files and folders, all or nothing."""
-        return import_labels(self._store, _paths(paths))
+    def import_labels(
+        self,
+        *paths: AnyPath,
+        format: str | None = None,  # noqa: A002
+        classes: Sequence[str] | None = None,
+        dry_run: bool = False,
+        overwrite: bool = False,
+        sheet: AnyPath | None = None,
+    ) -> Imported:
+        """Read boxes or tags from files and folders, all or nothing.
+
+        `classes` names them where the format does not. A person's own labels stay unless `overwrite` is set.
+        `sheet` is a JPEG file to fill with a sample of the labelled frames, also if the import is refused.
+        """
+        jpeg = None if sheet is None else Path(sheet)
+        return import_labels(
+            self._store, _paths(paths), format, classes, dry_run=dry_run, overwrite=overwrite, sheet=jpeg
+        )
 
     def status(self) -> Status:
-        return status(self._store)
+        """It warns of videos that are gone or have changed."""
+        now = status(self._store)
+        problems = self.videos.problems() if now.videos else {}
+        for name, problem in problems.items():
+            logger.warning("%s: %s", name, problem)
+        lost = Advice("trocar relink FOLDER", f"The files of {counted(len(problems), 'video')} are gone or changed.")
+        return replace(now, next=lost) if problems else now
 
     def select(
         self,
@@ -122,9 +151,11 @@ class Project:
             return ReportOptions(path, _score(threshold), pictures, [note] if note else [])
 
         if predictions is not None:
+            refuse_overlap(self._store, self._progress)
             return evaluate_predictions(self._store, Path(predictions), options(Path(predictions).stem))
         number, folder = self._locate(model)
-        loaded, title = load_model(folder), f"Model {number or folder.name}"
+        loaded, title = self._up_to_date(folder), f"Model {number or folder.name}"
+        refuse_overlap(self._store, self._progress, loaded.card.training.videos)
         result = evaluate_model(
             self._store, title, loaded, loaded.card, options(f"model-{folder.name}"), self._progress
         )
@@ -146,11 +177,21 @@ class Project:
         floor = None if min_score is None else _score(min_score)
         return detect(self.model(model), _paths(inputs), Path(out), floor, fps, caption, self._progress)
 
-    def export_labels(self, folder: AnyPath, format: LabelFormat = "coco") -> Exported:  # noqa: A002
-        """Write every boxed frame's picture and boxes to a new folder."""
+    def export_labels(
+        self,
+        folder: AnyPath,
+        format: LabelFormat = "coco",  # noqa: A002
+        *,
+        pseudo_labels: bool = False,
+        model: ModelChoice = None,
+    ) -> Exported:
+        """Write the labels and their pictures to a new folder. `pseudo_labels` adds a model's, on unboxed frames."""
+        if model is not None and not pseudo_labels:
+            raise TrocarError("A model is used only for pseudo-labels. Add --pseudo-labels, or leave --model out.")
         if format not in get_args(LabelFormat):
             raise TrocarError(f"Labels cannot be written as {format}. Choose from {', '.join(get_args(LabelFormat))}.")
-        return export_labels(self._store, Path(folder), self._progress)
+        detector = self._up_to_date(self._locate(model)[1]) if pseudo_labels else None
+        return export_labels(self._store, Path(folder), self._progress, format, detector)
 
     def export_queue(self, folder: AnyPath) -> Exported:
         """Write the queued frames to a new folder, named so that their labels find their way back."""
@@ -162,6 +203,13 @@ class Project:
         with self._store.reading() as db:
             entry = find_model(db, model)
         return entry.number, entry.folder
+
+    def _up_to_date(self, folder: Path) -> "Model":
+        """A model that knows classes and operations by the names that they have now."""
+        model = load_model(folder)
+        with self._store.reading() as db:
+            model.card = in_present_terms(db, model.card)
+        return model
 
 
 def load_model(folder: AnyPath) -> "Model":

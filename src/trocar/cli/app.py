@@ -23,6 +23,7 @@ app = typer.Typer(
 Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
 Fps = Annotated[float, typer.Option(help="Frames a second that the numbers of an image sequence count.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+ModelOption = Annotated[str | None, typer.Option(help="A model's number or folder. By default, the project's latest.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -44,6 +45,10 @@ def open_project(context: typer.Context) -> "Project":
     from trocar.api import Project
 
     return Project(context.obj, progress)
+
+
+def model_choice(typed: str | None) -> int | str | None:
+    return int(typed) if typed and typed.isdecimal() else typed
 
 
 def exit_on(failures: Sequence[Exception]) -> None:

@@ -4,24 +4,23 @@ import logging
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Context, Option
 
-from trocar.cli.app import Fps, Json, Seed, app, exit_on, open_project
-from trocar.cli.terminal import print_json, print_table
+from trocar.cli import upkeep
+from trocar.cli.app import Fps, Json, ModelOption, Seed, app, exit_on, model_choice, open_project
+from trocar.cli.terminal import print_json, print_table, print_videos
 from trocar.core.choices import DEFAULT_FPS, LabelFormat, Strategy
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted, percent
-
-if TYPE_CHECKING:
-    from trocar.project.videos import Video
 
 logger = logging.getLogger(__name__)
 
 export = typer.Typer(help="Write labels or queued frames for other tools.", no_args_is_help=True)
 app.add_typer(export, name="export")
+app.add_typer(upkeep.commands)
 
 NewFolder = Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]
 
@@ -36,7 +35,7 @@ def add(
 ) -> None:
     """Register videos where they lie, creating the project."""
     added = open_project(context).add(*paths, operation=operation, test=test, fps=fps)
-    _print_videos(added.videos)
+    print_videos(added.videos)
     exit_on(added.failures)
 
 
@@ -62,11 +61,19 @@ def hold_out(
 @app.command("import")
 def import_(
     context: Context,
-    paths: Annotated[list[Path], Argument(help="Pascal VOC, COCO, MOT or presence files, or folders of them.")],
+    paths: Annotated[list[Path], Argument(help="Label files, or folders of them.")],
+    label_format: Annotated[str | None, Option("--format", help="By default, told from the content.")] = None,
+    classes: Annotated[str | None, Option(metavar="A,B", help="The names, for a format that has none.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Say what would happen, and store nothing.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Also replace labels made in the studio.")] = False,
+    sheet: Annotated[Path | None, Option(metavar="FILE.jpg", help="Show the labels on a sample of frames.")] = None,
     json: Json = False,
 ) -> None:
     """Read boxes or tags."""
-    result = open_project(context).import_labels(*paths)
+    names = None if classes is None else [name.strip() for name in classes.split(",")]
+    result = open_project(context).import_labels(
+        *paths, format=label_format, classes=names, dry_run=dry_run, overwrite=overwrite, sheet=sheet
+    )
     for note in result.notes:
         logger.info("%s", note)
     if json:
@@ -74,10 +81,14 @@ def import_(
     details = {
         "Boxes": result.boxed_frames and f"{result.boxes:,} on {counted(result.boxed_frames, 'frame')}",
         "Clipped to the picture": result.clipped_boxes and counted(result.clipped_boxes, "box"),
-        "Earlier boxes replaced on": result.replaced_frames and counted(result.replaced_frames, "frame"),
         "Tags": result.tagged_frames and counted(result.tagged_frames, "frame"),
+        "Earlier labels replaced on": result.replaced_frames and counted(result.replaced_frames, "frame"),
+        "A person's labels kept on": result.kept_frames and counted(result.kept_frames, "frame"),
         "New classes": ", ".join(result.new_classes),
         "New training videos": ", ".join(result.new_videos),
+        "Contact sheet": sheet,
+        "To undo": result.number and f"trocar imports --undo {result.number}",
+        "Stored": not result.number and ("nothing, in a dry run" if dry_run else "nothing new"),
     }
     return print("\n".join(f"{name}: {value}" for name, value in details.items() if value))
 
@@ -89,7 +100,7 @@ def status(context: Context, json: Json = False) -> None:
     if json:
         return print_json(now.to_json())
     if now.videos:
-        _print_videos(now.videos)
+        print_videos(now.videos)
         print(f"\nClasses: {', '.join(now.classes) or 'none yet'}")
         for name, effort in (("Training", now.train), ("Held out", now.test)):
             print(
@@ -128,9 +139,12 @@ def labels(
     context: Context,
     folder: NewFolder,
     label_format: Annotated[LabelFormat, Option("--format", help="The label format.")] = "coco",
+    pseudo_labels: Annotated[bool, Option("--pseudo-labels", help="Add a model's boxes on unboxed frames.")] = False,
+    model: ModelOption = None,
 ) -> None:
-    """Write every boxed frame with its labels."""
-    exported = open_project(context).export_labels(folder, label_format)
+    """Write the labels with their pictures."""
+    project = open_project(context)
+    exported = project.export_labels(folder, label_format, pseudo_labels=pseudo_labels, model=model_choice(model))
     print(f"Wrote {counted(exported.pictures, 'picture')} with labels to {exported.folder}")
 
 
@@ -139,8 +153,3 @@ def queue(context: Context, folder: NewFolder) -> None:
     """Write the queued frames as pictures, to box in any tool."""
     exported = open_project(context).export_queue(folder)
     print(f"Wrote {counted(exported.pictures, 'picture')} to {exported.folder}")
-
-
-def _print_videos(videos: "list[Video]") -> None:
-    rows = [(video.name, video.operation, video.split, f"{video.frames:,}", str(video.size)) for video in videos]
-    print_table(("Video", "Operation", "Split", "Frames", "Size"), rows, text_columns=3)

@@ -6,7 +6,10 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from trocar.project.videos import Video
 
 T = TypeVar("T")
 
@@ -28,6 +31,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     for row in table:
         cells = (f"{cell:{'<' if n < text_columns else '>'}{widths[n]}}" for n, cell in enumerate(row))
         print("  ".join(cells).rstrip())
+
+
+def print_videos(videos: "Iterable[Video]") -> None:
+    rows = [(video.name, video.operation, video.split, f"{video.frames:,}", str(video.size)) for video in videos]
+    print_table(("Video", "Operation", "Split", "Frames", "Size"), rows, text_columns=3)
 
 
 class _Messages(logging.Handler):

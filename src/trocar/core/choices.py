@@ -1,11 +1,13 @@
 """The options that every way in shares, in a module light enough for `trocar --help`."""
 
+import os
 from typing import Literal, TypeAlias
 
+AnyPath: TypeAlias = str | os.PathLike[str]
 Split: TypeAlias = Literal["train", "test"]
 Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid"]
 Recipe: TypeAlias = Literal["default", "teacher"]
-LabelFormat: TypeAlias = Literal["coco"]
+LabelFormat: TypeAlias = Literal["coco", "yolo", "voc", "cvat", "mot", "tags"]
 
 DEFAULT_FPS = 25.0
 """The clock of an image sequence's frame numbers."""

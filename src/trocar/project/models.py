@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trocar.core.errors import ModelError
+from trocar.project.classes import present_names
 from trocar.project.store import Transaction
+from trocar.project.videos import operations_by_content
+from trocar.runtime.card import ModelCard
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,21 @@ def adopt_model(db: Transaction, written: Path, recipe: str, last_revision: int,
 
 def record_evaluation(db: Transaction, number: int, map_: float | None, map50: float | None) -> None:
     db.insert("evaluations", model_id=number, map=map_, map50=map50)
+
+
+def in_present_terms(db: Transaction, card: ModelCard) -> ModelCard:
+    """A model's card as if it had been written after all the renaming, merging and regrouping since.
+
+    A video that has changed operation is listed under both, so the model counts as having seen either.
+    """
+    operations, videos = operations_by_content(db), card.training.videos
+    moved = [
+        video.model_copy(update={"operation": operations[video.content_hash]})
+        for video in videos
+        if operations.get(video.content_hash, video.operation) != video.operation
+    ]
+    training = card.training.model_copy(update={"videos": [*videos, *moved]})
+    return card.model_copy(update={"training": training, "classes": present_names(db, card.classes)})
 
 
 def _folder(db: Transaction, number: int) -> Path:

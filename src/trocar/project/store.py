@@ -1,17 +1,31 @@
-"""A project's folder and its SQLite file: opening, migrating and transactions."""
+"""A project's folder and its SQLite file: opening, migrating, transactions and going back to a snapshot."""
 
+import logging
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
 from trocar.core.errors import ProjectError
+from trocar.media.atomic import replacing
+from trocar.project import snapshots
+
+logger = logging.getLogger(__name__)
 
 FILE_NAME = "trocar.sqlite"
-MIGRATIONS = sorted((files(__package__) / "migrations").iterdir(), key=lambda script: script.name)
+MIGRATIONS = sorted((s for s in (files(__package__) / "migrations").iterdir() if s.name.endswith(".sql")), key=str)
 """Script N takes a store from version N - 1 to N. A released script never changes."""
-_BUSY_SECONDS = 30
+BUSY_SECONDS = 30.0
+
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_REMEDIES = {
+    sqlite3.SQLITE_BUSY: "Another command is using the project; try again when it is done.",
+    sqlite3.SQLITE_FULL: "Free some space and try again; the project's cache folder is safe to delete.",
+    **dict.fromkeys(_DAMAGED, "`trocar snapshots` lists the copies that `trocar restore` can go back to."),
+}
 
 
 class Transaction(sqlite3.Connection):
@@ -37,47 +51,122 @@ class Store:
 
     def create(self) -> None:
         """Make an empty project, unless there is one."""
+        self._refuse_loss()
         self.folder.mkdir(parents=True, exist_ok=True)
-        if not self.file.exists():
-            self.file.touch()
-
-    def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
-
-    def writing(self) -> AbstractContextManager[Transaction]:
-        """All of the block's changes are on disk when it ends, or none if it fails."""
-        return self._transaction("BEGIN IMMEDIATE")
+        with self._explained():
+            self._connect().close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def reading(self) -> Iterator[Transaction]:
+        with self._transaction("BEGIN") as db:
+            yield db
+
+    @contextmanager
+    def writing(self, before: str | None = None) -> Iterator[Transaction]:
+        """All of the block's changes are on disk when it ends, or none if it fails.
+
+        A block that destroys something names itself in `before`, and gets a snapshot of its own.
+        """
+        with self._transaction("BEGIN IMMEDIATE") as db, ExitStack() as stack:
+            if before:
+                stack.enter_context(self._snapshot(f"before-{before}"))
+            elif snapshots.is_due(self.folder) and db.column("SELECT id FROM revisions LIMIT 1"):
+                try:
+                    stack.enter_context(self._snapshot(snapshots.HOURLY))
+                except (OSError, sqlite3.OperationalError) as error:  # a few labels may fit where a copy does not
+                    logger.warning("No snapshot of %s could be made: %s. Check the disk.", self.file, error)
+            yield db
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[Transaction]:
+        """The block may write, but nothing is kept."""
+        with self._transaction("BEGIN IMMEDIATE", "ROLLBACK") as db:
+            yield db
+
+    def restore(self, snapshot: Path) -> None:
+        """Go back to a snapshot. The store as it is becomes one too or, if it is damaged, is put aside."""
+        with self._explained(snapshot), closing(sqlite3.connect(snapshot)) as earlier:
+            if not _version(earlier) or earlier.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise ProjectError(f"{snapshot} is damaged. Nothing was changed. Restore another snapshot.")
+        with self._explained():
+            try:
+                with closing(self._connect()) as db:
+                    # A copy cannot be made inside a transaction, so keep the lock beyond one.
+                    db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+                    with ExitStack() as stack:
+                        if _version(db):
+                            stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
+                        with closing(sqlite3.connect(snapshot)) as earlier:
+                            earlier.backup(db)
+            except sqlite3.DatabaseError as error:
+                if _code(error) not in _DAMAGED:
+                    raise
+                with replacing(self.file) as scratch:
+                    shutil.copyfile(snapshot, scratch)
+                    self.file.rename(self.folder / f"damaged-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.sqlite")
+
+    @contextmanager
+    def _transaction(self, begin: str, end: str = "COMMIT") -> Iterator[Transaction]:
+        self._refuse_loss()
         if not self.file.exists():
             raise ProjectError(f"There is no project in {self.folder}. Start one with `trocar add VIDEO...`.")
+        with self._explained(), closing(self._connect()) as db:
+            self._migrate(db)
+            db.execute("PRAGMA foreign_keys = ON")
+            db.execute(begin)
+            yield db
+            db.execute(end)
+
+    def _refuse_loss(self) -> None:
+        """An empty project must not take the place of one that a snapshot could bring back."""
+        if not (self.file.exists() and self.file.stat().st_size) and snapshots.list_snapshots(self.folder):
+            raise ProjectError(f"{self.file} is gone or empty. {_REMEDIES[sqlite3.SQLITE_CORRUPT]}")
+
+    def _connect(self) -> Transaction:
+        # The default rollback journal stays: projects live on network shares, where WAL is unsafe.
+        db = sqlite3.connect(self.file, BUSY_SECONDS, isolation_level=None, factory=Transaction)
+        db.folder = self.folder
+        return db
+
+    @contextmanager
+    def _snapshot(self, reason: str) -> Iterator[None]:
+        """Through a second connection, which sees the store as the open transaction found it."""
+        with closing(self._connect()) as reader, snapshots.taking(reader, self.folder, reason):
+            yield
+
+    def _migrate(self, db: Transaction) -> None:
+        if not self._is_behind(db):
+            return
+        db.execute("BEGIN IMMEDIATE")
+        with ExitStack() as stack:
+            if self._is_behind(db) and _version(db):  # another process may have migrated it meanwhile
+                stack.enter_context(self._snapshot("before-upgrade"))
+            for script in MIGRATIONS[_version(db) :]:
+                for statement in script.read_text(encoding="utf-8").split(";\n"):  # `executescript` would commit
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        db.execute("COMMIT")
+
+    def _is_behind(self, db: Transaction) -> bool:
+        if (version := _version(db)) > len(MIGRATIONS):
+            raise ProjectError(f"{self.file} was written by a newer Trocar (store version {version}). Upgrade Trocar.")
+        return version < len(MIGRATIONS)
+
+    @contextmanager
+    def _explained(self, file: Path | None = None) -> Iterator[None]:
         try:
-            # The default rollback journal stays: projects live on network shares, where WAL is unsafe.
-            with closing(sqlite3.connect(self.file, _BUSY_SECONDS, isolation_level=None, factory=Transaction)) as db:
-                db.folder = self.folder
-                self._migrate(db)
-                db.execute("PRAGMA foreign_keys = ON")
-                db.execute(begin)
-                yield db
-                db.execute("COMMIT")
+            yield
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
-            raise ProjectError(f"{self.file} cannot be used: {error}. Nothing was changed.") from error
-
-    def _migrate(self, db: Transaction) -> None:
-        if _version(db) == len(MIGRATIONS):
-            return
-        db.execute("BEGIN IMMEDIATE")  # another process may be migrating too, so read the version again
-        if (version := _version(db)) > len(MIGRATIONS):
-            raise ProjectError(f"{self.file} was written by a newer Trocar (store version {version}). Upgrade Trocar.")
-        for script in MIGRATIONS[version:]:
-            for statement in script.read_text(encoding="utf-8").split(";\n"):  # `executescript` would commit
-                db.execute(statement)
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        db.execute("COMMIT")
+            remedy = _REMEDIES.get(_code(error), "Check the disk, its free space and the folder's permissions.")
+            raise ProjectError(f"{file or self.file}: {error}. Nothing was changed.\n{remedy}") from error
 
 
-def _version(db: Transaction) -> int:
-    return db.column("PRAGMA user_version")[0]
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _code(error: sqlite3.Error) -> int:
+    """The primary result code, without the details in its upper bytes."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,11 +1,13 @@
 """Registered videos and the operations that they belong to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from trocar.core.arrays import Size
 from trocar.core.choices import Split
-from trocar.media.discover import restore
+from trocar.core.errors import ProjectError
+from trocar.media.checked import CHECKED, CheckedSource
 from trocar.media.source import Source
 from trocar.project.store import Transaction
 
@@ -37,16 +39,25 @@ def list_videos(db: Transaction) -> list[Video]:
     ]
 
 
-def open_source(db: Transaction, video: Video) -> Source:
+def find_videos(videos: Sequence[Video], name: str) -> list[Video]:
+    """The video of that name or, if there is none, those of the operation."""
+    found = [video for video in videos if video.name == name] or [video for video in videos if video.operation == name]
+    if not found:
+        raise ProjectError(f"No operation or video is called {name}. `trocar status` lists them.")
+    return found
+
+
+def open_source(db: Transaction, video: Video) -> CheckedSource:
+    """This touches no file. The source refuses to give pictures if its content is not what was added."""
     (table,) = db.execute("SELECT content FROM frame_tables WHERE video_id = ?", (video.id,)).fetchone()
-    return restore(video.kind, video.path, table)
+    source = CHECKED[video.kind].restore(video.path, table)
+    source.expected_hash = video.content_hash
+    return source
 
 
 def insert_video(db: Transaction, name: str, operation: str, split: Split, source: Source) -> int:
-    """An operation that exists keeps its split."""
-    db.execute("INSERT OR IGNORE INTO operations (name, split) VALUES (?, ?)", (operation, split))
-    [operation_id] = db.column("SELECT id FROM operations WHERE name = ?", operation)
-    video_id = db.insert("videos", name=name, operation_id=operation_id, **_describe(db, source))
+    """An operation that has videos keeps its split."""
+    video_id = db.insert("videos", name=name, operation_id=_operation_id(db, operation, split), **_describe(db, source))
     db.insert("frame_tables", video_id=video_id, content=source.table())
     return video_id
 
@@ -54,6 +65,8 @@ def insert_video(db: Transaction, name: str, operation: str, split: Split, sourc
 def replace_source(db: Transaction, video: Video, source: Source) -> None:
     """Point a video at another source that numbers its frames alike. Its labels stay."""
     columns = _describe(db, source)
+    if columns["content_hash"] != video.content_hash:
+        _remember(db, video)
     assignments = ", ".join(f"{column} = ?" for column in columns)
     db.execute(f"UPDATE videos SET {assignments} WHERE id = ?", (*columns.values(), video.id))
     db.execute("UPDATE frame_tables SET content = ? WHERE video_id = ?", (source.table(), video.id))
@@ -61,6 +74,41 @@ def replace_source(db: Transaction, video: Video, source: Source) -> None:
 
 def rename_video(db: Transaction, video: Video, name: str) -> None:
     db.execute("UPDATE videos SET name = ? WHERE id = ?", (name, video.id))
+
+
+def delete_video(db: Transaction, video: Video) -> None:
+    """Its labels go with it. Its files stay."""
+    _remember(db, video)
+    db.execute("DELETE FROM videos WHERE id = ?", (video.id,))
+
+
+def move_video(db: Transaction, video: Video, operation: str) -> None:
+    """What models have seen of an operation follows its videos, so that regrouping never makes a surgery unseen."""
+    [old] = db.column("SELECT operation_id FROM videos WHERE id = ?", video.id)
+    new = _operation_id(db, operation, video.split)
+    db.execute("UPDATE videos SET operation_id = ? WHERE id = ?", (new, video.id))
+    if not db.column("SELECT id FROM videos WHERE operation_id = ?", old):
+        db.execute("UPDATE former_videos SET operation_id = ? WHERE operation_id = ?", (new, old))
+        db.execute("UPDATE OR IGNORE model_operations SET operation_id = ? WHERE operation_id = ?", (new, old))
+
+
+def operations_by_content(db: Transaction) -> dict[str, str]:
+    """The present operation of every content hash that the project has or once had."""
+    query = "SELECT content_hash, operations.name FROM {} JOIN operations ON operations.id = operation_id"
+    return dict(db.execute(query.format("former_videos"))) | dict(db.execute(query.format("videos")))
+
+
+def _remember(db: Transaction, video: Video) -> None:
+    db.execute("REPLACE INTO former_videos SELECT content_hash, operation_id FROM videos WHERE id = ?", (video.id,))
+
+
+def _operation_id(db: Transaction, name: str, split: Split) -> int:
+    db.execute(
+        """INSERT INTO operations (name, split) VALUES (?, ?)
+        ON CONFLICT (name) DO UPDATE SET split = excluded.split WHERE id NOT IN (SELECT operation_id FROM videos)""",
+        (name, split),
+    )
+    return db.column("SELECT id FROM operations WHERE name = ?", name)[0]
 
 
 def _describe(db: Transaction, source: Source) -> dict[str, object]:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
 from trocar.project.splits import add_stretch, set_split
 from trocar.project.store import Store
-from trocar.project.videos import Video, list_videos, open_source
+from trocar.project.videos import find_videos, list_videos, open_source
 
 MARGIN_SECONDS = 30.0
 """Frames this near a held-out block look too much like it to train on. A short block gets half its length."""
@@ -18,7 +16,7 @@ def move_operations(store: Store, names: Sequence[str], split: Split) -> list[st
     """Each name is an operation's or one of its videos'. Returns the operations."""
     with store.writing() as db:
         videos = list_videos(db)
-        operations = list(dict.fromkeys(_find(videos, name)[0].operation for name in names))
+        operations = list(dict.fromkeys(find_videos(videos, name)[0].operation for name in names))
         for operation in operations:
             set_split(db, operation, split)
     return operations
@@ -27,7 +25,7 @@ def move_operations(store: Store, names: Sequence[str], split: Split) -> list[st
 def hold_out_block(store: Store, name: str, start: float, end: float | None) -> range:
     """Hold out a video from `start` to `end` seconds, by default to its last frame. Returns the frames."""
     with store.writing() as db:
-        video, *others = _find(list_videos(db), name)
+        video, *others = find_videos(list_videos(db), name)
         if others:
             raise ProjectError(f"{name} has several videos. Name one of them, such as {video.name}.")
         if video.split == "test":
@@ -39,20 +37,13 @@ def hold_out_block(store: Store, name: str, start: float, end: float | None) -> 
             return range(int(frames[0]), int(frames[-1]) + 1) if len(frames) else range(0)
 
         length = source.times[-1] + 1 / source.fps
-        end = length if end is None else min(end, length)
+        end = length if end is None else end
         if not (block := span(start, end)):
             raise ProjectError(
                 f"{video.name} has no frames from {start:g} s to {end:g} s. "
-                f"Give times between {source.times[0]:g} and {np.round(length, 2):g}."
+                f"Give times between {source.times[0]:g} and {length:g}."
             )
-        margin = min(MARGIN_SECONDS, (end - start) / 2)
+        margin = min(MARGIN_SECONDS, (min(end, length) - max(start, source.times[0])) / 2)
         add_stretch(db, video, "test", block)
         add_stretch(db, video, "margin", span(start - margin, end + margin))
     return block
-
-
-def _find(videos: Sequence[Video], name: str) -> list[Video]:
-    found = [video for video in videos if video.name == name] or [video for video in videos if video.operation == name]
-    if not found:
-        raise ProjectError(f"No operation or video is called {name}. `trocar status` lists them.")
-    return found

@@ -1,23 +1,29 @@
 """`import`: attach boxes and tags from label files to the project's frames, all or nothing."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from trocar.core.arrays import Bools
+from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
-from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo
+from trocar.core.labels import LabelSet
 from trocar.core.tags import UNKNOWN, intervals_from_tags
 from trocar.core.words import counted
 from trocar.formats.reading import read_labels
+from trocar.project.classes import present_names
+from trocar.project.imports import credit_import
 from trocar.project.labels import VideoLabels, begin_import, class_names, merge_classes, write_boxes, write_tags
+from trocar.project.origins import box_revisions, is_personal, tag_revisions
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import Video, list_videos
+from trocar.project.videos import list_videos
+from trocar.workflows.claims import BoxClaim, Claims, TagClaim, differing_classes
+from trocar.workflows.import_sheet import write_sheet
 from trocar.workflows.matching import Matcher
 
 
@@ -25,137 +31,153 @@ from trocar.workflows.matching import Matcher
 class Imported:
     """What an import found. Labels that the project had already are counted, but not stored twice."""
 
+    number: int | None = None
+    """By which it can be undone. None if nothing was stored."""
     boxed_frames: int = 0
     boxes: int = 0
     clipped_boxes: int = 0
     tagged_frames: int = 0
     replaced_frames: int = 0
-    """Frames that had other boxes of the same classes before."""
+    """Frames that had other boxes or tags of the same classes before."""
+    kept_frames: int = 0
+    """Frames on which a person's labels were kept although the files say otherwise."""
     new_classes: list[str] = field(default_factory=list)
     new_videos: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was skipped or assumed, by file and line."""
 
 
-def import_labels(store: Store, paths: Sequence[Path]) -> Imported:
-    sets = read_labels(paths)
-    if any(picture.media for labels in sets for picture in labels.pictures):
+def import_labels(
+    store: Store,
+    paths: Sequence[Path],
+    label_format: str | None = None,
+    classes: Sequence[str] | None = None,
+    *,
+    dry_run: bool = False,
+    overwrite: bool = False,
+    sheet: Path | None = None,
+) -> Imported:
+    if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg"):
+        raise LabelError(f"{sheet}: a contact sheet is a JPEG picture. Give a name that ends in .jpg.")
+    if not (sets := read_labels(paths, label_format, classes)):
+        raise LabelError("Nothing was given to import. Name a label file or a folder of them.")
+    with _transaction(store, dry_run, may_create=any(labels.has_media for labels in sets)) as db:
+        result = _Import(db, sets, overwrite).run(sheet)
+    if dry_run:
+        result.number = None
+    return result
+
+
+@contextmanager
+def _transaction(store: Store, dry_run: bool, may_create: bool) -> Iterator[Transaction]:
+    if may_create and dry_run and not store.file.exists():
+        with TemporaryDirectory() as scratch, _transaction(Store(Path(scratch)), False, may_create) as db:
+            yield db
+        return
+    if may_create:
         store.create()
-    with store.writing() as db:
-        return _Import(db, sets).run()
+    with store.rehearsing() if dry_run else store.writing() as db:
+        yield db
 
 
 class _Import:
-    def __init__(self, db: Transaction, sets: Sequence[LabelSet]) -> None:
-        self.db, self.sets = db, sets
-        self.matcher = Matcher(db)
-        self.revision = cache(lambda: begin_import(db, sets))  # an import that changes nothing leaves no trace
-        self.result = Imported(notes=[note for labels in sets for note in labels.notes])
-        self.claims: dict[tuple[int, int], list[tuple[Boxes, Bools, str]]] = defaultdict(list)
+    def __init__(self, db: Transaction, sets: Sequence[LabelSet], overwrite: bool) -> None:
+        self.db, self.sets, self.overwrite = db, sets, overwrite
+        self.changed = False
+        self.replaced: set[tuple[int, int]] = set()
+        self.kept: dict[tuple[int, int], str] = {}
 
-    def run(self) -> Imported:
+    @cached_property
+    def revision(self) -> int:
+        """Made on first use, so that an import that changes nothing leaves no trace."""
+        self.changed = True
+        return begin_import(self.db, self.sets)
+
+    def run(self, sheet: Path | None) -> Imported:
         old_classes, old_videos = class_names(self.db), {video.id for video in list_videos(self.db)}
-        spellings = [merge_classes(self.db, labels.classes) for labels in self.sets]
-        classes = class_names(self.db)
+        spellings = [merge_classes(self.db, present_names(self.db, labels.classes)) for labels in self.sets]
+        claims = Claims(Matcher(self.db), class_names(self.db))
         for labels, names in zip(self.sets, spellings, strict=True):
-            covered = np.isin(classes, names) | (not labels.declares_classes)
-            for video, pictures in self.matcher.pictures(labels):
-                self._attach_boxes(video, pictures, names, classes, covered)
-            for tagged in labels.videos:
-                self._attach_tags(self.matcher.video(tagged.video, labels.path), tagged, names, classes)
-        if not self.result.boxed_frames and not self.result.tagged_frames:
-            cause = self.result.notes[-1] if self.result.notes else f"{self.sets[0].path} has no labels."
+            claims.gather(labels, names)
+        videos = list_videos(self.db)
+        if sheet:
+            write_sheet(sheet, claims, videos)
+
+        boxed = [claim.boxes for frames in claims.boxes.values() for claim in frames.values()]
+        tagged = sum(int((claim.tags != UNKNOWN).any(axis=1).sum()) for claim in claims.tags.values())
+        self._refuse_misfits(claims, sheet)
+        if not boxed and not tagged:
+            cause = claims.notes[-1] if claims.notes else f"{self.sets[0].path} has no labels."
             raise LabelError(
                 f"{cause}\nNothing was imported. `trocar add` the videos first; `trocar status` names them."
             )
-        self.result.new_classes = classes[len(old_classes) :]
-        self.result.new_videos = [video.name for video in list_videos(self.db) if video.id not in old_videos]
-        return self.result
+        for video_id, frames in claims.boxes.items():
+            self._store_boxes(video_id, frames)
+        for video_id, claim in claims.tags.items():
+            self._store_tags(video_id, claim)
 
-    def _attach_boxes(
-        self,
-        video: Video | None,
-        pictures: Sequence[tuple[int, BoxedPicture]],
-        names: Sequence[str],
-        classes: Sequence[str],
-        covered: Bools,
-    ) -> None:
-        exists = np.isin([frame for frame, _ in pictures], self.matcher.source(video).frames if video else [])
-        if not exists.all():
-            first = pictures[int(exists.argmin())][1]
-            self.result.notes.append(
-                f"{first.where}: skipped {counted(int((~exists).sum()), 'picture')} "
-                f"that the project does not have, such as {first.target}."
-            )
-        if video is None or not covered.any():
-            return
-        before = VideoLabels.read(self.db, video.id)
-        changed = {}
-        for frame, picture in (pair for pair, found in zip(pictures, exists, strict=True) if found):
-            boxes = self._fitted(picture, video, frame).renamed(names, classes)
-            boxes = boxes[np.argsort(boxes.labels, kind="stable")]  # the order in which the store gives them back
-            self._claim(video, frame, boxes, covered, picture.where)
-            was_covered = before.covered.get(frame, np.zeros_like(covered))
-            old = before.boxes.get(frame, Boxes.of())
-            if (covered & ~was_covered).any() or old[covered[old.labels]] != boxes:
-                changed[frame] = (boxes, covered)
-                self.result.replaced_frames += _differ(old, boxes, covered & was_covered)
-        if changed:
-            write_boxes(self.db, self.revision(), video.id, changed)
+        result = Imported(
+            boxed_frames=len(boxed),
+            boxes=sum(len(boxes.objects) for boxes in boxed),
+            clipped_boxes=claims.clipped_boxes,
+            tagged_frames=tagged,
+            replaced_frames=len(self.replaced),
+            kept_frames=len(self.kept),
+            new_classes=list(claims.classes[len(old_classes) :]),
+            new_videos=[video.name for video in videos if video.id not in old_videos],
+            notes=claims.notes + self._note_kept({video.id: video.name for video in videos}),
+        )
+        if self.changed or result.new_classes or result.new_videos:
+            result.number = credit_import(self.db, self.revision, result.new_classes, result.new_videos)
+        return result
 
-    def _fitted(self, picture: BoxedPicture, video: Video, frame: int) -> Boxes:
-        size = self.matcher.source(video).size(frame)
-        if picture.size not in (None, size):
+    def _refuse_misfits(self, claims: Claims, sheet: Path | None) -> None:
+        if claims.misfits:
+            others = len(claims.misfits) - 1
             raise LabelError(
-                f"{picture.where} is for a picture of {picture.size}, but {video.name} frame {frame} is {size}. "
-                "Nothing was imported.\nCheck that the labels were drawn on these pictures, upright and at this size."
+                f"{claims.misfits[0].message}{f' {others:,} more do not fit either.' if others else ''} "
+                "Nothing was imported.\nCheck that the labels were drawn on these pictures, upright and at this size"
+                + (f"; {sheet} shows them." if sheet else "; `--sheet FILE.jpg` shows them.")
             )
-        boxes = picture.boxes.clipped(size)
-        inside = boxes.areas > 0
-        self.result.clipped_boxes += int(((boxes.xyxy != picture.boxes.xyxy).any(axis=1) & inside).sum())
-        if not inside.all():
-            skipped = counted(int((~inside).sum()), "box")
-            self.result.notes.append(f"{picture.where}: skipped {skipped} with no area inside the picture.")
-        return boxes[inside]
 
-    def _claim(self, video: Video, frame: int, boxes: Boxes, covered: Bools, where: str) -> None:
-        """Two files of one import may add to a frame or repeat it, but there is no telling which is right."""
-        claims = self.claims[video.id, frame]
-        for other_boxes, other_covered, other in claims:
-            if _differ(boxes, other_boxes, covered & other_covered):
-                raise LabelError(
-                    f"{other} and {where} give {video.name} frame {frame} different boxes. Nothing was imported.\n"
-                    "Import only the one that is right."
-                )
-        already = np.any([other_covered for _, other_covered, _ in claims] or [np.zeros_like(covered)], axis=0)
-        self.result.boxed_frames += not claims
-        self.result.boxes += int((~already[boxes.objects.labels]).sum())
-        claims.append((boxes, covered, where))
+    def _store_boxes(self, video_id: int, claims: Mapping[int, BoxClaim]) -> None:
+        frames = np.array(sorted(claims))
+        before, revisions = VideoLabels.read(self.db, video_id), box_revisions(self.db, video_id)
+        boxed_by_person = self._protected(np.array([revisions[frame] for frame in frames.tolist()]))
+        tagged_by_person = self._protected(tag_revisions(self.db, video_id, frames))
+        changes: dict[int, tuple[Boxes, Bools]] = {}
+        for row, (frame, old) in enumerate(zip(frames.tolist(), before.knowledge(frames), strict=True)):
+            boxes, covered, where = claims[frame]
+            differing = differing_classes(boxes, old.boxes, covered & old.boxed)
+            present = np.isin(np.arange(len(covered)), boxes.objects.labels)
+            against_tags = covered & (old.tags != UNKNOWN) & (old.tags != present)  # boxes outweigh tags
+            kept = differing & boxed_by_person[row] | against_tags & tagged_by_person[row] & ~old.boxed
+            if kept.any():
+                self.kept[video_id, frame] = where
+            if (differing & ~kept).any():
+                self.replaced.add((video_id, frame))
+            if (new := (differing | covered & ~old.boxed) & ~kept).any():
+                changes[frame] = boxes[new[boxes.labels]], new
+        if changes:
+            write_boxes(self.db, self.revision, video_id, changes)
 
-    def _attach_tags(
-        self, video: Video | None, tagged: TaggedVideo, names: Sequence[str], classes: Sequence[str]
-    ) -> None:
-        if video is None:
-            self.result.notes.append(f"{tagged.where}: skipped, since no video is called {tagged.video}.")
-            return
-        exists = np.isin(tagged.frames, self.matcher.source(video).frames)
-        if 2 * exists.sum() < min(len(exists), video.frames):
-            raise LabelError(
-                f"{tagged.where}: {video.name} has only {exists.sum():,} of these {len(exists):,} frames, so the two "
-                "count frames differently or do not belong together. Nothing was imported.\n"
-                "Add the whole video, or pictures that keep its frame numbers."
-            )
-        if not exists.all():
-            missing = counted(int((~exists).sum()), "row")
-            self.result.notes.append(f"{tagged.where}: skipped {missing} for frames that {video.name} does not have.")
-        frames = tagged.frames[exists]
-        tags = np.full((len(frames), len(classes)), UNKNOWN, np.int8)
-        tags[:, [classes.index(name) for name in names]] = tagged.tags[exists]
-        self.result.tagged_frames += int((tags != UNKNOWN).any(axis=1).sum())
-        tags[tags == VideoLabels.read(self.db, video.id).tags(frames)] = UNKNOWN
-        if intervals := intervals_from_tags(frames, tags):
-            write_tags(self.db, self.revision(), video.id, intervals)
+    def _store_tags(self, video_id: int, claim: TagClaim) -> None:
+        frames, tags, where = claim
+        old = VideoLabels.read(self.db, video_id).tags(frames)
+        new = (tags != UNKNOWN) & (tags != old)
+        kept = new & self._protected(tag_revisions(self.db, video_id, frames))
+        new &= ~kept
+        self.kept |= {(video_id, frame): where for frame in frames[kept.any(axis=1)].tolist()}
+        self.replaced |= {(video_id, frame) for frame in frames[(new & (old != UNKNOWN)).any(axis=1)].tolist()}
+        if intervals := intervals_from_tags(frames, np.where(new, tags, np.int8(UNKNOWN))):
+            write_tags(self.db, self.revision, video_id, intervals)
 
+    def _protected(self, revisions: Ints) -> Bools:
+        return is_personal(self.db, revisions) & (not self.overwrite)
 
-def _differ(a: Boxes, b: Boxes, classes: Bools) -> bool:
-    return a[classes[a.labels]] != b[classes[b.labels]]
+    def _note_kept(self, names: Mapping[int, str]) -> list[str]:
+        return [
+            f"{where}: kept a person's own labels on {counted(len(self.kept), 'frame')}, "
+            f"such as {names[video_id]} frame {frame}. `--overwrite` replaces them."
+            for (video_id, frame), where in list(self.kept.items())[:1]
+        ]

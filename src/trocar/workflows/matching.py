@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -11,15 +12,15 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
-from trocar.core.labels import BoxedPicture, LabelSet
+from trocar.core.labels import BoxedPicture, LabelSet, resolve
 from trocar.media.discover import Found, discover, frame_of
 from trocar.media.files import absolute
 from trocar.media.sequence import ImageSequence
-from trocar.media.stills import read_picture
+from trocar.media.stills import PICTURE_SUFFIXES, read_picture
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, open_source
 from trocar.runtime.preprocess import resize
-from trocar.workflows.add import register
+from trocar.workflows.add import is_named_by_files, register
 from trocar.workflows.naming import file_stem, plain_name
 
 _COMPARED_PICTURES = 3
@@ -35,7 +36,17 @@ class Matcher:
         self._scan = cache(lambda path: discover([path], DEFAULT_FPS))
 
     def video(self, name: str, labels: Path) -> Video | None:
-        return _nearest(self._named(name), name, labels)
+        exact = [video for video in self._videos if video.name == name]
+        return _nearest(exact or self._named(name), name, labels)
+
+    def placed(self, labels: LabelSet) -> LabelSet:
+        """The set with every label on a frame, also those that it gives by time."""
+        sources = {}
+        for timed in labels.timed:
+            if video := self._register(timed.media) if timed.media else self.video(timed.video, labels.path):
+                timed = replace(timed, video=video.name)
+            sources[timed] = self.source(video) if video else None
+        return resolve(replace(labels, timed=list(sources)), sources.get)
 
     def pictures(self, labels: LabelSet) -> Iterator[tuple[Video | None, list[tuple[int, BoxedPicture]]]]:
         """The pictures by video, each with its frame. Media that the project lacks is registered if it came along."""
@@ -52,7 +63,7 @@ class Matcher:
             if isinstance(target, str):
                 yield self._video_of_stills(target, group, labels.path), group
             else:
-                yield self._register(media, media) if media else self.video(target.video, labels.path), group
+                yield self._register(media) if media else self.video(target.video, labels.path), group
 
     def _named(self, name: str) -> list[Video]:
         name = name.casefold()
@@ -75,11 +86,11 @@ class Matcher:
         ]
         if alike and (beside or alike[0].path != absolute(media.parent)):  # else its folder has grown since
             return _nearest(alike, target, labels)
-        return self._register(media.parent, media)
+        return self._register(media)
 
     def _has_bare_numbers(self, video: Video) -> bool:
         source = self.source(video)
-        return isinstance(source, ImageSequence) and not frame_of(source.file(int(source.frames[0])).name)[0]
+        return isinstance(source, ImageSequence) and not is_named_by_files(source)
 
     def _shows(self, video: Video, group: Sequence[tuple[int, BoxedPicture]]) -> bool:
         """Whether a sample of the pictures that came with the labels are those frames of the video."""
@@ -89,16 +100,15 @@ class Matcher:
             for frame, picture in map(group.__getitem__, rows.tolist())
         )
 
-    def _register(self, path: Path, file: Path) -> Video | None:
-        """Add the one video or sequence under `path` that has this file. Its neighbours may be test videos."""
-        discovery = self._scan(path)
-        for found in discovery.found:
-            if _holds(found, file):
-                [video] = register(self._db, [found])
-                self._videos = list_videos(self._db)
-                return video
-        if discovery.failures:
-            raise discovery.failures[0]
+    def _register(self, file: Path) -> Video | None:
+        """Add the one video or sequence that has this file, and none of its neighbours, which may be test videos."""
+        discovery = self._scan(file.parent if file.suffix.lower() in PICTURE_SUFFIXES else file)
+        added = register(self._db, [found for found in discovery.found if _holds(found, file)])
+        if added.videos:
+            self._videos = list_videos(self._db)
+            return added.videos[0]
+        if failures := added.failures + discovery.failures:
+            raise failures[0]
         return None
 
 

@@ -1,6 +1,8 @@
-"""File names for frames that leave the project, which lead back to the same frames when they return."""
+"""Names of videos and operations, and file names that lead back to the same frames when they return."""
 
 import re
+
+from trocar.core.errors import ProjectError
 
 
 def file_stem(video: str) -> str:
@@ -15,3 +17,9 @@ def picture_name(video: str, frame: int) -> str:
 def plain_name(video: str) -> str:
     """Without the folders that tell it apart from its namesakes, and in any letter case."""
     return video.rpartition("/")[2].casefold()
+
+
+def operation_name(typed: str) -> str:
+    if not typed.strip():
+        raise ProjectError("An operation's name cannot be empty. Give one after --operation.")
+    return typed.strip()

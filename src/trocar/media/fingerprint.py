@@ -1,0 +1,63 @@
+"""Telling whether two sets of pictures show the same footage, whatever their size, coding and names."""
+
+import cv2
+import numpy as np
+
+from trocar.core.arrays import Floats, Picture
+
+GRID = (32, 24)
+SAME_PICTURE = 0.9
+"""The correlation from which two pictures count as one."""
+
+_DARK = 20  # grey levels, added so that the logarithm does not amplify the noise of a black rim
+_BLUR = 3  # cells
+_LEAST_CONTRAST = 0.03  # less is a black or fogged picture, which any operation may have
+_LEAST_CHANGE = 0.1  # of a picture's own contrast; less is the bare backdrop of a fixed camera
+_SAME_MOMENT = 0.7
+_ENOUGH = 3
+
+
+def fingerprint(picture: Picture) -> Floats:
+    """The local contrast of a grey thumbnail, flattened. The lighting, which operations share, is taken out."""
+    thumbnail = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), GRID, interpolation=cv2.INTER_AREA)
+    light = np.log(thumbnail.astype(np.float32) + _DARK)
+    return np.asarray(light - cv2.GaussianBlur(light, (0, 0), _BLUR), np.float16).ravel()
+
+
+def shared_pictures(a: Floats, b: Floats) -> list[tuple[int, int]]:
+    """Rows of `a` and `b` that show the same moment, if there are enough to say that the footage is the same.
+
+    Different operations share a scope's dark rim, a trainer's backdrop or a title card. So pictures are compared by
+    how they differ from the usual one, and matches that look like each other count once.
+    """
+    if not len(a) or not len(b):
+        return []
+    a, b = _standardised(a), _standardised(b)
+    longer = max(a, b, key=len)
+    usual = np.median(longer, axis=0) if len(longer) >= _ENOUGH else 0
+    a, b = _departures(a, usual), _departures(b, usual)
+    correlations = a @ b.T
+    best = correlations.max(axis=1)
+    matched = np.flatnonzero(best >= SAME_PICTURE)
+    distinct: list[int] = []
+    for row in matched[np.argsort(-best[matched])].tolist():
+        if (a[distinct] @ a[row] < _SAME_MOMENT).all():
+            distinct.append(row)
+    most_of_one = any(2 * (correlations.max(axis=axis) >= SAME_PICTURE).mean() >= 1 for axis in (0, 1))
+    if len(distinct) < _ENOUGH and not most_of_one:
+        return []
+    return [(row, int(correlations[row].argmax())) for row in distinct]
+
+
+def _standardised(prints: Floats) -> Floats:
+    """Rows of length 1, or of zeros where there is nothing to see."""
+    return _unit(prints.astype(np.float32), _LEAST_CONTRAST * np.sqrt(prints.shape[1]))
+
+
+def _departures(prints: Floats, usual: Floats | int) -> Floats:
+    return _unit((prints - usual) * prints.any(axis=1, keepdims=True), _LEAST_CHANGE)
+
+
+def _unit(rows: Floats, least: float) -> Floats:
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.where(lengths >= least, lengths, np.inf), np.float32)
