@@ -8,7 +8,7 @@ LABELS = {
     "Pascal VOC": "<annotation><filename>a.jpg</filename></annotation>",
     "COCO": '{"images": [], "categories": [], "annotations": []}',
     "MOT ground truth": "1,1,11,11,10,10,1,1,1\n",
-    "Cholec80 tool presence": TAGS,
+    "Table of tags": TAGS,
 }
 OTHER_FILES = {
     "a.jpg": b"\xff\xd8\xff",
@@ -18,7 +18,7 @@ OTHER_FILES = {
     "notes.txt": "The frame rate is 25.\n0 1\n",
     "video01-phase.txt": "Frame\tPhase\n0\t0\n1\t1\n",
     "det/det.txt": "1,-1,11,11,10,10,0.9,-1,-1,-1\n",
-    "instrument/VID01.txt": "0,1,0,0,0,0,0\n",
+    "verb/VID01.txt": "0,1,0,0,0,0,0\n",
     "detections.csv": "source,frame,time,class,score,x1,y1,x2,y2,track\na.mp4,0,0.000,hook,0.9,1,1,9,9,\n",
     "settings.json": '{"annotations": {}, "categories": {}}',
     "layout.xml": "<layout><annotation/></layout>",

@@ -71,6 +71,8 @@ class Moments(TimedLabels):
     """By position among the moments, in fractions of the picture."""
     tags: Mapping[int, Tags] = field(default_factory=dict)
     """By position among the moments."""
+    size: Size | None = None
+    """The size that the label file declares. Fractions fit any size, so another is only worth a note."""
 
     def place(self, timeline: Timeline) -> Placed:
         rows, rule = self._rows(timeline)
@@ -78,6 +80,8 @@ class Moments(TimedLabels):
         notes = [f"{self.where}: its ids were taken as {rule} of {self.video}."] if rule else []
         if lost := len(rows) - len(frames):
             notes.append(f"{self.where}: skipped {counted(lost, 'picture')} that {self.video} does not have.")
+        if self.size not in (None, size := timeline.size()):
+            notes.append(f"{self.where} is for pictures of {self.size}, but {self.video} is {size}. Check the boxes.")
         pictures = [
             BoxedPicture(FrameId(self.video, frame), in_pixels(self.boxes[place], timeline.size(frame)), self.where)
             for place, frame in frames.items()

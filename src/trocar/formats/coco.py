@@ -13,13 +13,15 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
-from trocar.formats.coco_records import Annotation, Dataset, Id, check, group, load, unpack
-from trocar.formats.files import disk_errors
+from trocar.core.shapes import DECIMALS
+from trocar.core.words import counted
+from trocar.formats.coco_records import Annotation, Dataset, Id, group, unpack
+from trocar.formats.exported import ExportedPicture, box_rows, grouped
+from trocar.formats.files import MODEL_LABELLED, disk_errors, first_file, write_text
+from trocar.formats.json_files import check, load
 from trocar.formats.picture_names import match_names
-from trocar.media.atomic import replacing
 
 NAME = "COCO"
-DECIMALS = 3
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ class CocoPicture:
     boxes: Boxes
     extra: Mapping[str, object] = field(default_factory=dict)
     """Further keys for the image's record."""
+    id: int | None = None
+    """By default, its position plus 1."""
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -44,14 +48,15 @@ def recognises(path: Path, head: str) -> bool:
     return isinstance(data, dict) and sum(isinstance(data.get(key), list) for key in Dataset.model_fields) >= 2
 
 
-def read(paths: Sequence[Path]) -> list[LabelSet]:
-    return [_read_labels(path) for path in paths]
+def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+    return [label_set for path in paths for label_set in _read_labels(path)]
 
 
-def _read_labels(path: Path) -> LabelSet:
+def _read_labels(path: Path) -> list[LabelSet]:
     data = load(path)
     dataset = None if isinstance(data, list) else check(data, Dataset, path)
-    if not dataset or _are_detections(dataset.annotations):
+    by_model = {image.id for image in dataset.images if image.origin == MODEL_LABELLED} if dataset else set()
+    if not dataset or _are_detections([each for each in dataset.annotations if each.image_id not in by_model]):
         raise LabelError(
             f"{path} holds a detector's results, not labels. Score it with `trocar evaluate --predictions`."
         )
@@ -59,14 +64,36 @@ def _read_labels(path: Path) -> LabelSet:
     label_set = LabelSet(path, NAME, classes, declares_classes=True)
     folders = _picture_folders(path)
     for index, (image, its_boxes) in enumerate(zip(dataset.images, boxes, strict=True)):
+        if image.id in by_model:
+            continue
         name = image.file_name.replace("\\", "/")
         size = Size(image.width, image.height) if image.width and image.height else None
-        media = next((folder / name for folder in folders if (folder / name).is_file()), None)
+        media = first_file(folder / name for folder in folders)
         certain = replace(its_boxes, scores=np.ones(len(its_boxes)))
         label_set.pictures.append(BoxedPicture(name, certain, f"{path}, images[{index}]", size, media))
-    if empty := sum(not its_boxes for its_boxes in boxes):
+    if empty := sum(not picture.boxes for picture in label_set.pictures):
         label_set.notes.append(f"{path}: {empty} of the {len(boxes)} listed pictures have no boxes and count as empty.")
-    return label_set
+    if by_model:
+        label_set.notes.append(f"{path}: skipped {counted(len(by_model), 'picture')} that a model labelled.")
+    return _by_known_classes(label_set)
+
+
+def _by_known_classes(whole: LabelSet) -> list[LabelSet]:
+    """Pictures on which some classes are unknown go in sets of their own, which declare only the others."""
+    groups = grouped(whole.pictures, _unknown_classes)
+    sets = [replace(whole, pictures=groups.pop(frozenset(), []))]
+    for unknown, pictures in groups.items():
+        known = tuple(name for label, name in enumerate(whole.classes) if label not in unknown)
+        partial = [replace(picture, boxes=picture.boxes.renamed(whole.classes, known)) for picture in pictures]
+        sets.append(LabelSet(whole.path, NAME, known, declares_classes=True, pictures=partial))
+    return sets
+
+
+def _unknown_classes(picture: BoxedPicture) -> frozenset[int]:
+    """Those that have nothing but a crowd region over the whole picture, which is how `write` says unknown."""
+    boxes = picture.boxes
+    blanket = boxes.ignore & (boxes.xyxy == (0, 0, *(picture.size or (-1, -1)))).all(axis=1)
+    return frozenset(boxes.labels[blanket].tolist()) - frozenset(boxes.labels[~blanket].tolist())
 
 
 def _are_detections(annotations: Sequence[Annotation]) -> bool:
@@ -82,15 +109,29 @@ def _picture_folders(path: Path) -> list[Path]:
     return [root / name for root in (here, here.resolve().parent) for name in below if (root / name).is_dir()]
 
 
+def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+    write_coco(folder / "annotations.json", classes, map(_coco_picture, pictures), "Labels exported by Trocar")
+
+
+def _coco_picture(picture: ExportedPicture) -> CocoPicture:
+    # COCO cannot say that nobody looked for a class, but a crowd region over the whole picture has the same effect.
+    unknown = np.flatnonzero(~picture.known.boxed)
+    boxes = Boxes.join([picture.known.boxes, Boxes.of([(0, 0, *picture.size)] * len(unknown), unknown, ignore=True)])
+    side = {"split": "train", "origin": picture.part} if picture.part == MODEL_LABELLED else {"split": picture.part}
+    place = {"video": picture.video, "frame": picture.frame, "operation": picture.operation}
+    return CocoPicture(str(picture.file), picture.size, boxes, {**place, **side}, picture.id)
+
+
 def write_coco(
     path: Path, classes: Sequence[str], pictures: Iterable[CocoPicture], description: str, *, scores: bool = False
 ) -> None:
-    """Write labels, or with `scores` detections. Every id is a position plus 1: pycocotools takes 0 for no match."""
+    """Write labels, or with `scores` detections. Every id counts from 1: pycocotools takes 0 for no match."""
     images: list[dict[str, object]] = []
     annotations: list[dict[str, object]] = []
-    for image_id, picture in enumerate(pictures, 1):
+    for position, picture in enumerate(pictures, 1):
+        image_id = picture.id or position
         images.append({**picture.extra, "id": image_id, "file_name": picture.file_name, **picture.size._asdict()})
-        for record in _box_records(picture.boxes, scores):
+        for record in _box_records(picture.boxes, scores or picture.extra.get("origin") == MODEL_LABELLED):
             annotations.append({"id": len(annotations) + 1, "image_id": image_id, **record})
     dataset = {
         "info": {"description": description},
@@ -99,18 +140,16 @@ def write_coco(
         "images": images,
         "annotations": annotations,
     }
-    with disk_errors(path, "write"), replacing(path) as scratch:
-        scratch.write_text(json.dumps(dataset, allow_nan=False, default=np.generic.item), encoding="ascii")
+    write_text(path, json.dumps(dataset, allow_nan=False, default=np.generic.item))
 
 
 def _box_records(boxes: Boxes, scores: bool) -> Iterator[dict[str, object]]:
-    bboxes = np.hstack([boxes.xyxy[:, :2], boxes.sides]).astype(float).round(DECIMALS)
-    columns = (bboxes, boxes.labels, boxes.ignore, boxes.scores, boxes.tracks)
-    for bbox, label, ignore, score, track in zip(*(column.tolist() for column in columns), strict=True):
+    for (left, top, right, bottom), label, score, ignore, track in box_rows(boxes):
+        width, height = round(right - left, DECIMALS), round(bottom - top, DECIMALS)
         record = {
             "category_id": label + 1,
-            "bbox": bbox,
-            "area": round(bbox[2] * bbox[3], DECIMALS),
+            "bbox": [left, top, width, height],
+            "area": round(width * height, DECIMALS),
             "iscrowd": int(ignore),
         }
         if scores:

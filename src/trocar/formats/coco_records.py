@@ -1,27 +1,18 @@
-"""From the records of a COCO file to boxes. Records are checked, and keys that Trocar has no use for let through."""
+"""From the records of a COCO file to boxes."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import Field
 
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
+from trocar.formats.json_files import Name, Number, Record, Side
 from trocar.formats.values import LARGEST, merge_classes, refuse_fractions
 
-T = TypeVar("T")
-
 Id: TypeAlias = int | str
-Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False, gt=-LARGEST, lt=LARGEST)]
-Side: TypeAlias = Annotated[Number, Field(ge=0)]
-Name: TypeAlias = Annotated[str, Field(min_length=1)]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
 
 
 class Image(Record):
@@ -29,6 +20,8 @@ class Image(Record):
     file_name: Name
     width: Annotated[int, Field(ge=0)] | None = None
     height: Annotated[int, Field(ge=0)] | None = None
+    origin: object = None
+    """Trocar's own exports mark model-labelled pictures here."""
 
 
 class Category(Record):
@@ -55,22 +48,6 @@ class Dataset(Record):
     images: list[Image]
     categories: list[Category]
     annotations: list[Annotation]
-
-
-def load(path: Path) -> object:
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise LabelError(f"{path} is not readable JSON ({error}). Export it again, or remove it.") from error
-
-
-def check(data: object, shape: type[T], path: Path) -> T:
-    try:
-        return TypeAdapter(shape).validate_python(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"]).lstrip(".")
-        raise LabelError(f"{path}, {place or 'top level'}: {first['msg']}. Correct it, or export again.") from error
 
 
 def unpack(dataset: Dataset, path: Path) -> tuple[tuple[str, ...], list[Boxes]]:

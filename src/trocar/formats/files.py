@@ -1,11 +1,21 @@
-"""Finding the pictures and videos that came with labels, and reporting what the disk refuses."""
+"""Label files on disk, and the pictures and videos that came with them."""
 
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from trocar.core.errors import LabelError
+from trocar.media.atomic import replacing
+from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.names import natural_key
+from trocar.media.stills import PICTURE_SUFFIXES
+
+MEGABYTE = 10**6
+LARGEST_FILE = 1000 * MEGABYTE
+
+MODEL_LABELLED = "model-labelled"
+"""The part of an export that a model labelled. An import passes it over, or it would come back as truth."""
 
 
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -16,8 +26,45 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return sorted(files, key=lambda file: natural_key(file.name))
 
 
+def first_file(candidates: Iterable[Path]) -> Path | None:
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def first_picture(*folders: Path) -> Path | None:
+    return next((file for folder in folders for file in files_in(folder, PICTURE_SUFFIXES)), None)
+
+
 def is_hidden(path: Path) -> bool:
-    return path.name.startswith(".")
+    return path.name.startswith((".", "~$"))  # the second is Excel's lock on an open workbook
+
+
+def video_names(files: Iterable[str]) -> dict[str, str]:
+    """The video that each file name or path means. Namesakes keep their folder, as exported names do."""
+    paths = {file: PureWindowsPath(file) for file in files}  # either kind of slash
+    stems = {file: p.stem if p.suffix.lower() in VIDEO_SUFFIXES else p.name for file, p in paths.items()}
+    folders = Counter(stem for stem, _ in {(stems[file].casefold(), path.parent) for file, path in paths.items()})
+    return {
+        file: f"{paths[file].parent.name}_{stem}".lstrip("_") if folders[stem.casefold()] > 1 else stem
+        for file, stem in stems.items()
+    }
+
+
+def refuse_large(path: Path, size: int, limit: int = LARGEST_FILE) -> None:
+    if size > limit:
+        raise LabelError(
+            f"{path} holds {size / MEGABYTE:,.0f} MB, and the limit for such a file is {limit // MEGABYTE:,} MB. "
+            "Split it, or remove it."
+        )
+
+
+def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
+    refuse_large(path, path.stat().st_size, limit)
+    return path.read_bytes()
+
+
+def write_text(path: Path, text: str) -> None:
+    with disk_errors(path, "write"), replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
 @contextmanager

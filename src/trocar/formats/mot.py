@@ -3,7 +3,7 @@
 import configparser
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +13,9 @@ from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.formats import tables
-from trocar.formats.files import files_in
-from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
+from trocar.formats.files import files_in, write_text
+from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
 from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -41,6 +42,8 @@ class _Sequence(NamedTuple):
     pictures: Path
     length: int | None = None
     size: Size | None = None
+    complete: bool = False
+    """Whether every picture was looked at. Trocar's own exports say so."""
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -48,26 +51,33 @@ def recognises(path: Path, head: str) -> bool:
     return path.name.lower() == "gt.txt" or bool(_NINE_COLUMNS.match(head + "\n"))
 
 
-def read(paths: Sequence[Path]) -> list[LabelSet]:
-    return [_read_ground_truth(path) for path in paths]
+def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+    return [_read_ground_truth(path, classes) for path in paths]
 
 
-def _read_ground_truth(path: Path) -> LabelSet:
-    names = _class_names(path)
+def _read_ground_truth(path: Path, given: Sequence[str]) -> LabelSet:
+    listing = path.with_name("labels.txt")
+    names = require_names(tables.read_names(listing) or given, path, listing)
     classes, labels = merge_classes(names)
-    rows = _read_rows(path, [labels[name] for name in names])
     folder = path.absolute().parent
     if folder.name.lower() == "gt":
         folder = folder.parent
     own_folder = path.stem.lower() == "gt"  # otherwise the file is named after its video, among others
     sequence = _read_sequence(folder) if own_folder else _Sequence(path.stem, folder / path.stem)
     pictures = _pictures_by_frame(sequence.pictures)
+    all_empty = sequence.complete and not path.stat().st_size
+    rows = {} if all_empty else _read_rows(path, [labels[name] for name in names])
     video = None if pictures else _find_video(folder, sequence.name, own_folder)
 
     for frame, (first, *_) in rows.items():
         if (sequence.length and frame > sequence.length) or (pictures and frame not in pictures):
             raise LabelError(f"{first.where}: {sequence.name} has no frame {frame}. Check that these are its labels.")
-    empty, rule = _empty_frames(rows, sequence.length)
+    if sequence.complete:
+        if len(pictures) != sequence.length:  # they are counted, so a gap would move every later box
+            raise LabelError(f"{path} is for {sequence.length} pictures, but has {len(pictures)}. Export it again.")
+        empty, rule = list(pictures), "every picture was labelled, so those without rows count as empty"
+    else:
+        empty, rule = _empty_frames(rows, sequence.length)
     label_set = LabelSet(path, NAME, classes, declares_classes=True, notes=[f"{path}: {rule}."])
     for frame in sorted({*rows, *empty}):
         boxes, where = (_boxes(rows[frame]), rows[frame][0].where) if frame in rows else (Boxes.of(), str(path))
@@ -80,20 +90,9 @@ def _read_ground_truth(path: Path) -> LabelSet:
     return label_set
 
 
-def _class_names(path: Path) -> list[str]:
-    file = path.with_name("labels.txt")
-    names = [name for line in tables.read_lines(file) if (name := line.strip())] if file.is_file() else []
-    if not names:
-        raise LabelError(f"{path} numbers its classes, but nothing names them. List them in {file}, one a line.")
-    return names
-
-
 def _read_rows(path: Path, labels: Sequence[int]) -> dict[int, list[_Row]]:
     """The rows of each frame. `labels` has the label of each line of `labels.txt`."""
-    lines = tables.read_lines(path)
-    table = tables.rows(path, lines, tables.separator_of(max(lines, key=len, default="")))
-    if not table:
-        raise LabelError(f"{path} has no rows. Export it again, or remove it.")
+    table = tables.headerless_rows(path)
     rows = defaultdict(list)
     columns = _width(table[0].cells)
     for where, cells in table:
@@ -168,6 +167,7 @@ def _read_sequence(folder: Path) -> _Sequence:
         folder / (info.get("imDir") or "img1"),
         length or None,
         Size(width, height) if width and height else None,
+        info.get("allFramesLabelled") == "1",
     )
 
 
@@ -187,3 +187,27 @@ def _find_video(folder: Path, name: str, own_folder: bool) -> Path | None:
     if not named and own_folder and len(inside) > 1:
         raise LabelError(f"{folder} holds {len(inside)} videos and one gt.txt. Name the labelled video {name}.")
     return next(iter(named or (inside if own_folder else [])), None)
+
+
+def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+    """A sequence holds only a video's labelled frames, counted from 1. Their file names keep the video's numbers."""
+    for sequence, group in grouped(pictures, lambda picture: picture.file.parent.parent).items():
+        rows = (row for frame, picture in enumerate(group, 1) for row in _written_rows(frame, picture.known.boxes))
+        write_text(folder / sequence / "gt" / "gt.txt", "".join(rows))
+        write_text(folder / sequence / "gt" / "labels.txt", "".join(f"{name}\n" for name in classes))
+        info = {
+            "name": sequence.name,
+            "imDir": "img1",
+            "imExt": ".jpg",
+            "seqLength": len(group),
+            "allFramesLabelled": 1,
+        }
+        if len({picture.size for picture in group}) == 1:
+            info |= {"imWidth": group[0].size.width, "imHeight": group[0].size.height}
+        write_text(folder / sequence / "seqinfo.ini", "[Sequence]\n" + "".join(f"{k}={v}\n" for k, v in info.items()))
+
+
+def _written_rows(frame: int, boxes: Boxes) -> Iterable[str]:
+    for (left, top, right, bottom), label, _, ignore, track in box_rows(boxes):
+        box = ",".join(map(pixels, (left + 1, top + 1, right - left, bottom - top)))
+        yield f"{frame},{track},{box},{int(not ignore)},{label + 1},1\n"

@@ -8,8 +8,21 @@ from typing import NoReturn, Protocol
 
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet
-from trocar.formats import coco, mot, presence, voc
-from trocar.formats.files import disk_errors, is_hidden
+from trocar.formats import (
+    cholect45,
+    cholect50,
+    cholectrack20,
+    coco,
+    cvat,
+    label_studio,
+    masks,
+    mot,
+    presence,
+    surgtoolloc,
+    voc,
+    yolo,
+)
+from trocar.formats.files import MODEL_LABELLED, disk_errors, is_hidden
 from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -22,11 +35,28 @@ class Format(Protocol):
     def recognises(self, path: Path, head: str) -> bool:
         """Whether a file that begins so is of this format, or was before it got damaged."""
 
-    def read(self, paths: Sequence[Path]) -> list[LabelSet]:
-        """Read recognised files. They come together because some formats have one file per picture."""
+    def read(self, paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+        """Read recognised files. They come together because some formats have one file per picture.
+
+        `classes` are the user's names, possibly none, for files that carry no names of their own.
+        """
 
 
-FORMATS: dict[str, Format] = {"voc": voc, "coco": coco, "tags": presence, "mot": mot}
+FORMATS: dict[str, Format] = {
+    "voc": voc,
+    "cvat": cvat,
+    "coco": coco,
+    "label-studio": label_studio,
+    "cholect50": cholect50,
+    "cholectrack20": cholectrack20,
+    "cholect45": cholect45,
+    "surgtoolloc": surgtoolloc,
+    "tags": presence,
+    "mot": mot,
+    "yolo": yolo,
+    "masks": masks,
+}
+"""By the name that `--format` takes. The first to recognise a file reads it."""
 HEAD_BYTES = 4096
 
 
@@ -35,39 +65,71 @@ def read_labels(
     format: str | None = None,  # noqa: A002
     classes: Sequence[str] | None = None,
 ) -> list[LabelSet]:
-    """Read label files, and those in folders at any depth. A file that is named twice is read once."""
+    """Read label files, and those in folders at any depth. A file that is named twice is read once.
+
+    With `format`, a named file is read as that, and a folder is searched for that alone. Pass each set through
+    `core.labels.resolve` before attaching it.
+    """
+    if format is not None and format.lower() not in FORMATS:
+        raise LabelError(f"Trocar reads no format called {format}. Choose from {', '.join(FORMATS)}.")
+    chosen = None if format is None else FORMATS[format.lower()]
+    names = [name.strip() for name in classes or ()]
+    if not all(names):
+        raise LabelError("One of the classes has no name. Give them as --classes grasper,hook.")
+
     found: dict[Format, dict[Path, Path]] = {}
+    notes: list[str] = []
     for path in paths:
         with disk_errors(path, "read"):
-            for reader, file in _label_files(path):
+            for reader, file in _label_files(path, chosen, notes):
                 found.setdefault(reader, {}).setdefault(file.resolve(), file)
 
     label_sets: list[LabelSet] = []
     for reader, files in found.items():
         with disk_errors(next(iter(files)), "read"):
-            label_sets += reader.read(list(files.values()))
+            label_sets += reader.read(list(files.values()), names)
     for label_set in label_sets:
         _refuse_repeats(label_set)
+    for label_set in label_sets[:1]:
+        label_set.notes[:0] = notes
     return label_sets
 
 
-def _label_files(path: Path) -> list[tuple[Format, Path]]:
-    files = _walk(path) if path.is_dir() else [path]
-    if found := [(reader, file) for file in files if (reader := _format_of(file))]:
-        return found
+def _label_files(path: Path, chosen: Format | None, notes: list[str]) -> list[tuple[Format, Path]]:
+    if chosen and not path.is_dir():
+        return [(chosen, path)]
+    readers = [chosen] if chosen else list(FORMATS.values())
+    files = _walk(path, notes) if path.is_dir() else [path]
+    found = [(reader, file) for file in files if (reader := _format_of(file, readers))]
+    if boxes_or_tags := [pair for pair in found if pair[0] is not masks]:
+        notes += [
+            f"{file}: its masks were not read. To read them, name that folder." for r, file in found if r is masks
+        ]
+        return boxes_or_tags
+    if found or chosen is masks:
+        return found or [(masks, path)]
+    if chosen:
+        raise LabelError(f"{path} holds no files that look like {chosen.NAME}. Name the files, or leave out --format.")
     cause = "holds no label files" if path.is_dir() else "is not a label file"
-    raise LabelError(f"{path} {cause} that Trocar can read. Give it one of: {', '.join(FORMATS)}.")
+    raise LabelError(
+        f"{path} {cause} that Trocar can recognise. If it is one of these, say which with --format to learn "
+        f"what is amiss: {', '.join(FORMATS)}."
+    )
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Every file that could hold labels, through linked folders too. Opening each picture would be slow on a share."""
+def _walk(folder: Path, notes: list[str]) -> Iterator[Path]:
+    """Every folder, and every file that could hold labels, through links too. Opening each picture would be slow."""
 
     def fail(error: OSError) -> NoReturn:
         raise error
 
     visited: set[Path] = set()
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        yield Path(parent)
         visited.add(Path(parent).resolve())
+        if MODEL_LABELLED in folders:
+            folders.remove(MODEL_LABELLED)
+            notes.append(f"{Path(parent, MODEL_LABELLED)}: skipped, since a model labelled it.")
         children = sorted(Path(parent, name) for name in folders)
         folders[:] = [child.name for child in children if not is_hidden(child) and child.resolve() not in visited]
         for file in sorted(Path(parent, name) for name in names):
@@ -77,11 +139,13 @@ def _walk(folder: Path) -> Iterator[Path]:
                 yield file
 
 
-def _format_of(path: Path) -> Format | None:
+def _format_of(path: Path, readers: Sequence[Format]) -> Format | None:
+    if path.is_dir():  # masks are pictures, so only their folder tells
+        return masks if masks in readers and masks.recognises(path, "") else None
     with path.open("rb") as file:
         # Formats are told by ASCII marks. Without NULs these show in UTF-16 too, so no such file goes unnoticed.
         head = file.read(HEAD_BYTES).decode("ascii", errors="ignore").replace("\0", "")
-    return next((reader for reader in FORMATS.values() if reader.recognises(path, head)), None)
+    return next((reader for reader in readers if reader.recognises(path, head)), None)
 
 
 def _refuse_repeats(label_set: LabelSet) -> None:

@@ -1,13 +1,22 @@
-"""Text tables, with whichever separator a person or a spreadsheet chose."""
+"""Tables as people keep them: text with any separator, or the sheets of a workbook, perhaps under a title."""
 
 import csv
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from trocar.core.errors import LabelError
+from trocar.formats.files import disk_errors, read_bytes
+from trocar.formats.workbooks import is_workbook, read_sheets
+from trocar.media.atomic import replacing
 
 SEPARATORS = "\t;,|"
+_TITLE_ROWS = 50
+_FORMULA = r"\s*[-=+@]"
+
+Fit: TypeAlias = Callable[[Sequence[str]], int]
+"""How many of a row's cells are headings that a format knows, or 0 if the row cannot be its header."""
 
 
 class Row(NamedTuple):
@@ -15,14 +24,27 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Table(NamedTuple):
+    where: str
+    name: str
+    """The file's stem, or the sheet's title in a workbook of several tables."""
+    headings: list[str]
+    rows: list[Row]
+
+
 def read_lines(path: Path) -> list[str]:
     try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
+        lines = re.split(r"\r\n|\r|\n", read_bytes(path).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise LabelError(f"{path} is not UTF-8 text. Save it as UTF-8, in Excel as “CSV UTF-8”.") from error
-    if max(map(len, lines), default=0) > csv.field_size_limit():
+    if max(map(len, lines)) > csv.field_size_limit():
         raise LabelError(f"{path} has a line too long for a table. Export it again, or remove it.")
     return lines
+
+
+def read_names(path: Path | None) -> list[str]:
+    """The lines of a list of classes, if there is one."""
+    return [name for line in read_lines(path) if (name := line.strip())] if path and path.is_file() else []
 
 
 def separator_of(line: str) -> str:
@@ -30,13 +52,91 @@ def separator_of(line: str) -> str:
     return max((separator for separator in SEPARATORS if separator in line), key=line.count, default=" ")
 
 
-def split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        line = line.strip()
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-
-
 def rows(path: Path, lines: Sequence[str], separator: str, start: int = 0) -> list[Row]:
     """The rows from one line on, without the empty ones."""
-    table = (Row(f"{path}, line {n}", split(line, separator)) for n, line in enumerate(lines[start:], start + 1))
+    text = (f"{line.strip() if separator == ' ' else line}\n" for line in lines[start:])
+    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    table, line = [], start + 1
+    try:
+        for cells in reader:
+            table.append(Row(f"{path}, line {line}", [_from_text(cell) for cell in cells]))
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise LabelError(f"{path}, line {line}: a quotation mark is never closed. Close or remove it.") from error
     return [row for row in table if any(row.cells)]
+
+
+def headerless_rows(path: Path) -> list[Row]:
+    lines = read_lines(path)
+    if table := rows(path, lines, separator_of(max(lines, key=len))):
+        return table
+    raise LabelError(f"{path} has no rows. Export it again, or remove it.")
+
+
+def find_tables(path: Path, fit: Fit, head: str | None = None) -> list[Table]:
+    """The tables that have a fitting header. With `head`, only as much is read as it takes to tell the format."""
+    if is_workbook(path):
+        found = []
+        for title, sheet in read_sheets(path, None if head is None else 2 * _TITLE_ROWS).items():
+            where = f"{path}, sheet {title}"
+            numbered = enumerate(sheet, 1)
+            table = [Row(f"{where}, row {n}", [*map(_from_text, cells)]) for n, cells in numbered if any(cells)]
+            if (header := _header([row.cells for row in table[:_TITLE_ROWS]], fit)) is not None:
+                found.append(_table(where, title, table[header:]))
+        return found if len(found) > 1 else [table._replace(name=path.stem) for table in found]
+    lines = read_lines(path) if head is None else head.splitlines()
+    top = [rows(path, [line], separator_of(line)) for line in lines[:_TITLE_ROWS]]
+    if (header := _header([row[0].cells if row else [] for row in top], fit)) is None:
+        return []
+    return [_table(str(path), path.stem, rows(path, lines, separator_of(lines[header]), header))]
+
+
+def read_tables(path: Path, fit: Fit, header: str) -> list[Table]:
+    """Whole tables, with every row as wide as its header. `header` says in words what that should hold."""
+    if not (found := find_tables(path, fit)):
+        raise LabelError(f"{path} has no header. Begin the table with a row of {header}.")
+    if not any(table.rows for table in found):
+        raise LabelError(f"{path} has no rows below its header. Add them, or remove the file.")
+    for table in found:
+        width = len(table.headings)
+        for where, cells in table.rows:
+            if any("\n" in cell and cell.count(separator_of(cell)) >= width - 1 > 1 for cell in cells):
+                raise LabelError(f"{where}: a quotation mark takes in the rows below it. Close or remove it.")
+            if len(cells) < width or any(cells[width:]):
+                raise LabelError(
+                    f"{where}: the row is {len(cells)} wide and the header {width}. "
+                    "Make them agree, and put cells that hold the separator in quotation marks."
+                )
+    return [table for table in found if table.rows]
+
+
+def _header(top: Sequence[list[str]], fit: Fit) -> int | None:
+    """A title may have a heading's word in it too, so the best fit holds, then the widest, then the last."""
+    best = max(reversed(top), key=lambda cells: (fit(cells), sum(map(bool, cells))), default=[])
+    return top.index(best) if fit(best) else None
+
+
+def _table(where: str, name: str, table: Sequence[Row]) -> Table:
+    (_, header), *body = table
+    width = max(column for column, heading in enumerate(header, 1) if heading)
+    return Table(where, name, header[:width], [row for row in body if row.cells != header])  # files joined end to end
+
+
+def write_table(path: Path, table: Iterable[Iterable[object]]) -> None:
+    """Write rows as they come. Without a byte-order mark, Excel would not take the file for UTF-8."""
+    with (
+        disk_errors(path, "write"),
+        replacing(path) as scratch,
+        scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
+    ):
+        csv.writer(file).writerows(table)
+
+
+def as_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
+    return f"'{text}" if re.match(f"'*{_FORMULA}", text) else text
+
+
+def _from_text(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:] if cell.startswith("'") and re.match(f"'+{_FORMULA}", cell) else cell

@@ -1,7 +1,7 @@
 """Checks on what every format states: numbers, box sizes and class names."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from trocar.core.boxes import Boxes
@@ -38,6 +38,14 @@ def corners(left: float, top: float, width: float, height: float, where: str) ->
     return [left, top, left + width, top + height]
 
 
+def fraction_corners(box: Sequence[float], where: str) -> list[float]:
+    """From left, top, width and height. They may overhang the picture, but not as far as pixels would."""
+    left, top, width, height = box
+    if max(width, height) > 2:
+        raise LabelError(f"{where}: the box seems to be in pixels. Divide by the picture's width and height.")
+    return corners(left, top, width, height, where)
+
+
 def refuse_fractions(pictures: Iterable[Boxes], path: Path) -> None:
     """Some converters copy fractions of the picture into a format that means pixels."""
     sizes = [abs(boxes.xyxy).max() for boxes in pictures if len(boxes)]
@@ -46,6 +54,14 @@ def refuse_fractions(pictures: Iterable[Boxes], path: Path) -> None:
             f"{path}: every box is within two pixels of the corner, so the values seem to be fractions of the picture. "
             "Multiply them by its width and height."
         )
+
+
+def require_names(names: Sequence[str], path: Path, listing: Path) -> Sequence[str]:
+    if not names:
+        raise LabelError(
+            f"{path} numbers its classes, but nothing names them. List them in order with --classes, or in {listing}."
+        )
+    return names
 
 
 def merge_classes(names: Iterable[str]) -> tuple[tuple[str, ...], dict[str, int]]:

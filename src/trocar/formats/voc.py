@@ -1,20 +1,19 @@
 """Pascal VOC: one XML file per picture, with 1-based, inclusive corners."""
 
-import re
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, TreeBuilder
-
-from defusedxml import ElementTree
+from xml.etree.ElementTree import Element
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
-from trocar.formats.files import files_in
+from trocar.formats import xml_files
+from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
+from trocar.formats.files import files_in, write_text
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.formats.xml_files import line_of, text_of
 from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "Pascal VOC"
@@ -34,19 +33,11 @@ class _Annotation(NamedTuple):
 
 
 def recognises(path: Path, head: str) -> bool:
-    if path.suffix.lower() != ".xml" and not head.lstrip().startswith("<"):
-        return False
-    root = re.search(r"<([\w:.-]+)[\s/>]", re.sub(r"<!--.*?(-->|$)", "", head, flags=re.DOTALL))
-    if root:
-        return root[1].lower() == "annotation"
-    # An XML file that ends before its root may have been a label file.
-    return path.suffix.lower() == ".xml" and _parse(path).tag == "annotation"
+    return xml_files.root_tag(path, head) == "annotation"
 
 
-def read(paths: Sequence[Path]) -> list[LabelSet]:
-    folders = defaultdict(list)
-    for path in sorted(paths):
-        folders[path.parent].append(_read_annotation(path))
+def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+    folders = grouped(map(_read_annotation, sorted(paths)), lambda annotation: annotation.path.parent)
     return [_label_set(folder, annotations) for folder, annotations in folders.items()]
 
 
@@ -89,9 +80,9 @@ def _picture_of(path: Path, filename: str, pictures: Mapping[str, Path]) -> tupl
 
 
 def _read_annotation(path: Path) -> _Annotation:
-    root = _parse(path)
-    filename = PureWindowsPath(_text(root, "filename")).name  # either kind of slash
-    width, height = (whole_number(_text(root, f"size/{side}") or "0", side, str(path)) for side in Size._fields)
+    root = xml_files.parse(path)
+    filename = PureWindowsPath(text_of(root, "filename")).name  # either kind of slash
+    width, height = (whole_number(text_of(root, f"size/{side}") or "0", side, str(path)) for side in Size._fields)
     objects = [_read_object(path, element) for element in root.iter("object")]
     return _Annotation(path, filename, Size(width, height) if width and height else None, objects)
 
@@ -100,36 +91,29 @@ def _read_object(path: Path, element: Element) -> _Object:
     def child(tag: str) -> tuple[str, str]:
         found = element.find(tag)
         if found is None or not (text := (found.text or "").strip()):
-            raise LabelError(f"{_where(path, element)}: the object has no <{tag}>. Complete or remove it.")
-        return text, _where(path, found)
+            raise LabelError(f"{line_of(path, element)}: the object has no <{tag}>. Complete or remove it.")
+        return text, line_of(path, found)
 
     def corner(tag: str) -> float:
         text, where = child(f"bndbox/{tag}")
         return number(text, tag, where)
 
     left, top, right, bottom = corner("xmin") - 1, corner("ymin") - 1, corner("xmax"), corner("ymax")
-    xyxy = corners(left, top, right - left, bottom - top, _where(path, element))
-    return _Object(child("name")[0], xyxy, _text(element, "difficult").lower() in ("1", "true"))
+    xyxy = corners(left, top, right - left, bottom - top, line_of(path, element))
+    return _Object(child("name")[0], xyxy, text_of(element, "difficult").lower() in ("1", "true"))
 
 
-def _parse(path: Path) -> Element:
-    """Parse without expanding entities. Each element keeps its line, for messages, and has its tag in lower case."""
-
-    def element(tag: str, _: object) -> Element:
-        return Element(tag.lower(), line=str(parser.parser.CurrentLineNumber))
-
-    parser = ElementTree.XMLParser(target=TreeBuilder(element))
-    try:
-        parser.feed(path.read_bytes())
-        root: Element = parser.close()
-    except (ElementTree.ParseError, LookupError, ValueError) as error:  # also an odd encoding, or an entity
-        raise LabelError(f"{path} is not readable XML ({error}). Export it again, or remove it.") from error
-    return root
-
-
-def _text(element: Element, tag: str) -> str:
-    return element.findtext(tag, "").strip()
-
-
-def _where(path: Path, element: Element) -> str:
-    return f"{path}, line {element.get('line')}"
+def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+    for picture in pictures:
+        root = xml_files.fill(Element("annotation"), folder="JPEGImages", filename=picture.file.name)
+        xml_files.add(root, "size", **picture.size._asdict(), depth=3)
+        for (left, top, right, bottom), label, _, ignore, _ in box_rows(picture.known.boxes):
+            item = xml_files.add(
+                root, "object", name=classes[label], pose="Unspecified", truncated=0, difficult=+ignore
+            )
+            xmin, ymin, xmax, ymax = map(pixels, (left + 1, top + 1, right, bottom))
+            xml_files.add(item, "bndbox", xmin=xmin, ymin=ymin, xmax=xmax, ymax=ymax)
+        xml_files.write(folder / picture.part / "Annotations" / f"{picture.file.stem}.xml", root)
+    for part, group in grouped(pictures, lambda picture: picture.part).items():
+        stems = "".join(f"{picture.file.stem}\n" for picture in group)
+        write_text(folder / part / "ImageSets" / "Main" / f"{'test' if part == 'test' else 'train'}.txt", stems)

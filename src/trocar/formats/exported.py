@@ -1,0 +1,55 @@
+"""What every writer is given."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import NamedTuple, TypeVar
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.core.frames import Knowledge
+from trocar.core.shapes import DECIMALS
+
+T = TypeVar("T")
+K = TypeVar("K")
+
+
+@dataclass(frozen=True, eq=False)
+class ExportedPicture:
+    id: int
+    """From 1. A frame that is left out keeps its id, so the others never move."""
+    part: str
+    """`train`, `test` or `model-labelled`."""
+    file: PurePosixPath
+    """Where the picture lies, from the export's folder."""
+    size: Size
+    known: Knowledge
+    video: str
+    frame: int
+    operation: str
+
+
+class BoxRow(NamedTuple):
+    xyxy: list[float]
+    label: int
+    score: float
+    ignore: bool
+    track: int
+
+
+def box_rows(boxes: Boxes) -> Iterator[BoxRow]:
+    columns = (boxes.xyxy.astype(float).round(DECIMALS), boxes.labels, boxes.scores, boxes.ignore, boxes.tracks)
+    return map(BoxRow._make, zip(*(column.tolist() for column in columns), strict=True))
+
+
+def pixels(value: float) -> str:
+    """Whole numbers have no point, since many readers take no other."""
+    return f"{value:.{DECIMALS}f}".rstrip("0").rstrip(".")
+
+
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)

@@ -1,0 +1,80 @@
+"""What the columns of a table of tags are for, and the times in them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from trocar.core.errors import LabelError
+from trocar.formats.tables import Row
+from trocar.formats.values import whole_number
+
+_SECONDS_IN = {
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "mmss", "hmmss", "hhmmss"), 1.0),
+    **dict.fromkeys(("ms", "msec", "milliseconds"), 0.001),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60.0),
+    **dict.fromkeys(("h", "hr", "hour", "hours", "hhmm"), 3600.0),
+}
+_UNIT = rf"(?:in)?(?P<unit>frames?|{'|'.join(_SECONDS_IN)})"
+_ROLES = {
+    "video": r"(video|clip|recording)(file)?(name|id)?|file(name)?",
+    "operation": r"operation|split",
+    "tool": r"(tool|instrument|class|label)s?(name)?",
+    "frame": r"frame(id|index|number|no|nr)?",
+    "start": rf"(time|frame)?(start|begin|from)(time)?{_UNIT}",
+    "end": rf"(time|frame)?(end|stop|to|until)(time)?{_UNIT}",
+    "time": rf"(time(stamp)?|seconds){_UNIT}",
+}
+_DECIMAL = r"(?:\d{1,12}(?:\.\d*)?|\.\d+)"
+_CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d+)?)")
+_AMOUNT = re.compile(rf"({_DECIMAL}) ?([a-z]*) ?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+class Column(NamedTuple):
+    place: int
+    heading: str
+    unit: str
+
+    @property
+    def in_frames(self) -> bool:
+        return self.unit.startswith("frame")
+
+
+def roles(headings: Sequence[str]) -> dict[str, Column]:
+    """The first column for each purpose, however it is spelt: `Start`, `start_time` or `Start (ms)`."""
+    found: dict[str, Column] = {}
+    for place, heading in enumerate(headings):
+        letters = re.sub(r"[\W_]+", "", heading.casefold())
+        for role, pattern in _ROLES.items():
+            if match := re.fullmatch(pattern, letters):
+                unit = "frame" if letters.startswith("frame") else match.groupdict().get("unit", "")
+                found.setdefault(role, Column(place, heading, unit))
+    return found
+
+
+def read_times(rows: Sequence[Row], *columns: Column) -> list[list[float]]:
+    """Each row's values in these columns: seconds, or frame numbers where a heading says so."""
+    decimal_comma = _has_decimal_comma(cells[column.place] for _, cells in rows for column in columns)
+    return [[_value(cells[column.place], column, where, decimal_comma) for column in columns] for where, cells in rows]
+
+
+def _has_decimal_comma(cells: Iterable[str]) -> bool:
+    return any(re.fullmatch(r"[\d:]*,\d+", cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
+
+
+def _value(cell: str, column: Column, where: str, decimal_comma: bool) -> float:
+    if column.in_frames:
+        return whole_number(cell, column.heading, where)
+    problem = f"{where}: {column.heading} is {cell[:40]!r}"
+    if _THOUSANDS.fullmatch(cell) and not decimal_comma:
+        raise LabelError(f"{problem}, where the comma could mark decimals or thousands. Write a point, or nothing.")
+    text = " ".join(cell.lower().replace(",", ".").split())
+    if clock := _CLOCK.fullmatch(text):
+        hours, minutes, seconds = (float(part or 0) for part in clock.groups())
+        scale = 60 if _SECONDS_IN[column.unit] == 3600 and clock[1] is None else 1
+        return (3600 * hours + 60 * minutes + seconds) * scale
+    amounts = _AMOUNT.findall(text)
+    units = [unit for _, unit in amounts]
+    if amounts and not _AMOUNT.sub("", text) and set(units) <= _SECONDS_IN.keys() and (all(units) or len(units) == 1):
+        return sum(float(amount) * _SECONDS_IN[unit or column.unit] for amount, unit in amounts)
+    raise LabelError(f"{problem}. Write the time since the video began, such as 83.5, 1:23.5 or 0:01:23.5.")

@@ -1,0 +1,193 @@
+"""Label Studio JSON: tasks with rectangles in percent, on a picture or as keyframes on a clock of its own."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Annotated
+from urllib.parse import unquote
+
+import numpy as np
+from pydantic import AliasChoices, Field
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.core.errors import LabelError
+from trocar.core.labels import BoxedPicture, LabelSet, TimedLabels, class_key
+from trocar.core.shapes import around, around_turned
+from trocar.core.tags import ABSENT
+from trocar.core.timed import Span, Spans, Track, Tracks
+from trocar.core.words import counted
+from trocar.formats.files import first_file, video_names
+from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
+from trocar.formats.values import merge_classes
+from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.stills import PICTURE_SUFFIXES
+
+NAME = "Label Studio"
+
+
+class _Rectangle(Record):
+    x: Number
+    y: Number
+    width: Number
+    height: Number
+    rotation: Number = 0
+
+    @property
+    def shape(self) -> list[float]:
+        """Corners as fractions, then the turn. A side may be negative: the rectangle was drawn backwards."""
+        return [self.x / 100, self.y / 100, (self.x + self.width) / 100, (self.y + self.height) / 100, self.rotation]
+
+
+class _Keyframe(_Rectangle):
+    frame: Annotated[Count, Field(ge=1)]
+    enabled: bool = True
+    """Whether the box goes on after this frame. It is on this frame either way."""
+    time: Number | None = None
+
+
+class _Region(Record):
+    labels: list[Name] = Field([], validation_alias=AliasChoices("rectanglelabels", "polygonlabels", "labels"))
+    points: tuple[tuple[Number, Number], ...] = ()
+    sequence: tuple[_Keyframe, ...] = ()
+    frames: Number | None = Field(None, alias="framesCount")
+    duration: Number | None = None
+
+
+class _Result(Record):
+    type: str
+    value: object = None
+    original_width: Count = 0
+    original_height: Count = 0
+    image_rotation: Number = 0
+
+
+class _Annotation(Record):
+    result: list[_Result]
+    was_cancelled: bool = False
+    ground_truth: bool = False
+
+
+class _Task(Record):
+    data: dict[str, object]
+    annotations: list[_Annotation] = Field([], validation_alias=AliasChoices("annotations", "completions"))
+
+
+_SHAPES = ("rectanglelabels", "polygonlabels", "labels", "videorectangle")
+_REMARKS = ("choices", "textarea", "rating", "number", "taxonomy", "relation", "rectangle", "polygon")
+"""Results that place no object. A bare rectangle or polygon comes again under `labels`, with its class."""
+
+
+def recognises(path: Path, head: str) -> bool:
+    match peek(path):
+        case [{"data": dict()} as task, *_]:
+            return "annotations" in task or "completions" in task
+    return False
+
+
+def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+    return [_read_tasks(path) for path in paths]
+
+
+def _read_tasks(path: Path) -> LabelSet:
+    tasks, notes = check(load(path), list[_Task], path), []
+    done = []
+    for index, task in enumerate(tasks):
+        where = f"{path}, task {index + 1}"
+        if (results := _results(task, where, notes)) is not None:
+            done.append((where, _media_name(task, where), [(r, _region(r, where)) for r in results]))
+    if len(done) < len(tasks):
+        notes.append(f"{path}: {counted(len(tasks) - len(done), 'task')} without submitted boxes stay unlabelled.")
+
+    names = (region.labels[0] for *_, regions in done for _, region in regions)
+    classes, labels = merge_classes(sorted(names, key=class_key))
+    label_set = LabelSet(path, NAME, classes, declares_classes=False, notes=notes)
+    videos = video_names(str(file) for _, file, _ in done)
+    for where, file, regions in done:
+        media = first_file(path.parent / below for below in (file, file.name, f"images/{file.name}"))
+        if file.suffix.lower() in VIDEO_SUFFIXES:
+            label_set.timed.append(_video(videos[str(file)], media, [r for _, r in regions], labels, where))
+        else:
+            size = next((Size(result.original_width, result.original_height) for result, _ in regions), None)
+            boxes = Boxes.join([_box(result, region, labels, where) for result, region in regions])
+            label_set.pictures.append(BoxedPicture(str(file), boxes, where, size, media))
+    return label_set
+
+
+def _results(task: _Task, where: str, notes: list[str]) -> list[_Result] | None:
+    """The shapes of the one annotation that holds, or None if the task does not say where its objects are."""
+    submitted = [annotation for annotation in task.annotations if not annotation.was_cancelled]
+    if not submitted:
+        return None
+    if len(submitted) > 1:
+        notes.append(f"{where}: of {len(submitted)} annotations, the ground truth or else the last was read.")
+    results = max(reversed(submitted), key=lambda annotation: annotation.ground_truth).result
+    if others := {result.type for result in results}.difference(_SHAPES, _REMARKS):
+        notes.append(f"{where}: skipped, since Trocar makes no boxes from {min(others)}.")
+        return None
+    shapes = [result for result in results if result.type in _SHAPES]
+    return shapes if shapes or not results else None
+
+
+def _region(result: _Result, where: str) -> _Region:
+    region = check(result.value, _Region, where)
+    if not region.labels:
+        raise LabelError(f"{where}: a region has no label. Give it one in Label Studio, or remove it.")
+    return region
+
+
+def _media_name(task: _Task, where: str) -> PurePosixPath:
+    """From a URL: the path under local storage, or the name that an upload had before it gained a prefix."""
+    for url in map(str, task.data.values()):
+        local = re.search(r"\?d=([^&]*)", url)
+        name = unquote(local[1] if local else re.sub(r"^\w+://[^/]*|\?.*", "", url)).replace("\\", "/")
+        file = PurePosixPath(re.sub(r"^/data/upload/(\d+/)?([0-9a-f]{8}-)?", "", name).lstrip("/"))
+        if file.suffix.lower() in PICTURE_SUFFIXES | VIDEO_SUFFIXES:
+            return file
+    raise LabelError(f"{where}: its data names no picture or video. Export the project as JSON, not JSON-MIN.")
+
+
+def _box(result: _Result, region: _Region, labels: Mapping[str, int], where: str) -> Boxes:
+    size = np.array([result.original_width, result.original_height] * 2)
+    if not size.all() or result.image_rotation:
+        raise LabelError(f"{where}: the picture was turned in the editor, or its size is missing. Label it upright.")
+    shape = (
+        [*np.divide(around(region.points), 100), 0] if region.points else check(result.value, _Rectangle, where).shape
+    )
+    return Boxes.of(around_turned(size * shape[:4], shape[4], pivot=0), labels[region.labels[0]])
+
+
+def _video(
+    name: str, media: Path | None, regions: Sequence[_Region], labels: Mapping[str, int], where: str
+) -> TimedLabels:
+    if not regions:
+        nothing = np.full(len(set(labels.values())), ABSENT, np.int8)
+        return Spans(name, where, [Span(0, np.inf, nothing, where)], media=media)
+    rate = _rate(regions, where)
+    tracks = [
+        track
+        for number, region in enumerate(regions, 1)
+        for track in _runs(region.sequence, labels[region.labels[0]], number, rate)
+    ]
+    return Tracks(name, where, tracks, rate, media=media)
+
+
+def _rate(regions: Sequence[_Region], where: str) -> float:
+    """The project's frame rate, which need not be the video's. A keyframe's `time` is its frame over that rate."""
+    timed = [(key.frame, key.time) for region in regions for key in region.sequence if key.time]
+    whole = [(region.frames, region.duration) for region in regions if region.frames and region.duration]
+    frames, seconds = max(timed or whole, default=(0, 1))
+    if not 0 < frames / seconds < np.inf:
+        raise LabelError(f"{where}: nothing gives the rate at which its frames count. Export it again, with times.")
+    return frames / seconds
+
+
+def _runs(sequence: Sequence[_Keyframe], label: int, track: int, rate: float) -> Iterator[Track]:
+    keys = sorted(sequence, key=lambda key: key.frame)
+    run = []
+    for key in keys:
+        run.append(key)
+        if not key.enabled or key is keys[-1]:
+            times = np.array([(each.frame - 1) / rate for each in run])
+            yield Track(label, track, times, np.array([each.shape for each in run]), holds=key.enabled)
+            run = []

@@ -1,0 +1,30 @@
+"""The formats that hold boxes with their pictures, and what each is able to say."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from trocar.core.frames import Knowledge
+from trocar.formats import coco, cvat, mot, voc, yolo
+from trocar.formats.exported import ExportedPicture
+
+
+class Writer(NamedTuple):
+    write: Callable[[Path, Sequence[str], Sequence[ExportedPicture]], None]
+    pictures: str
+    """The folder for a picture, given its `part` and `video`."""
+    says_ignore: bool
+    says_unknown: bool
+
+    def can_say(self, known: Knowledge) -> bool:
+        """Whether a frame can be written without passing an unknown class or an ignore region off as background."""
+        return bool((self.says_unknown or known.boxed.all()) and (self.says_ignore or not known.boxes.ignore.any()))
+
+
+WRITERS = {
+    "coco": Writer(coco.write, "images", says_ignore=True, says_unknown=True),
+    "yolo": Writer(yolo.write, "images/{part}", says_ignore=False, says_unknown=False),
+    "voc": Writer(voc.write, "{part}/JPEGImages", says_ignore=True, says_unknown=False),
+    "cvat": Writer(cvat.write, "{part}/images", says_ignore=True, says_unknown=False),
+    "mot": Writer(mot.write, "{part}/{video}/img1", says_ignore=True, says_unknown=False),
+}

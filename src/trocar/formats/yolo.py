@@ -1,0 +1,193 @@
+"""YOLO: one text file per picture, with rows of class, centre and size as fractions of the picture."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+
+from trocar.core.boxes import Boxes
+from trocar.core.errors import LabelError
+from trocar.core.labels import BoxedPicture, LabelSet
+from trocar.core.shapes import around
+from trocar.core.timed import Moments, in_pixels
+from trocar.core.words import counted
+from trocar.formats import tables
+from trocar.formats.exported import ExportedPicture, grouped
+from trocar.formats.files import MEGABYTE, MODEL_LABELLED, files_in, first_file, read_bytes, write_text
+from trocar.formats.json_files import Count, Name, Record, check
+from trocar.formats.values import fraction_corners, merge_classes, number, require_names, whole_number
+from trocar.media.names import frame_of, telling_folders
+from trocar.media.stills import PICTURE_SUFFIXES, read_size
+
+NAME = "YOLO"
+
+_YAML = (".yaml", ".yml")
+_NAME_LISTS = ("classes.txt", "obj.names")
+_ROW = re.compile(r"\s*\d+(\.0*)?([ \t]+-?[\d.,][-\d.,e]*){4}")
+
+
+class _Settings(Record):
+    names: list[Name] | dict[Count, Name]
+    nc: Count | None = None
+    kpt_shape: object = None
+    """Where it is set, the numbers after a row's box are keypoints."""
+
+
+class _Names(NamedTuple):
+    names: Sequence[str]
+    keypoints: bool = False
+    empty_means_unknown: bool = False
+
+
+def recognises(path: Path, head: str) -> bool:
+    if path.suffix.lower() in _YAML:
+        return bool(re.search(r"^names\s*:", head, re.MULTILINE))
+    if path.suffix.lower() != ".txt" or path.name.lower() in _NAME_LISTS:
+        return False
+    if not head.strip() and ("labels" in path.absolute().parts[-3:] or path.with_name("classes.txt").is_file()):
+        return True
+    suffixes = [spelling for suffix in PICTURE_SUFFIXES for spelling in (suffix, suffix.upper())]
+    pictures = (folder / f"{path.stem}{suffix}" for folder in _picture_folders(path.parent) for suffix in suffixes)
+    return bool(_ROW.match(head) or first_file(pictures))
+
+
+def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+    files = {file.resolve(): file for path in paths for file in _label_files(path)}
+    if not files:
+        raise LabelError(f"{paths[0]} has no label files beside it. Import the folder that holds them.")
+    names_in = cache(_names_in)
+    label_sets = []
+    for folder, group in grouped(sorted(files.values()), lambda file: file.parent).items():
+        nearby = (folder.absolute(), *folder.absolute().parents[:3])
+        names = next(filter(None, map(names_in, nearby)), _Names(classes))
+        require_names(names.names, folder, folder / "classes.txt")
+        label_sets.append(_read_folder(folder, group, names))
+    return label_sets
+
+
+def _label_files(path: Path) -> list[Path]:
+    """A YAML file stands for the labels beside it. Its own paths are mostly of another machine, or Roboflow's `../`."""
+    if path.suffix.lower() not in _YAML:
+        return [path]
+    folders = [
+        folder
+        for pattern in ("labels", "labels/*", "*/labels")
+        for folder in path.parent.glob(pattern)
+        if MODEL_LABELLED not in folder.relative_to(path.parent).parts
+    ]
+    return [file for folder in folders for file in files_in(folder, {".txt"}) if file.name not in _NAME_LISTS]
+
+
+def _names_in(folder: Path) -> _Names | None:
+    files = [file for file in files_in(folder, _YAML) if re.search(rb"(?m)^\W*names\s*:", read_bytes(file, MEGABYTE))]
+    if found := [_read_settings(file) for file in files]:
+        if any(other.names != found[0].names for other in found):
+            raise LabelError(f"{folder} has YAML files that name different classes. Keep the one for these labels.")
+        return found[0]
+    names = tables.read_names(first_file(folder / name for name in _NAME_LISTS))
+    # Label Studio, known by its notes.json, writes an empty file for a picture that nobody opened.
+    return _Names(names, empty_means_unknown=(folder / "notes.json").is_file()) if names else None
+
+
+def _read_settings(path: Path) -> _Names:
+    try:
+        data = yaml.load(read_bytes(path), yaml.BaseLoader)  # it builds only text, so a class called `no` stays one
+    except (yaml.YAMLError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise LabelError(f"{path} is not readable YAML ({cause}). Correct it, or export it again.") from error
+    settings = check(data, _Settings, path)
+    names = settings.names if isinstance(settings.names, dict) else dict(enumerate(settings.names))
+    if sorted(names) != list(range(len(names) if settings.nc is None else min(settings.nc, len(names) + 1))):
+        raise LabelError(f"{path}: names must count from 0 without gaps, and be as many as nc. Correct it.")
+    return _Names([names[label] for label in sorted(names)], settings.kpt_shape is not None)
+
+
+def _picture_folders(folder: Path) -> list[Path]:
+    """The folder itself, then the same with `images` for its last `labels`."""
+    parts = folder.absolute().parts
+    places = [place for place, part in enumerate(parts) if part == "labels"]
+    return [folder, *(Path(*parts[:place], "images", *parts[place + 1 :]) for place in places[-1:])]
+
+
+def _read_folder(folder: Path, files: Sequence[Path], names: _Names) -> LabelSet:
+    classes, labels = merge_classes(names.names)
+    label_set = LabelSet(folder, NAME, classes, declares_classes=True)
+    pictures = {file.stem: file for near in _picture_folders(folder) for file in files_in(near, PICTURE_SUFFIXES)}
+    in_order = [labels[name] for name in names.names]
+    without_picture, empty = [], 0
+    for file in files:
+        rows = list(dict.fromkeys(_read_rows(file, in_order, names.keypoints, label_set.notes)))
+        boxes = Boxes.of([row[1:] for row in rows], [row[0] for row in rows])
+        empty += not rows
+        if not rows and names.empty_means_unknown:
+            continue
+        if picture := pictures.get(file.stem):
+            boxes = in_pixels(boxes, read_size(picture))
+            label_set.pictures.append(BoxedPicture(picture.name, boxes, str(file), media=picture))
+        else:
+            without_picture.append((*frame_of(file.name), boxes))
+    for prefix, group in grouped(without_picture, lambda entry: entry[0]).items():
+        _, frames, fractions = zip(*group, strict=True)
+        video = prefix or next((name for name in telling_folders(folder.absolute()) if name != "labels"), "")
+        label_set.timed.append(Moments(video, str(folder), np.array(frames), boxes=dict(enumerate(fractions))))
+
+    if empty:
+        rule = "stay unlabelled, since Label Studio wrote them" if names.empty_means_unknown else "count as empty"
+        label_set.notes.append(f"{folder}: pictures with an empty label file ({empty:,}) {rule}.")
+    if unlabelled := len(pictures.keys() - {file.stem for file in files}):
+        label_set.notes.append(f"{folder}: {counted(unlabelled, 'picture')} without a label file stay unlabelled.")
+    if any(".rf." in file.name for file in files):
+        label_set.notes.append(
+            f"{folder}: Roboflow splits by picture and may add altered copies. Hold out whole operations instead."
+        )
+    return label_set
+
+
+def _read_rows(path: Path, labels: Sequence[int], keypoints: bool, notes: list[str]) -> Iterator[tuple[float, ...]]:
+    """Label and corners, as fractions."""
+    for line, text in enumerate(tables.read_lines(path), 1):
+        if not (cells := text.replace(",", ".").split()):
+            continue
+        where = f"{path}, line {line}"
+        class_number = whole_number(cells[0], "the class", where)
+        if class_number >= len(labels):
+            raise LabelError(f"{where}: class {class_number} has no name, as only {len(labels)} are listed. Add it.")
+        values = [number(cell, "a coordinate", where) for cell in cells[1 : 5 if keypoints else None]]
+        if len(values) == 4:
+            x, y, width, height = values
+            box = [x - width / 2, y - height / 2, width, height]
+        elif len(values) > 4 and len(values) % 2 == 0:
+            left, top, right, bottom = around(values)
+            box = [left, top, right - left, bottom - top]
+        else:
+            hint = ", like a detection with its score" if len(values) == 5 else ""
+            raise LabelError(f"{where}: the row has {len(cells)} values{hint}. Write class, x, y, width and height.")
+        left, top, right, bottom = fraction_corners(box, where)
+        if min(right, bottom) <= 0 or max(left, top) >= 1:
+            notes.append(f"{where}: the box lies outside the picture.")
+        yield labels[class_number], left, top, right, bottom
+
+
+def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+    for picture in pictures:
+        boxes = picture.known.boxes
+        fractions = np.hstack([boxes.xyxy[:, :2] + boxes.sides / 2, boxes.sides]) / np.tile(picture.size, 2)
+        rows = zip(boxes.labels.tolist(), fractions.tolist(), strict=True)
+        text = "".join(f"{label} {' '.join(f'{value:.8f}' for value in row)}\n" for label, row in rows)
+        write_text(folder / "labels" / picture.part / f"{picture.file.stem}.txt", text)
+    parts = {picture.part for picture in pictures}
+    train = [f"images/{part}" for part in ("train", MODEL_LABELLED) if part in parts]
+    # Ultralytics needs both keys. Without `path`, it looks beside this file, wherever the folder has moved.
+    settings = {
+        "train": train,
+        "val": ["images/test"] if "test" in parts else [*train],
+        "names": dict(enumerate(classes)),
+    }
+    warning = (
+        "" if "test" in parts else "# Nothing is held out, so val is the training set and its scores mean nothing.\n"
+    )
+    write_text(folder / "data.yaml", warning + yaml.safe_dump(settings, sort_keys=False))
