@@ -7,7 +7,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, get_args
+from typing import TYPE_CHECKING, TypeAlias
 
 from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, DEFAULT_THRESHOLD, AnyPath, LabelFormat, Recipe, Strategy
@@ -89,6 +89,7 @@ class Project:
 
     def status(self) -> Status:
         """It warns of videos that are gone or have changed."""
+        self._store.refuse_loss()
         now = status(self._store)
         problems = self.videos.problems() if now.videos else {}
         for name, problem in problems.items():
@@ -188,8 +189,6 @@ class Project:
         """Write the labels and their pictures to a new folder. `pseudo_labels` adds a model's, on unboxed frames."""
         if model is not None and not pseudo_labels:
             raise TrocarError("A model is used only for pseudo-labels. Add --pseudo-labels, or leave --model out.")
-        if format not in get_args(LabelFormat):
-            raise TrocarError(f"Labels cannot be written as {format}. Choose from {', '.join(get_args(LabelFormat))}.")
         detector = self._up_to_date(self._locate(model)[1]) if pseudo_labels else None
         return export_labels(self._store, Path(folder), self._progress, format, detector)
 

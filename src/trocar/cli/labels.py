@@ -145,7 +145,15 @@ def labels(
     """Write the labels with their pictures."""
     project = open_project(context)
     exported = project.export_labels(folder, label_format, pseudo_labels=pseudo_labels, model=model_choice(model))
-    print(f"Wrote {counted(exported.pictures, 'picture')} with labels to {exported.folder}")
+    print(f"Wrote {counted(exported.pictures, 'frame')} with labels to {exported.folder}")
+    if exported.model_labelled:
+        print(f"Labelled by the model, and checked by nobody: {exported.model_labelled:,} of them")
+    if exported.left_out:
+        logger.warning(
+            "Left out %s with an unknown class or an ignore region, which %s would pass off as background.",
+            counted(exported.left_out, "boxed frame"),
+            label_format,
+        )
 
 
 @export.command()

@@ -6,12 +6,13 @@ import numpy as np
 from trocar.core.arrays import Floats, Picture
 
 GRID = (32, 24)
-SAME_PICTURE = 0.9
+SAME_PICTURE = 0.85
 """The correlation from which two pictures count as one."""
 
 _DARK = 20  # grey levels, added so that the logarithm does not amplify the noise of a black rim
 _BLUR = 3  # cells
-_LEAST_CONTRAST = 0.03  # less is a black or fogged picture, which any operation may have
+_STRONG_EDGE = 0.3  # contrast saturates beyond this, or the rim would outweigh what lies within it
+_LEAST_CONTRAST = 0.1  # less is a black or fogged picture, which any operation may have
 _LEAST_CHANGE = 0.1  # of a picture's own contrast; less is the bare backdrop of a fixed camera
 _SAME_MOMENT = 0.7
 _ENOUGH = 3
@@ -21,7 +22,7 @@ def fingerprint(picture: Picture) -> Floats:
     """The local contrast of a grey thumbnail, flattened. The lighting, which operations share, is taken out."""
     thumbnail = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), GRID, interpolation=cv2.INTER_AREA)
     light = np.log(thumbnail.astype(np.float32) + _DARK)
-    return np.asarray(light - cv2.GaussianBlur(light, (0, 0), _BLUR), np.float16).ravel()
+    return np.asarray(np.tanh((light - cv2.GaussianBlur(light, (0, 0), _BLUR)) / _STRONG_EDGE), np.float16).ravel()
 
 
 def shared_pictures(a: Floats, b: Floats) -> list[tuple[int, int]]:

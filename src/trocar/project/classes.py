@@ -1,5 +1,6 @@
-"""Renaming and merging classes. Former names are remembered, since label files and models go on using them."""
+"""Merging and deleting classes, and following their former names."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -16,15 +17,10 @@ _BOX = "x1, y1, x2, y2, score, is_ignored, track"
 
 def present_names(db: Transaction, names: Sequence[str]) -> list[str]:
     """Each name as the project now spells it, after any renaming or merging. An unknown one stays as it is."""
-    spelling = dict(db.execute("SELECT name_key, name FROM former_classes JOIN classes ON id = class_id"))
+    query = "SELECT former.name, classes.name FROM former_classes former JOIN classes ON classes.id = class_id"
+    spelling = {class_key(former): name for former, name in db.execute(f"{query} ORDER BY former.id")}
     spelling |= {class_key(name): name for name in class_names(db)}
     return [spelling.get(class_key(name), name) for name in names]
-
-
-def rename_class(db: Transaction, old: str, new: str) -> None:
-    class_id = _class_id(db, old)
-    db.execute("REPLACE INTO former_classes VALUES (?, ?)", (class_key(old), class_id))
-    db.execute("UPDATE classes SET name = ? WHERE id = ?", (new, class_id))
 
 
 def merge_class(db: Transaction, name: str, into: str) -> None:
@@ -45,8 +41,25 @@ def merge_class(db: Transaction, name: str, into: str) -> None:
         {"kept": kept},
     )
     db.execute("DELETE FROM coverage WHERE class_id = ?", (gone,))
-    db.execute("DELETE FROM classes WHERE id = ?", (gone,))
-    db.execute("REPLACE INTO former_classes VALUES (?, ?)", (class_key(name), kept))
+    db.insert("former_classes", name=name, class_id=kept)
+    _delete(db, name)
+
+
+def delete_class_unless_drafted(db: Transaction, name: str) -> None:
+    """For a class that no label refers to."""
+    if class_names(db).index(name) not in db.column("SELECT value FROM queue, json_each(draft, '$.labels')"):
+        _delete(db, name)
+
+
+def _delete(db: Transaction, name: str) -> None:
+    """Drafts know classes by position, which changes for the later ones."""
+    before = class_names(db)
+    db.execute("DELETE FROM classes WHERE name = ?", (name,))
+    names, after = present_names(db, before), class_names(db)
+    for number, text in db.execute("SELECT id, draft FROM queue WHERE draft IS NOT NULL").fetchall():
+        draft = json.loads(text)
+        draft["labels"] = [after.index(names[label]) for label in draft["labels"]]
+        db.execute("UPDATE queue SET draft = ? WHERE id = ?", (json.dumps(draft), number))
 
 
 def _carry_boxes_forward(db: Transaction, one: int, other: int) -> None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from trocar.project.classes import delete_class_unless_drafted
+from trocar.project.origins import drafted_frames
 from trocar.project.store import Transaction
 from trocar.project.videos import delete_video, list_videos
 
@@ -53,11 +55,12 @@ def credit_import(db: Transaction, revision: int, classes: Sequence[str], videos
 def delete_import(db: Transaction, number: int) -> None:
     """The labels that it replaced hold again. Its classes and videos go too, unless other labels refer to them."""
     db.execute("DELETE FROM revisions WHERE import_id = ?", (number,))
-    unused = """SELECT id FROM {0} WHERE import_id = ?
+    unused = """SELECT name FROM {0} WHERE import_id = ?
     AND id NOT IN (SELECT {1} FROM coverage UNION SELECT {1} FROM tags UNION SELECT {1} FROM verdicts)"""
-    db.execute(f"DELETE FROM classes WHERE id IN ({unused.format('classes', 'class_id')})", (number,))
-    unlabelled = db.column(unused.format("videos", "video_id"), number)
+    for (name,) in db.execute(unused.format("classes", "class_id"), (number,)).fetchall():
+        delete_class_unless_drafted(db, name)
+    unlabelled = {name for (name,) in db.execute(unused.format("videos", "video_id"), (number,))}
     for video in list_videos(db):
-        if video.id in unlabelled:
+        if video.name in unlabelled and not drafted_frames(db, video.id):
             delete_video(db, video)
     db.execute("DELETE FROM imports WHERE id = ?", (number,))

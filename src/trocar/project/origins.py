@@ -31,6 +31,12 @@ def tag_revisions(db: Transaction, video_id: int, frames: Ints) -> Ints:
     return revisions
 
 
+def drafted_frames(db: Transaction, video_id: int) -> set[int]:
+    """Those on which a person has begun to draw."""
+    query = "SELECT frame FROM queue WHERE video_id = ? AND json_array_length(draft, '$.labels')"
+    return set(db.column(query, video_id))
+
+
 def is_personal(db: Transaction, revisions: Ints) -> Bools:
     return np.isin(revisions, db.column("SELECT id FROM revisions WHERE annotator_id IS NOT NULL"))
 

@@ -51,7 +51,7 @@ class Store:
 
     def create(self) -> None:
         """Make an empty project, unless there is one."""
-        self._refuse_loss()
+        self.refuse_loss()
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._explained():
             self._connect().close()
@@ -107,7 +107,7 @@ class Store:
 
     @contextmanager
     def _transaction(self, begin: str, end: str = "COMMIT") -> Iterator[Transaction]:
-        self._refuse_loss()
+        self.refuse_loss()
         if not self.file.exists():
             raise ProjectError(f"There is no project in {self.folder}. Start one with `trocar add VIDEO...`.")
         with self._explained(), closing(self._connect()) as db:
@@ -117,7 +117,7 @@ class Store:
             yield db
             db.execute(end)
 
-    def _refuse_loss(self) -> None:
+    def refuse_loss(self) -> None:
         """An empty project must not take the place of one that a snapshot could bring back."""
         if not (self.file.exists() and self.file.stat().st_size) and snapshots.list_snapshots(self.folder):
             raise ProjectError(f"{self.file} is gone or empty. {_REMEDIES[sqlite3.SQLITE_CORRUPT]}")

@@ -77,8 +77,12 @@ def rename_video(db: Transaction, video: Video, name: str) -> None:
 
 
 def delete_video(db: Transaction, video: Video) -> None:
-    """Its labels go with it. Its files stay."""
+    """Its labels go with it. Its files stay, and so do the masks that other videos share."""
     _remember(db, video)
+    for heir in db.column("SELECT id FROM videos WHERE id != ? AND (width, height) = (?, ?)", video.id, *video.size)[
+        :1
+    ]:
+        db.execute("UPDATE masks SET video_id = ? WHERE video_id = ? AND is_shared", (heir, video.id))
     db.execute("DELETE FROM videos WHERE id = ?", (video.id,))
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
-from trocar.formats import tables
+from trocar.formats.files import disk_errors
+from trocar.formats.tables import read_tables
 from trocar.media.names import telling_folders
 from trocar.project.splits import set_split
 from trocar.project.store import Transaction
@@ -106,23 +107,18 @@ def read_table(path: Path, videos: Sequence[Video]) -> list[Placement]:
         placement = Placement(video, cells["operation"] or video.operation, _SPLITS[split])
         if placements.setdefault(video, placement) != placement:
             raise ProjectError(f"{where}: {video.name} already has a row that says otherwise. Remove one of the two.")
-    if not placements:
-        raise ProjectError(f"{path} has no rows below its header. Add one for each video.")
     return list(placements.values())
 
 
-def _records(path: Path) -> list[tuple[str, dict[str, str]]]:
-    lines = tables.read_lines(path)
-    for index, line in enumerate(lines):
-        separator = tables.separator_of(line)
-        headings = [heading.casefold() for heading in tables.split(line, separator)]
-        if {"path", "operation"} <= set(headings):
-            rows = tables.rows(path, lines, separator, index + 1)
-            for where, cells in rows:
-                if any(cells[len(headings) :]):
-                    raise ProjectError(f"{where}: the row is wider than the header. Put quotes around such a path.")
-            return [(where, dict(zip(headings, cells + [""] * len(headings), strict=False))) for where, cells in rows]
-    raise ProjectError(f"{path} has no header. Begin the table with the row path,operation,split.")
+def _records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
+    def fit(cells: Sequence[str]) -> bool:
+        return {"path", "operation"} <= {cell.casefold() for cell in cells}
+
+    with disk_errors(path, "read"):
+        tables = read_tables(path, fit, "path, operation and split")
+    for table in tables:
+        for where, cells in table.rows:
+            yield where, {heading.casefold(): cell for heading, cell in zip(table.headings, cells, strict=False)}
 
 
 def _video_at(cell: str, where: str, videos: Sequence[Video]) -> Video:

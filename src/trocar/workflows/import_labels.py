@@ -19,7 +19,7 @@ from trocar.formats.reading import read_labels
 from trocar.project.classes import present_names
 from trocar.project.imports import credit_import
 from trocar.project.labels import VideoLabels, begin_import, class_names, merge_classes, write_boxes, write_tags
-from trocar.project.origins import box_revisions, is_personal, tag_revisions
+from trocar.project.origins import box_revisions, drafted_frames, is_personal, tag_revisions
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import list_videos
 from trocar.workflows.claims import BoxClaim, Claims, TagClaim, differing_classes
@@ -101,7 +101,7 @@ class _Import:
             claims.gather(labels, names)
         videos = list_videos(self.db)
         if sheet:
-            write_sheet(sheet, claims, videos)
+            write_sheet(self.db, sheet, claims)
 
         boxed = [claim.boxes for frames in claims.boxes.values() for claim in frames.values()]
         tagged = sum(int((claim.tags != UNKNOWN).any(axis=1).sum()) for claim in claims.tags.values())
@@ -145,18 +145,22 @@ class _Import:
         before, revisions = VideoLabels.read(self.db, video_id), box_revisions(self.db, video_id)
         boxed_by_person = self._protected(np.array([revisions[frame] for frame in frames.tolist()]))
         tagged_by_person = self._protected(tag_revisions(self.db, video_id, frames))
+        drafted = set() if self.overwrite else drafted_frames(self.db, video_id)
         changes: dict[int, tuple[Boxes, Bools]] = {}
         for row, (frame, old) in enumerate(zip(frames.tolist(), before.knowledge(frames), strict=True)):
             boxes, covered, where = claims[frame]
             differing = differing_classes(boxes, old.boxes, covered & old.boxed)
             present = np.isin(np.arange(len(covered)), boxes.objects.labels)
-            against_tags = covered & (old.tags != UNKNOWN) & (old.tags != present)  # boxes outweigh tags
-            kept = differing & boxed_by_person[row] | against_tags & tagged_by_person[row] & ~old.boxed
+            confirmed = np.isin(np.arange(len(covered)), old.boxes.labels) & (not self.overwrite)
+            # Boxes would outweigh a person's tag or verdict, and would end their draft.
+            overruled = (old.tags != present) & (tagged_by_person[row] | confirmed) & covered & ~old.boxed
+            new = differing | covered & ~old.boxed
+            kept = differing & boxed_by_person[row] | overruled | new & (frame in drafted)
             if kept.any():
                 self.kept[video_id, frame] = where
             if (differing & ~kept).any():
                 self.replaced.add((video_id, frame))
-            if (new := (differing | covered & ~old.boxed) & ~kept).any():
+            if (new := new & ~kept).any():
                 changes[frame] = boxes[new[boxes.labels]], new
         if changes:
             write_boxes(self.db, self.revision, video_id, changes)

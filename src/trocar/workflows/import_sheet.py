@@ -1,6 +1,5 @@
 """The contact sheet of an import: where its labels would land."""
 
-from collections.abc import Sequence
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,9 @@ from trocar.core.tags import PRESENT, UNKNOWN
 from trocar.media.atomic import replacing
 from trocar.media.contact_sheet import contact_sheet, tile
 from trocar.media.writing import encode_jpeg
-from trocar.project.videos import Video
+from trocar.project.masks import apply_masks
+from trocar.project.store import Transaction
+from trocar.project.videos import list_videos
 from trocar.workflows.claims import Claims
 
 _TILES = 24
@@ -25,7 +26,7 @@ class _Shown(NamedTuple):
     remark: str
 
 
-def write_sheet(path: Path, claims: Claims, videos: Sequence[Video]) -> None:
+def write_sheet(db: Transaction, path: Path, claims: Claims) -> None:
     """Labels for pictures of another size come first, unscaled, and then an even sample of the rest."""
     misfits = [_Shown(each.video_id, each.frame, each.boxes, "wrong size") for each in claims.misfits]
     rest = [
@@ -41,10 +42,10 @@ def write_sheet(path: Path, claims: Claims, videos: Sequence[Video]) -> None:
     shown = [misfits[place] for place in _evenly(len(misfits), _TILES // 2)]
     shown += [rest[place] for place in _evenly(len(rest), _TILES - len(shown))]
 
-    by_id, tiles = {video.id: video for video in videos}, []
+    by_id, tiles = {video.id: video for video in list_videos(db)}, []
     for video_id, frame, boxes, remark in shown:
         video = by_id[video_id]
-        picture = claims.matcher.source(video).picture(frame)
+        picture = apply_masks(db, video, claims.matcher.source(video)).picture(frame)
         tiles.append(tile(picture, boxes, claims.classes, f"{video.name} frame {frame}{remark and ': '}{remark}"))
     if tiles:
         with replacing(path) as scratch:

@@ -14,6 +14,7 @@ from trocar.media.source import Source
 from trocar.project.cache import CachedArray
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
+from trocar.project.videos import open_source
 from trocar.runtime.card import SeenVideo
 
 SAMPLED_FRAMES = 1000
@@ -39,9 +40,9 @@ def refuse_overlap(store: Store, progress: Progress, seen: Sequence[SeenVideo] =
     """
     with store.reading() as db:
         test, train = list(footage(db, "test")), list(footage(db, "train"))
+        sources = {part.video.content_hash: open_source(db, part.video) for part in test + train}  # without masks
     if not test or not (train or seen):
         return
-    sources = {part.video.content_hash: part.source for part in test + train}
     wanted = {key: source for key, source in sources.items() if not _cached(store, key).exists()}
     for key in progress(wanted, "Fingerprinting videos", len(wanted)):
         _cached(store, key).save(_sample(wanted[key]))

@@ -58,9 +58,12 @@ CREATE TABLE classes (
 
 -- The names of renamed and merged classes, which label files and models go on using.
 CREATE TABLE former_classes (
-    name_key TEXT PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
     class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE
-) STRICT, WITHOUT ROWID;
+) STRICT;
+CREATE TRIGGER remember_class_name AFTER UPDATE OF name ON classes
+BEGIN INSERT INTO former_classes (name, class_id) VALUES (old.name, old.id); END;
 
 CREATE TABLE annotators (
     id INTEGER PRIMARY KEY,
