@@ -11,6 +11,7 @@ from trocar.core.progress import silent
 from trocar.project.models import in_present_terms
 from trocar.project.store import Store
 from trocar.runtime.card import ModelCard, SeenVideo, Training
+from trocar.workflows import overlap
 from trocar.workflows.overlap import refuse_overlap
 
 BLACK, TITLE_CARD = 9000, 9001
@@ -94,6 +95,14 @@ def test_what_operations_have_in_common_is_no_match(project, film, draw):
     film("a", [*common, *range(20)], draw=draw)
     film("b", [*common, *range(100, 120)], draw=draw, test=True)
     check(project)
+
+
+def test_stills_on_whole_seconds_are_found_in_a_video_that_is_only_sampled(project, film, tmp_path, monkeypatch):
+    monkeypatch.setattr(overlap, "_EVEN_FRAMES", 2)
+    project.add(write_clip(tmp_path / "long.mp4", 60, 5, draw=through_a_scope))
+    film("stills", [15, 40], (128, 96), test=True)
+    with pytest.raises(ProjectError, match=r"stills frame (0 looks like long frame 15|1 looks like long frame 40)"):
+        check(project)
 
 
 def test_a_block_may_lie_in_its_own_video_but_not_in_another(project, film):

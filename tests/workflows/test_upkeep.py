@@ -146,7 +146,7 @@ def test_merged_classes_keep_the_boxes_of_both_and_presence_wins(project, tmp_pa
 @pytest.mark.parametrize(
     ("request_", "message"),
     [
-        (lambda classes: classes.rename("hook", "Bag"), "already a class called Bag"),
+        (lambda classes: classes.rename("hook", "Bag"), "already a class called bag"),
         (lambda classes: classes.rename("hook", " _ "), "cannot be empty"),
         (lambda classes: classes.rename("hoop", "loop"), "no class hoop. The project has hook, bag"),
         (lambda classes: classes.merge("hook", "hoop", into="bag"), "no class hoop"),

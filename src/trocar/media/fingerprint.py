@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from trocar.core.arrays import Floats, Picture
+from trocar.core.arrays import Floats, Ints, Picture
 
 GRID = (32, 24)
 SAME_PICTURE = 0.85
@@ -16,6 +16,7 @@ _LEAST_CONTRAST = 0.1  # less is a black or fogged picture, which any operation 
 _LEAST_CHANGE = 0.1  # of a picture's own contrast; less is the bare backdrop of a fixed camera
 _SAME_MOMENT = 0.7
 _ENOUGH = 3
+_MOST_PROBES = 300  # of the shorter set, so that the cost of a comparison follows only the longer
 
 
 def fingerprint(picture: Picture) -> Floats:
@@ -31,11 +32,13 @@ def shared_pictures(a: Floats, b: Floats) -> list[tuple[int, int]]:
     Different operations share a scope's dark rim, a trainer's backdrop or a title card. So pictures are compared by
     how they differ from the usual one, and matches that look like each other count once.
     """
-    if not len(a) or not len(b):
+    if len(a) > len(b):
+        return [(row, other) for other, row in shared_pictures(b, a)]
+    if not len(a):
         return []
-    a, b = _standardised(a), _standardised(b)
-    longer = max(a, b, key=len)
-    usual = np.median(longer, axis=0) if len(longer) >= _ENOUGH else 0
+    probes = _thinned(a)
+    a, b = _standardised(a[probes]), _standardised(b)
+    usual = np.median(b[_thinned(b)], axis=0) if len(b) >= _ENOUGH else 0
     a, b = _departures(a, usual), _departures(b, usual)
     correlations = a @ b.T
     best = correlations.max(axis=1)
@@ -44,10 +47,13 @@ def shared_pictures(a: Floats, b: Floats) -> list[tuple[int, int]]:
     for row in matched[np.argsort(-best[matched])].tolist():
         if (a[distinct] @ a[row] < _SAME_MOMENT).all():
             distinct.append(row)
-    most_of_one = any(2 * (correlations.max(axis=axis) >= SAME_PICTURE).mean() >= 1 for axis in (0, 1))
-    if len(distinct) < _ENOUGH and not most_of_one:
+    if len(distinct) < _ENOUGH and 2 * len(matched) < len(a):
         return []
-    return [(row, int(correlations[row].argmax())) for row in distinct]
+    return [(int(probes[row]), int(correlations[row].argmax())) for row in distinct]
+
+
+def _thinned(prints: Floats) -> Ints:
+    return np.unique(np.linspace(0, len(prints) - 1, _MOST_PROBES).astype(int))
 
 
 def _standardised(prints: Floats) -> Floats:

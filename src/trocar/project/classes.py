@@ -1,10 +1,11 @@
-"""Merging and deleting classes, and following their former names."""
+"""Renaming, merging and deleting classes, and following their former names."""
 
 import json
 from collections.abc import Sequence
 
 import numpy as np
 
+from trocar.core.errors import ProjectError
 from trocar.core.labels import class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, intervals_from_tags
 from trocar.project.labels import VideoLabels, class_names, write_tags
@@ -21,6 +22,12 @@ def present_names(db: Transaction, names: Sequence[str]) -> list[str]:
     spelling = {class_key(former): name for former, name in db.execute(f"{query} ORDER BY former.id")}
     spelling |= {class_key(name): name for name in class_names(db)}
     return [spelling.get(class_key(name), name) for name in names]
+
+
+def rename_class(db: Transaction, old: str, new: str) -> None:
+    if others := [name for name in class_names(db) if name != old and class_key(name) == class_key(new)]:
+        raise ProjectError(f"There is already a class called {others[0]}. Choose another name, or merge the two.")
+    db.execute("UPDATE classes SET name = ? WHERE name = ?", (new, old))  # a trigger remembers the old one
 
 
 def merge_class(db: Transaction, name: str, into: str) -> None:

@@ -17,8 +17,7 @@ from trocar.project.store import Store
 from trocar.project.videos import open_source
 from trocar.runtime.card import SeenVideo
 
-SAMPLED_FRAMES = 1000
-"""Of each video, evenly spaced."""
+_EVEN_FRAMES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +81,11 @@ def _cached(store: Store, content_hash: str) -> CachedArray:
 
 
 def _sample(source: Source) -> Floats:
-    frames = source.frames[np.unique(np.linspace(0, len(source.frames) - 1, SAMPLED_FRAMES).astype(int))]
-    rows = [np.append(frame, fingerprint(picture)) for frame, picture in source.pictures(frames.tolist())]
-    return np.array(rows, np.float64).reshape(-1, 1 + GRID[0] * GRID[1])
+    """The frame on each whole second, where stills are usually taken, and more of a short video."""
+    _, on_the_second = np.unique(np.floor(source.times + 1e-3), return_index=True)
+    frames = source.frames[np.union1d(on_the_second, np.linspace(0, len(source.frames) - 1, _EVEN_FRAMES).astype(int))]
+    rows = [np.append(np.float32(frame), fingerprint(picture)) for frame, picture in source.pictures(frames.tolist())]
+    return np.array(rows, np.float32).reshape(-1, 1 + GRID[0] * GRID[1])
 
 
 def _prints(store: Store, part: Footage) -> _Prints:

@@ -8,9 +8,9 @@ from trocar.core.choices import AnyPath
 from trocar.core.errors import MediaError, ProjectError
 from trocar.core.labels import class_key
 from trocar.media.discover import discover
-from trocar.project.classes import merge_class
+from trocar.project.classes import merge_class, rename_class
 from trocar.project.imports import PastImport, delete_import, list_imports
-from trocar.project.labels import class_names, rename_class
+from trocar.project.labels import class_names
 from trocar.project.snapshots import Snapshot, list_snapshots
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, delete_video, find_videos, list_videos, open_source
@@ -89,7 +89,7 @@ class Classes:
         if not class_key(new):
             raise ProjectError("A class's name cannot be empty. Give it one.")
         with self._store.writing() as db:
-            rename_class(db, class_names(db).index(_class_named(db, old)), new.strip())
+            rename_class(db, _class_named(db, old), new.strip())
 
     def merge(self, *names: str, into: str) -> None:
         """Give `into` the boxes and tags of the other classes, which then cease to exist."""
