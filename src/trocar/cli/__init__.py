@@ -2,12 +2,12 @@
 
 import sys
 
-from trocar.cli import labels, models
+from trocar.cli import labels, models, studio
 from trocar.cli.app import app
 from trocar.cli.terminal import complain, show_messages
 from trocar.core.errors import TrocarError
 
-__all__ = ["labels", "main", "models"]
+__all__ = ["labels", "main", "models", "studio"]
 
 
 def main() -> None:

@@ -10,7 +10,6 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import NO_TRACK, Boxes
-from trocar.core.errors import ProjectError
 from trocar.core.frames import Knowledge
 from trocar.core.labels import LabelSet, class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
@@ -32,15 +31,6 @@ def merge_classes(db: Transaction, names: Sequence[str]) -> list[str]:
             db.insert("classes", name=name)
             spelling[class_key(name)] = name
     return [spelling[class_key(name)] for name in names]
-
-
-def rename_class(db: Transaction, label: int, name: str) -> None:
-    names = class_names(db)
-    if not 0 <= label < len(names):
-        raise ProjectError(f"There is no class number {label + 1}.")
-    if any(class_key(other) == class_key(name) for other in names[:label] + names[label + 1 :]):
-        raise ProjectError(f"There is already a class called {name}. Choose another name.")
-    db.execute("UPDATE classes SET name = ? WHERE name = ?", (name, names[label]))
 
 
 def begin_import(db: Transaction, sets: Iterable[LabelSet]) -> int:

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.frames import FrameId
+from trocar.project.classes import present_names
+from trocar.project.labels import class_names
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
 
@@ -78,14 +80,17 @@ def read_draft(db: Transaction, video: Video, frame: int) -> Draft | None:
         JOIN annotators ON annotators.id = annotator_id WHERE video_id = ? AND frame = ?""",
         (video.id, frame),
     ).fetchone()
-    return Draft(Boxes.of(**json.loads(row[0])), *row[1:]) if row else None
+    if row is None:
+        return None
+    classes, columns = json.loads(row[0])
+    return Draft(Boxes.of(**columns).renamed(present_names(db, classes), class_names(db)), *row[1:])
 
 
 def write_draft(
     db: Transaction, revision: int, split: Split, video: Video, frame: int, boxes: Boxes, state: State
 ) -> None:
     """A frame that was not in the queue joins it, so that unfinished work comes up again."""
-    draft = json.dumps({name: column.tolist() for name, column in asdict(boxes).items()})
+    draft = json.dumps([class_names(db), {name: column.tolist() for name, column in asdict(boxes).items()}])
     db.execute(
         """INSERT INTO queue (split, video_id, frame, score, state, draft, revision_id) VALUES (?, ?, ?, 0, ?, ?, ?)
         ON CONFLICT DO UPDATE SET state = excluded.state, draft = excluded.draft, revision_id = excluded.revision_id""",

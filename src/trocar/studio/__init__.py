@@ -1,1 +1,1 @@
-"""The studio: label, correct and retrain in one browser page."""
+"""The studio: HTTP in front of `trocar.workflows.annotation`, and the page in `static/`."""

@@ -1,0 +1,40 @@
+"""The command that serves the studio."""
+
+import getpass
+import logging
+import os
+import socket
+import webbrowser
+from contextlib import suppress
+from threading import Thread
+from typing import Annotated
+
+from typer import Context, Option
+
+from trocar.cli.app import app
+
+logger = logging.getLogger(__name__)
+
+
+@app.command()
+def annotate(
+    context: Context,
+    port: Annotated[int | None, Option(min=0, max=65535, help="By default, the first free one from 8750.")] = None,
+    browser: Annotated[bool, Option(help="Open the page, unless this is an ssh session.")] = True,
+    proposals: Annotated[bool, Option(help="Learn in the background, and propose boxes.")] = True,
+    size: Annotated[int | None, Option(help="As for `train`, in refits and full training.")] = None,
+    steps: Annotated[int | None, Option(help="As for `train`, in refits and full training.")] = None,
+) -> None:
+    """Label, correct and retrain in the browser."""
+    from trocar.project.store import Store
+    from trocar.studio.server import HOST, Server
+    from trocar.workflows.settings import Settings
+
+    server = Server(Store(context.obj), port, Settings(size=size, steps=steps), proposals)
+    print(server.url, flush=True)
+    tunnel = f"ssh -N -L {server.port}:{HOST}:{server.port} {getpass.getuser()}@{socket.gethostname()}"
+    logger.info("From another computer, run `%s` and open the same address there.\nCtrl+C stops the studio.", tunnel)
+    if browser and "SSH_CONNECTION" not in os.environ:
+        Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.run()

@@ -1,0 +1,42 @@
+"""The web application: routes, the page, and how errors reach it."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.staticfiles import StaticFiles
+
+from trocar.core.errors import TrocarError
+from trocar.studio.guard import Guard
+from trocar.studio.routes import box, pictures, project, review, tag, verify
+from trocar.studio.state import State
+from trocar.workflows.annotation.conflict import StaleEditError
+
+_STATIC = Path(__file__).parent / "static"
+
+
+def create_app(state: State, token: str) -> FastAPI:
+    mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse as a module
+    app = FastAPI(openapi_url=None)
+    app.state.studio = state
+    app.add_middleware(Guard, token=token)
+    for module in (project, pictures, box, tag, review, verify):
+        app.include_router(module.router, prefix="/api")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.get("/")
+    async def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    @app.exception_handler(TrocarError)
+    async def refuse(_: Request, error: TrocarError) -> PlainTextResponse:
+        return PlainTextResponse(str(error), 409 if isinstance(error, StaleEditError) else 400)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse_shape(_: Request, error: RequestValidationError) -> PlainTextResponse:
+        first = error.errors()[0]
+        return PlainTextResponse(f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}.", 422)
+
+    return app

@@ -1,0 +1,70 @@
+"""The queue, and the boxes on one frame."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query
+from pydantic import Field
+
+from trocar.core.choices import Split
+from trocar.core.progress import silent
+from trocar.project.queue import read_entries
+from trocar.studio.state import Studio
+from trocar.studio.wire import Box, Frame, Index, Signed, Timed, to_boxes
+from trocar.workflows.annotation.boxing import BoxEdit, Outcome, open_sheet, save_boxes, working_order
+from trocar.workflows.select import Budget, select
+
+router = APIRouter()
+
+_BATCH = Budget(frames=50)
+_PREPARED_FRAMES = 30
+
+
+class Take(Signed):
+    split: Split
+    surgeon: bool = False
+    keep: list[Frame] = Field(default_factory=list)
+    count: Index
+
+
+class Save(Frame, Timed):
+    boxes: list[Box]
+    outcome: Outcome
+    classes: list[str]
+    revision: Index
+    overwrite: bool = False
+
+
+@router.post("/queue/take")
+def take(studio: Studio, wish: Take) -> dict[str, object]:
+    with studio.store.reading() as db:
+        entries = read_entries(db, wish.split)
+    keep, guesses = [frame.key for frame in wish.keep], studio.assistant.guesses() if wish.split == "train" else {}
+    order = working_order(entries, wish.annotator, wish.surgeon, guesses)
+    taken = studio.frames.take(wish.annotator, order, wish.count, keep)
+    if wish.split == "train":
+        studio.assistant.expect([*keep, *taken, *order[:_PREPARED_FRAMES]])
+    return {"frames": [frame._asdict() for frame in taken], "left": len(order)}
+
+
+@router.post("/queue/fill")
+def fill(studio: Studio, split: Annotated[Split, Body(embed=True)]) -> None:
+    """A queue that still has frames waiting is left as it is: someone may have chosen them with care."""
+    with studio.store.reading() as db:
+        waiting = any(entry.state == "waiting" for entry in read_entries(db, split))
+    if not waiting:
+        select(studio.store, _BATCH, "auto", split, 0, silent)
+
+
+@router.get("/sheet")
+def sheet(studio: Studio, frame: Annotated[Frame, Query()]) -> dict[str, object]:
+    with studio.store.reading() as db:
+        opened = open_sheet(db, studio.library, frame.key, studio.assistant.guesses().get(frame.key))
+    return vars(opened) | {"boxes": Box.rows(opened.boxes)}
+
+
+@router.post("/sheet")
+def save(studio: Studio, body: Save) -> dict[str, int]:
+    edit = BoxEdit(body.key, to_boxes(body.boxes), body.outcome, body.classes, body.revision, body.overwrite)
+    revision = save_boxes(studio.library, edit, body.work)
+    studio.assistant.learn(frames=body.outcome == "accepted")
+    return {"revision": revision}

@@ -1,0 +1,61 @@
+"""Pictures, which only the server decodes, and the masks on them."""
+
+import struct
+from itertools import chain, islice
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from trocar.project.masks import add_mask, read_masks, remove_mask
+from trocar.studio.state import Studio
+from trocar.studio.wire import Corners, Frame, Index
+
+router = APIRouter()
+
+
+class Reel(BaseModel):
+    video: str
+    frames: Annotated[list[Index], Field(min_length=1, max_length=200)]
+    side: Annotated[int, Field(ge=16)]
+
+
+class NewMask(BaseModel):
+    video: str
+    xyxy: Corners
+    shared: bool
+
+
+@router.get("/still")
+def still(studio: Studio, frame: Annotated[Frame, Query()]) -> Response:
+    return Response(studio.library.still(*frame.key), media_type="image/jpeg")
+
+
+@router.post("/reel")
+def reel(studio: Studio, wanted: Reel) -> StreamingResponse:
+    """Each picture as it is decoded: its frame as a double, its length in four bytes, and the JPEG."""
+    pictures = studio.library.reel(wanted.video, wanted.frames, wanted.side)
+    first = list(islice(pictures, 1))  # so that an unreadable file is an error, and not a broken stream
+    records = (struct.pack(">dI", frame, len(jpeg)) + jpeg for frame, jpeg in chain(first, pictures))
+    return StreamingResponse(records, media_type="application/octet-stream")
+
+
+@router.get("/masks")
+def masks(studio: Studio, video: str) -> list[dict[str, object]]:
+    with studio.store.reading() as db:
+        return [mask._asdict() for mask in read_masks(db, studio.library.open(db, video)[0])]
+
+
+@router.post("/masks")
+def mask(studio: Studio, new: NewMask) -> None:
+    with studio.store.writing() as db:
+        add_mask(db, studio.library.open(db, new.video)[0], new.xyxy, new.shared)
+    studio.assistant.learn()
+
+
+@router.post("/masks/remove")
+def unmask(studio: Studio, mask: Annotated[Index, Body(embed=True)]) -> None:
+    with studio.store.writing() as db:
+        remove_mask(db, mask)
+    studio.assistant.learn()

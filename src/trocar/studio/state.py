@@ -1,0 +1,30 @@
+"""What one running studio keeps between requests. Losing it loses no work."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from trocar.core.frames import FrameId
+from trocar.project.store import Store
+from trocar.studio.training import Training
+from trocar.workflows.annotation.assistant import Assistant
+from trocar.workflows.annotation.leases import Leases
+from trocar.workflows.annotation.library import Library
+from trocar.workflows.annotation.tagging import Clip
+from trocar.workflows.settings import Settings
+
+
+class State:
+    def __init__(self, store: Store, settings: Settings, proposals: bool) -> None:
+        self.store, self.library = store, Library(store)
+        self.assistant = Assistant(store, settings if proposals else None)
+        self.training = Training(store.folder, settings)
+        self.frames, self.clips, self.crops = Leases[FrameId](), Leases[Clip](), Leases[tuple[FrameId, int]]()
+
+
+async def _state(request: Request) -> State:
+    state: State = request.app.state.studio
+    return state
+
+
+Studio = Annotated[State, Depends(_state)]

@@ -1,0 +1,128 @@
+// Drawing, moving and resizing boxes on a stage.
+
+import { area, contains, edgesNear, moved, stretched } from "./geometry.js";
+
+const REACH = 7; // screen pixels from an edge that still grab it
+const SMALLEST = 4; // screen pixels; a shorter drag is a click
+const CURSORS = { 0: "ew", 2: "ew", 1: "ns", 3: "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
+
+/** Edits anything with `picture`, `size`, `boxes` and `edit(boxes)`. Fires `select`. */
+export class Editor extends EventTarget {
+  #stage;
+  #drag = null;
+  #pointer = null;
+  /** Null while there is nothing to edit, and the stage is then left to others. */
+  sheet = null;
+  selected = -1;
+  /** The class of the next box. */
+  pen = 0;
+
+  constructor(stage) {
+    super();
+    this.#stage = stage;
+    const { canvas } = stage;
+    canvas.onpointerdown = (event) => this.sheet && event.button === 0 && this.#begin(event);
+    canvas.onpointermove = (event) => this.sheet && this.#move(event);
+    canvas.onpointerup = () => this.#drag && this.#end();
+    canvas.onpointerleave = canvas.onpointercancel = () => {
+      this.#pointer = this.#drag = null;
+      this.draw();
+    };
+  }
+
+  open(sheet) {
+    this.sheet = sheet;
+    this.#drag = null;
+    this.#stage.canvas.style.cursor = "";
+    this.select(-1);
+  }
+
+  get box() {
+    return this.sheet?.boxes[this.selected];
+  }
+
+  get isBusy() {
+    return Boolean(this.#drag || this.box);
+  }
+
+  select(index) {
+    this.selected = index;
+    this.draw();
+    this.dispatchEvent(new Event("select"));
+  }
+
+  /** What a person has touched is no longer a proposal. */
+  change(fields) {
+    if (!this.box || (fields.xyxy && !area(fields.xyxy))) return;
+    this.sheet.edit(this.sheet.boxes.with(this.selected, { ...this.box, ...fields, score: 1 }));
+  }
+
+  add(xyxy) {
+    this.selected = this.sheet.boxes.length;
+    this.sheet.edit([...this.sheet.boxes, { xyxy, label: this.pen, score: 1 }]);
+  }
+
+  remove(index) {
+    if (!this.sheet?.boxes[index]) return;
+    this.selected = -1;
+    this.sheet.edit(this.sheet.boxes.toSpliced(index, 1));
+  }
+
+  draw() {
+    if (!this.sheet) return;
+    const { picture, size } = this.sheet;
+    let [boxes, selected] = [this.sheet.boxes, this.box];
+    if (this.#drag?.xyxy) {
+      const { index, xyxy } = this.#drag;
+      selected = { label: this.pen, ...boxes[index], xyxy, score: 1 };
+      boxes = index < 0 ? [...boxes, selected] : boxes.with(index, selected);
+    }
+    this.#stage.show({ picture, size, boxes, selected, guides: this.#pointer });
+  }
+
+  /** Instruments overlap, so a drag inside a box moves it only if it is selected, and else draws another. */
+  #grip(point) {
+    const { boxes } = this.sheet;
+    for (const index of this.box ? [this.selected, ...boxes.keys()] : boxes.keys()) {
+      const edges = edgesNear(boxes[index].xyxy, point, REACH / this.#stage.scale);
+      if (edges.length) return { index, edges, from: boxes[index].xyxy, cursor: `${CURSORS[edges]}-resize` };
+    }
+    if (this.box && contains(this.box.xyxy, point))
+      return { index: this.selected, from: this.box.xyxy, cursor: "move" };
+    return { index: -1, edges: [2, 3], from: [...point, ...point], cursor: "crosshair" };
+  }
+
+  #begin(event) {
+    const start = this.#stage.locate(event);
+    this.#drag = { ...this.#grip(start), start };
+    this.#stage.canvas.setPointerCapture(event.pointerId);
+  }
+
+  #move(event) {
+    const [point, drag, { size }] = [this.#stage.locate(event), this.#drag, this.sheet];
+    const { cursor } = drag ?? this.#grip(point);
+    this.#stage.canvas.style.cursor = cursor;
+    this.#pointer = cursor === "crosshair" && contains([0, 0, ...size], point) ? point : null;
+    const shift = drag && point.map((value, axis) => value - drag.start[axis]);
+    if (drag && (drag.xyxy || Math.hypot(...shift) * this.#stage.scale >= SMALLEST)) {
+      drag.xyxy = drag.edges ? stretched(drag.from, drag.edges, point, size) : moved(drag.from, shift, size);
+    }
+    this.draw();
+  }
+
+  #end() {
+    const { index, xyxy, start, edges } = this.#drag;
+    this.#drag = null;
+    if (!xyxy) return this.select(edges && index >= 0 ? index : this.#smallestAt(start));
+    if (Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) * this.#stage.scale < SMALLEST) return this.draw();
+    if (index < 0) return this.add(xyxy);
+    this.selected = index;
+    this.change({ xyxy });
+  }
+
+  #smallestAt(point) {
+    const { boxes } = this.sheet;
+    const [smallest] = boxes.filter((box) => contains(box.xyxy, point)).sort((a, b) => area(a.xyxy) - area(b.xyxy));
+    return boxes.indexOf(smallest);
+  }
+}

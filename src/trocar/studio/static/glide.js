@@ -1,0 +1,38 @@
+// The model's boxes on any frame, from the few frames that it has looked at.
+
+import { overlap } from "./geometry.js";
+import { rowAt } from "./reel.js";
+
+export class Looks {
+  #looks;
+  #frames;
+  #reach;
+
+  /** `looks` are `{ frame, boxes }`, ascending. One says nothing of frames further than `reach` from it. */
+  constructor(looks, reach) {
+    [this.#looks, this.#frames, this.#reach] = [looks, looks.map((look) => look.frame), reach];
+  }
+
+  covers(frame) {
+    return this.#around(frame).length > 0;
+  }
+
+  /** Those of the nearer look, each moved part of the way to its match in the other. */
+  boxes(frame) {
+    const [near, far] = this.#around(frame);
+    if (!far) return near?.boxes ?? [];
+    const share = (frame - near.frame) / (far.frame - near.frame);
+    return near.boxes.map((box) => {
+      const fit = (other) => (other.label === box.label ? overlap(box.xyxy, other.xyxy) : 0);
+      const [match = box] = far.boxes.filter(fit).sort((a, b) => fit(b) - fit(a));
+      return { ...box, xyxy: box.xyxy.map((value, n) => value + share * (match.xyxy[n] - value)) };
+    });
+  }
+
+  #around(frame) {
+    const row = rowAt(this.#frames, frame);
+    const distance = (look) => Math.abs(look.frame - frame);
+    const pair = this.#looks.slice(row, this.#frames[row] > frame ? row + 1 : row + 2);
+    return pair.filter((look) => distance(look) <= this.#reach).sort((a, b) => distance(a) - distance(b));
+  }
+}

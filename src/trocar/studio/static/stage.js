@@ -1,0 +1,157 @@
+// A picture with boxes on it, and the zoom and brightness that it is seen at. Boxes are in the picture's pixels.
+
+import { clamp, freshContext, h } from "./dom.js";
+import { session } from "./session.js";
+
+const MARGIN = 10; // so that a drag can begin outside a box that touches the edge
+const MAX_ZOOM = 12;
+const LABEL_HEIGHT = 18;
+const INK = "#0b0e12";
+const NEUTRAL = { name: "", colour: "#aab4c0" };
+
+export class Stage {
+  canvas = h("canvas");
+  caption = h("div.caption");
+  element = h("div.stage", {}, this.canvas, this.caption);
+  /** `{ picture, size, boxes?, selected?, guides? }`. The picture may be a smaller copy. */
+  #scene = null;
+  #zoom = 1;
+  #centre = [0.5, 0.5];
+  #brightness = 1;
+
+  keys = [
+    {
+      keys: ["+", "-", "="],
+      shown: "+ −",
+      text: "Zoom, as does the wheel. Drag with the right button to pan",
+      run: (index) => this.#zoomBy(index === 1 ? 1 / 1.4 : 1.4),
+      repeats: true,
+    },
+    { keys: ["F"], text: "Fit the picture", run: () => this.fit() },
+    { keys: ["[", "]"], text: "Darker, brighter", run: (index) => this.#brighten(index ? 0.2 : -0.2), repeats: true },
+  ];
+
+  constructor() {
+    new ResizeObserver(() => this.#draw()).observe(this.canvas);
+    this.canvas.oncontextmenu = (event) => event.preventDefault();
+    this.canvas.onwheel = (event) => {
+      event.preventDefault();
+      this.#zoomBy(Math.exp(-event.deltaY / 400), event);
+    };
+    this.canvas.addEventListener("pointermove", (event) => {
+      if (this.#scene && event.buttons > 1) this.#pan([-event.movementX / this.scale, -event.movementY / this.scale]);
+    });
+  }
+
+  show(scene) {
+    this.#scene = scene;
+    this.#draw();
+  }
+
+  fit() {
+    this.#zoomBy(1 / MAX_ZOOM);
+  }
+
+  /** Screen pixels for each of the picture's. */
+  get scale() {
+    return this.#zoom * Math.min(...this.#room.map((side, axis) => (side - 2 * MARGIN) / this.#scene.size[axis]));
+  }
+
+  /** Where a pointer event lies in the picture. */
+  locate(event) {
+    const { left, top } = this.canvas.getBoundingClientRect();
+    const origin = this.#onScreen([0, 0]);
+    return [event.clientX - left, event.clientY - top].map((value, axis) => (value - origin[axis]) / this.scale);
+  }
+
+  get #room() {
+    return [this.canvas.clientWidth, this.canvas.clientHeight];
+  }
+
+  /** Takes a point or a box. */
+  #onScreen(values) {
+    const [room, scale, { size }] = [this.#room, this.scale, this.#scene];
+    return values.map((value, n) => room[n % 2] / 2 + (value - this.#centre[n % 2] * size[n % 2]) * scale);
+  }
+
+  #zoomBy(factor, pointer) {
+    if (!this.#scene) return;
+    const before = pointer && this.locate(pointer);
+    this.#zoom = clamp(this.#zoom * factor, 1, MAX_ZOOM);
+    this.#pan(pointer ? this.locate(pointer).map((value, axis) => before[axis] - value) : [0, 0]);
+  }
+
+  #pan(shift) {
+    this.#centre = this.#scene.size.map((side, axis) => {
+      const half = Math.min(0.5, (this.#room[axis] / 2 - MARGIN) / this.scale / side);
+      return clamp(this.#centre[axis] + shift[axis] / side, half, 1 - half);
+    });
+    this.#draw();
+  }
+
+  #brighten(step) {
+    this.#brightness = clamp(this.#brightness + step, 0.4, 3);
+    this.#draw();
+  }
+
+  #draw() {
+    const context = freshContext(this.canvas);
+    if (!this.#scene) return;
+    const { picture, size, boxes = [], selected, guides } = this.#scene;
+    const frame = rectangle(this.#onScreen([0, 0, ...size]));
+    context.drawImage(picture, ...frame);
+    relight(context, picture, frame, this.#brightness);
+    if (guides) {
+      const [x, y] = this.#onScreen(guides).map(Math.round);
+      context.fillStyle = "#ffffff55";
+      context.fillRect(x, frame[1], 1, frame[3]);
+      context.fillRect(frame[0], y, frame[2], 1);
+    }
+    for (const box of boxes) drawBox(context, box, this.#onScreen(box.xyxy), box === selected);
+  }
+}
+
+const rectangle = ([x1, y1, x2, y2]) => [x1, y1, x2 - x1, y2 - y1];
+
+/** By blending, since Safari's canvas has no filters. */
+function relight(context, picture, frame, brightness) {
+  context.save();
+  context.globalAlpha = Math.max(0, 1 - brightness);
+  if (brightness < 1) context.fillRect(...frame);
+  context.globalCompositeOperation = "lighter";
+  for (let gain = brightness - 1; gain > 0.01; gain--) {
+    context.globalAlpha = Math.min(gain, 1);
+    context.drawImage(picture, ...frame);
+  }
+  context.restore();
+}
+
+/** A proposal is dashed and shows its score. */
+function drawBox(context, box, corners, isSelected) {
+  const { name, colour: own } = session.classes[box.label] ?? NEUTRAL;
+  const colour = box.ignore ? NEUTRAL.colour : own;
+  const [x1, y1, x2, y2] = corners;
+  context.setLineDash(box.score < 1 ? [7, 5] : []);
+  for (const [strokeStyle, lineWidth] of [
+    ["#0008", 4],
+    [colour, 2],
+  ]) {
+    Object.assign(context, { strokeStyle, lineWidth }).strokeRect(...rectangle(corners));
+  }
+  context.fillStyle = `${colour}${box.ignore ? "55" : "1c"}`;
+  if (isSelected || box.ignore) context.fillRect(...rectangle(corners));
+
+  context.fillStyle = colour;
+  if (name) {
+    const text = name + (box.ignore ? ", ignored" : box.score < 1 ? `  ${Math.round(100 * box.score)}%` : "");
+    const top = y1 > LABEL_HEIGHT ? y1 - LABEL_HEIGHT : y1;
+    context.font = "600 12px system-ui, sans-serif";
+    const width = context.measureText(text).width + 12;
+    const left = Math.min(x1 - 1, context.canvas.clientWidth - width);
+    context.fillRect(left, top, width, LABEL_HEIGHT);
+    context.fillStyle = INK;
+    context.fillText(text, left + 6, top + 13);
+  }
+  context.fillStyle = "#fff";
+  for (const x of isSelected ? [x1, x2] : []) for (const y of [y1, y2]) context.fillRect(x - 3.5, y - 3.5, 7, 7);
+}

@@ -1,0 +1,1 @@
+"""`annotate`: what the studio does, apart from HTTP. Only `learner` imports torch, in a process of its own."""

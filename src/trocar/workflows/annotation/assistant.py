@@ -1,0 +1,80 @@
+"""The studio's side of the learning loop: it asks for refits and keeps the guesses. Nothing here waits."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from threading import RLock
+
+from trocar.core.frames import FrameId
+from trocar.project.refits import RefitScore, record_refit
+from trocar.project.store import Store
+from trocar.workflows.annotation.child import Child, Ended, Line, Step
+from trocar.workflows.annotation.messages import Guess, Refitted, Wishes
+from trocar.workflows.settings import Settings
+
+FRAMES_PER_REFIT = 5
+
+
+class Assistant:
+    """With no settings it starts no process, and so proposes nothing."""
+
+    def __init__(self, store: Store, settings: Settings | None) -> None:
+        self._store, self._settings = store, settings
+        self._child: Child | None = None
+        self._wishes, self._unlearned = Wishes(), 0.0
+        self._guesses: dict[FrameId, Guess] = {}
+        self._lock = RLock()
+        self.enabled = settings is not None
+        self.refits = 0
+        self.news = 0
+        """Goes up with every guess."""
+        self.step: Step | None = None
+        self.problem: str | None = None
+
+    def guesses(self) -> dict[FrameId, Guess]:
+        return self._guesses.copy()
+
+    def learn(self, frames: float = FRAMES_PER_REFIT) -> None:
+        """Count new labels, in boxed frames' worth, and refit when there are enough. By default, refit now."""
+        with self._lock:
+            self._unlearned += frames
+            if self._unlearned >= FRAMES_PER_REFIT:
+                self._unlearned, self.problem = 0, None  # a learner that failed gets another try
+                self._wish(replace(self._wishes, refit=self._wishes.refit + 1))
+
+    def expect(self, upcoming: Sequence[FrameId]) -> None:
+        with self._lock:
+            self._wish(replace(self._wishes, watched=(), upcoming=tuple(upcoming)))
+
+    def watch(self, passes: Sequence[tuple[FrameId, ...]]) -> None:
+        with self._lock:
+            self._wish(replace(self._wishes, watched=tuple(passes)))
+
+    def _wish(self, wishes: Wishes) -> None:
+        changed, self._wishes = wishes != self._wishes, wishes
+        if self._settings and not self._child and not self.problem:
+            self._child, changed = Child(partial(_learn, self._store, self._settings), self._hear), True
+        if changed and (child := self._child):
+            child.send(wishes)
+
+    def _hear(self, message: object) -> None:
+        match message:
+            case Step():
+                self.step = message
+            case Refitted(afresh):
+                self._guesses = {} if afresh else self._guesses
+                self.step, self.refits = None, self.refits + 1
+            case Guess():
+                self._guesses[message.frame] = message
+                self.news += 1
+            case RefitScore():
+                with self._store.writing() as db:
+                    record_refit(db, message)
+            case Ended(problem):
+                self.problem, self.step, self._child = problem, None, None
+
+
+def _learn(store: Store, settings: Settings, line: Line) -> None:
+    from trocar.workflows.annotation.learner import serve
+
+    serve(store, settings, line)

@@ -1,0 +1,179 @@
+"""The process behind the proposals: it refits the teacher's head, and guesses in order of urgency."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from trocar.core.arrays import Floats
+from trocar.core.boxes import Boxes
+from trocar.core.choices import DEFAULT_THRESHOLD
+from trocar.core.detector import SCORING_FLOOR
+from trocar.core.errors import MediaError
+from trocar.core.frames import FrameId
+from trocar.core.progress import Progress, silent
+from trocar.core.tags import ABSENT
+from trocar.metrics.scores import ScoredFrame, score
+from trocar.models.device import Device
+from trocar.models.loop import Run
+from trocar.models.network import to_proposals
+from trocar.models.plan import Plan
+from trocar.models.teacher import Teacher
+from trocar.models.teaching import Lesson, fit_teacher
+from trocar.project.cache import CachedArray
+from trocar.project.labels import class_names
+from trocar.project.refits import RefitScore
+from trocar.project.splits import Footage
+from trocar.project.store import Store
+from trocar.runtime.proposals import Proposals
+from trocar.sampling.doubt import doubt
+from trocar.weak.constraints import DOUBTFUL, instance_limits, pseudo_label
+from trocar.workflows.annotation.child import Line
+from trocar.workflows.annotation.curriculum import boxed_sample, judged_frames, survey
+from trocar.workflows.annotation.library import Library
+from trocar.workflows.annotation.messages import Guess, Refitted, Wishes
+from trocar.workflows.effort import Effort
+from trocar.workflows.examples import Example, decode, examples
+from trocar.workflows.lessons import feature_lessons
+from trocar.workflows.settings import Settings
+
+_GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
+_WARM_STEPS = 60
+_COLD_STEPS = (100, 400)
+_COLD_STEPS_PER_FRAME = 4
+
+
+def serve(store: Store, settings: Settings, line: Line) -> None:
+    """Work through the chores, and start again from the most urgent whenever the wishes change."""
+    torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # a core stays free for pictures and saves
+    learner, refit = Learner(Library(store), settings), None
+    while True:
+        wishes: Wishes = line.inbox.get()
+        if not line.inbox.empty():
+            continue
+        owed = 0
+        if wishes.refit != refit:
+            refit, owed = wishes.refit, _GUESSES_PER_REFIT
+            if refitted := learner.refit(line.progress):
+                line.send(refitted)
+        for done, news in enumerate(learner.chores(wishes)):
+            if news:
+                line.send(news)
+            if done >= owed and not line.inbox.empty():
+                break
+
+
+class Learner:
+    def __init__(self, library: Library, settings: Settings) -> None:
+        self._library, self._settings, self._device = library, settings, Device.best()
+        self._basis: object = None
+        self._fits = 0
+
+    def refit(self, progress: Progress) -> Refitted | None:
+        """Carry on from the last head, unless that has seen frames or pictures which training may no longer use."""
+        with self._library.store.reading() as db:
+            self._classes = class_names(db)
+            self._train, self._test = self._library.footage(db, "train"), self._library.footage(db, "test")
+        boxed, self._survey = boxed_sample(self._train), survey(self._train)
+        self._guessed: set[FrameId] = set()
+        self._scored = False
+        basis = (len(self._classes), [(part.pictures_key, len(part.frames)) for part in self._train])
+        if basis != self._basis:
+            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher()
+        if not any(len(each.known.boxes.objects) for each in boxed):
+            return None
+
+        self._limits = instance_limits((each.known for each in boxed), len(self._classes))
+        tagged = [each for each in [*judged_frames(self._train), *self._survey] if self._teaches_for_free(each)]
+        steps = _WARM_STEPS if self._fits else int(np.clip(_COLD_STEPS_PER_FRAME * len(boxed), *_COLD_STEPS))
+        if not (lessons := self._lessons(boxed, progress)):
+            raise MediaError("None of the boxed frames can be read. Restore their files.")
+        with TemporaryDirectory() as checkpoints:
+            run = Run(self._device, self._settings.seed + self._fits, Path(checkpoints), progress)
+            tag_lessons = [lesson for each in tagged for lesson in self._lessons([each])]
+            fit_teacher(self._teacher, lessons, tag_lessons, self._settings.steps or steps, run)
+        self._fits += 1
+        return Refitted(afresh=self._fits == 1)
+
+    def chores(self, wishes: Wishes) -> Iterator[Guess | RefitScore | None]:
+        """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
+        for frames in wishes.watched if self._fits else ():
+            with suppress(MediaError):  # the page is told when it asks for the picture
+                for each, picture in decode(self._unguessed(frames)):  # too many to keep the features of
+                    yield self._guess(each, self._teacher.propose([picture], self._device)[0], watched=True)
+        yield from self._guess_cached(self._unguessed(wishes.upcoming))
+        if self._fits:
+            yield from self._score()
+            yield from self._guess_cached([each for each in self._survey if _key(each) not in self._guessed])
+
+    def _new_teacher(self) -> Teacher:
+        """At the size that training would choose, so that the two share their cached features."""
+        classes = max(1, len(self._classes))
+        plan = Plan.for_boxes([(Boxes.of(), part.video.size) for part in self._train], classes, self._settings.size)
+        return self._device.place(Teacher(classes, plan.teacher_size, pretrained=True)).eval()
+
+    def _teaches_for_free(self, each: Example) -> bool:
+        """A refit must not wait for the features of tagged frames. They join once idle time has paid for them."""
+        known = each.known
+        cached = CachedArray.at(self._library.store.folder, self._teacher.features_key, each.pictures_key, each.frame)
+        return bool((known.tags >= ABSENT).any() or len(known.rejected)) and cached.exists()
+
+    def _unguessed(self, keys: Sequence[FrameId]) -> list[Example]:
+        """Those that are training frames, in the order given."""
+        parts: dict[str, Footage] = {part.video.name: part for part in self._train}
+        found = [
+            each
+            for video, group in groupby(sorted(set(keys) - self._guessed), lambda key: key.video)
+            if video in parts
+            for each in examples(parts[video], np.array([key.frame for key in group]))
+        ]
+        return sorted(found, key=lambda each: keys.index(_key(each)))
+
+    def _guess_cached(self, wanted: Sequence[Example]) -> Iterator[Guess | None]:
+        for each in wanted:
+            for lesson in self._lessons([each]):
+                yield self._guess(each, self._propose(lesson), watched=False) if self._fits else None
+
+    def _guess(self, each: Example, proposals: Proposals, watched: bool) -> Guess:
+        self._guessed.add(_key(each))
+        found = proposals.detections(DOUBTFUL)
+        boxes = pseudo_label(proposals, each.known, self._limits, np.ones(len(self._classes), np.bool_)).boxes
+        # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
+        boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
+        proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
+        return Guess(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
+
+    def _score(self) -> Iterator[RefitScore | None]:
+        if self._scored:
+            return
+        frames = []
+        for each in boxed_sample(self._test):
+            for lesson in self._lessons([each]):
+                found, known = self._propose(lesson).detections(SCORING_FLOOR), each.known
+                frames.append(ScoredFrame(_key(each), each.video.operation, each.time, known.boxes, known.boxed, found))
+                yield None
+        self._scored = True
+        if frames and (map50 := score(frames, self._classes, DEFAULT_THRESHOLD, resamples=0).map50) is not None:
+            yield RefitScore(Effort.of(self._train).minutes, map50)
+
+    def _lessons(self, wanted: Sequence[Example], progress: Progress = silent) -> list[Lesson[Floats]]:
+        """None if a file cannot be read: one unplugged disk must not end the proposals for all other videos."""
+        folder, lessons = self._library.store.folder, []
+        run = Run(self._device, self._settings.seed, folder, progress)
+        for _, group in groupby(wanted, lambda each: each.video):
+            with suppress(MediaError):
+                lessons += [*feature_lessons(folder, self._teacher, list(group), run).values()]
+        return lessons
+
+    def _propose(self, lesson: Lesson[Floats]) -> Proposals:
+        with torch.inference_mode(), self._device.autocast():
+            cells = self._teacher.from_features(torch.from_numpy(lesson.load())[None].to(self._device.name))
+        return to_proposals(cells, self._teacher.input_size(lesson.size), lesson.size)[0]
+
+
+def _key(each: Example) -> FrameId:
+    return FrameId(each.video.name, each.frame)

@@ -1,0 +1,72 @@
+"""A project's videos, kept open for a server that asks for their pictures all day."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from trocar.core.arrays import Size
+from trocar.core.choices import Split
+from trocar.core.errors import MediaError, ProjectError
+from trocar.media.source import Source
+from trocar.media.writing import encode_jpeg
+from trocar.project.masks import apply_masks
+from trocar.project.splits import Footage, footage, footage_of
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import Video, list_videos, open_source
+from trocar.runtime.preprocess import input_size, resize
+
+_STILL_QUALITY = 92
+_MOVING_QUALITY = 80
+
+
+class Library:
+    """Only the frame tables are kept. Splits, masks and labels are read afresh, since anyone may change them."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._sources: dict[Video, Source] = {}
+
+    def open(self, db: Transaction, name: str, frame: int | None = None) -> tuple[Video, Source]:
+        """A video and its masked pictures. If a frame is given, the video must have it."""
+        video = next((video for video in list_videos(db) if video.name == name), None)
+        if video is None:
+            raise ProjectError(f"No video is called {name}. Reload the page.")
+        source = apply_masks(db, video, self._source(db, video))
+        if frame is not None and frame not in source.frames:
+            raise ProjectError(f"{name} has no frame {frame}. Its last is {source.frames[-1]}.")
+        return video, source
+
+    def footage(self, db: Transaction, split: Split) -> list[Footage]:
+        return list(footage(db, split, self._source))
+
+    def training_footage(self, db: Transaction, name: str) -> Footage:
+        if part := footage_of(db, self.open(db, name)[0], "train", self._source):
+            return part
+        raise ProjectError(f"All of {name} is held out or excluded. Choose another video.")
+
+    def still(self, name: str, frame: int) -> bytes:
+        """One picture at full size, as JPEG."""
+        with self._pictures_of(name) as source:
+            return encode_jpeg(source.picture(frame), _STILL_QUALITY)
+
+    def reel(self, name: str, frames: Sequence[int], long_side: int) -> Iterator[tuple[int, bytes]]:
+        """Pictures for playing, as JPEG and no larger than asked. Frames that are missing or damaged are left out."""
+        with self._pictures_of(name) as source:
+            for frame, picture in source.pictures(np.intersect1d(source.frames, frames).tolist()):
+                size = Size.of(picture)
+                shown = resize(picture, input_size(size, long_side, 1)) if max(size) > long_side else picture
+                yield frame, encode_jpeg(shown, _MOVING_QUALITY)
+
+    @contextmanager
+    def _pictures_of(self, name: str) -> Iterator[Source]:
+        with self.store.reading() as db:  # ends before decoding begins, because a reader holds up every save
+            video, source = self.open(db, name)
+        try:
+            yield source
+        except MediaError:
+            self._sources.pop(video, None)  # so that a file which comes back is found
+            raise
+
+    def _source(self, db: Transaction, video: Video) -> Source:
+        return self._sources.get(video) or self._sources.setdefault(video, open_source(db, video))

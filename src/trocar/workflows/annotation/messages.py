@@ -1,0 +1,52 @@
+"""What the studio and the learner's process say to each other."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from trocar.core.arrays import Ints
+from trocar.core.boxes import Boxes
+from trocar.core.choices import DEFAULT_THRESHOLD
+from trocar.core.frames import FrameId
+from trocar.project.splits import Footage
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """All that the studio wants at present. Each one replaces the last."""
+
+    refit: int = 0
+    """Goes up when the labels have changed enough."""
+    watched: tuple[tuple[FrameId, ...], ...] = ()
+    """Passes over a video that someone is playing."""
+    upcoming: tuple[FrameId, ...] = ()
+
+
+@dataclass(frozen=True)
+class Refitted:
+    afresh: bool
+    """The head started from nothing, so what it guessed before no longer holds."""
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The teacher's view of one training frame. It is a cache, and never a label."""
+
+    frame: FrameId
+    found: Boxes
+    """Down to doubtful scores, whatever the tags say."""
+    proposed: Boxes
+    """Held to the tags and verdicts: what a person is asked to accept."""
+    doubt: float
+    watched: bool
+
+    @property
+    def shown(self) -> Boxes:
+        return self.found[self.found.scores >= DEFAULT_THRESHOLD]
+
+
+def guessed_frames(part: Footage, guesses: Mapping[FrameId, Guess]) -> Ints:
+    """Ascending, and only those that the footage still has."""
+    frames = np.array([frame for video, frame in guesses if video == part.video.name], np.int64)
+    return np.intersect1d(frames, part.frames, assume_unique=True)
