@@ -4,12 +4,15 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from trocar.core.errors import LabelError
 from trocar.formats.files import disk_errors, read_bytes
 from trocar.formats.workbooks import is_workbook, read_sheets
 from trocar.media.atomic import replacing
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 SEPARATORS = "\t;,|"
 _TITLE_ROWS = 50
@@ -52,10 +55,14 @@ def separator_of(line: str) -> str:
     return max((separator for separator in SEPARATORS if separator in line), key=line.count, default=" ")
 
 
+def split(line: str, separator: str) -> list[str]:
+    """The cells of one line, which may be a title with a stray quotation mark."""
+    return [_from_text(cell) for cell in next(_reader([line], separator))]
+
+
 def rows(path: Path, lines: Sequence[str], separator: str, start: int = 0) -> list[Row]:
     """The rows from one line on, without the empty ones."""
-    text = (f"{line.strip() if separator == ' ' else line}\n" for line in lines[start:])
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    reader = _reader(lines[start:], separator)
     table, line = [], start + 1
     try:
         for cells in reader:
@@ -64,6 +71,11 @@ def rows(path: Path, lines: Sequence[str], separator: str, start: int = 0) -> li
     except csv.Error as error:
         raise LabelError(f"{path}, line {line}: a quotation mark is never closed. Close or remove it.") from error
     return [row for row in table if any(row.cells)]
+
+
+def _reader(lines: Sequence[str], separator: str) -> "Reader":
+    text = (f"{line.strip() if separator == ' ' else line}\n" for line in lines)
+    return csv.reader(text, delimiter=separator, skipinitialspace=True)
 
 
 def headerless_rows(path: Path) -> list[Row]:
@@ -85,8 +97,7 @@ def find_tables(path: Path, fit: Fit, head: str | None = None) -> list[Table]:
                 found.append(_table(where, title, table[header:]))
         return found if len(found) > 1 else [table._replace(name=path.stem) for table in found]
     lines = read_lines(path) if head is None else head.splitlines()
-    top = [rows(path, [line], separator_of(line)) for line in lines[:_TITLE_ROWS]]
-    if (header := _header([row[0].cells if row else [] for row in top], fit)) is None:
+    if (header := _header([split(line, separator_of(line)) for line in lines[:_TITLE_ROWS]], fit)) is None:
         return []
     return [_table(str(path), path.stem, rows(path, lines, separator_of(lines[header]), header))]
 
