@@ -82,6 +82,12 @@ def test_a_table_sets_operations_and_splits(filmed, tmp_path, table):
     ]
 
 
+def test_spellings_that_look_alike_are_one_name(filmed, tmp_path):
+    project = filmed("Mu\u0308ller", "b")
+    project.videos.group_by_table(write(tmp_path / "cases.csv", "path,operation\nM\xfcller.mp4,Case 1\nb,case\xa01\n"))
+    assert list(videos_of(project).values()) == [("Case 1", "train")] * 2
+
+
 def test_a_table_may_swap_two_operations(filmed, tmp_path):
     project = filmed("a", "b")
     project.hold_out("b")

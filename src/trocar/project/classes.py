@@ -1,6 +1,5 @@
-"""Renaming, merging and deleting classes, and following their former names."""
+"""Renaming and merging classes, and following their former names."""
 
-import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -49,24 +48,7 @@ def merge_class(db: Transaction, name: str, into: str) -> None:
     )
     db.execute("DELETE FROM coverage WHERE class_id = ?", (gone,))
     db.insert("former_classes", name=name, class_id=kept)
-    _delete(db, name)
-
-
-def delete_class_unless_drafted(db: Transaction, name: str) -> None:
-    """For a class that no label refers to."""
-    if class_names(db).index(name) not in db.column("SELECT value FROM queue, json_each(draft, '$.labels')"):
-        _delete(db, name)
-
-
-def _delete(db: Transaction, name: str) -> None:
-    """Drafts know classes by position, which changes for the later ones."""
-    before = class_names(db)
-    db.execute("DELETE FROM classes WHERE name = ?", (name,))
-    names, after = present_names(db, before), class_names(db)
-    for number, text in db.execute("SELECT id, draft FROM queue WHERE draft IS NOT NULL").fetchall():
-        draft = json.loads(text)
-        draft["labels"] = [after.index(names[label]) for label in draft["labels"]]
-        db.execute("UPDATE queue SET draft = ? WHERE id = ?", (json.dumps(draft), number))
+    db.execute("DELETE FROM classes WHERE id = ?", (gone,))
 
 
 def _carry_boxes_forward(db: Transaction, one: int, other: int) -> None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trocar.project.classes import delete_class_unless_drafted
+from trocar.project.labels import class_names
 from trocar.project.origins import drafted_frames
+from trocar.project.queue import read_draft
 from trocar.project.store import Transaction
 from trocar.project.videos import delete_video, list_videos
 
@@ -53,14 +54,22 @@ def credit_import(db: Transaction, revision: int, classes: Sequence[str], videos
 
 
 def delete_import(db: Transaction, number: int) -> None:
-    """The labels that it replaced hold again. Its classes and videos go too, unless other labels refer to them."""
+    """The labels that it replaced hold again. Its classes and videos go too, unless a label or draft refers to them."""
     db.execute("DELETE FROM revisions WHERE import_id = ?", (number,))
-    unused = """SELECT name FROM {0} WHERE import_id = ?
-    AND id NOT IN (SELECT {1} FROM coverage UNION SELECT {1} FROM tags UNION SELECT {1} FROM verdicts)"""
-    for (name,) in db.execute(unused.format("classes", "class_id"), (number,)).fetchall():
-        delete_class_unless_drafted(db, name)
-    unlabelled = {name for (name,) in db.execute(unused.format("videos", "video_id"), (number,))}
-    for video in list_videos(db):
+    videos, classes = list_videos(db), class_names(db)
+    drafts = [read_draft(db, video, frame) for video in videos for frame in drafted_frames(db, video.id)]
+    drafted = {classes[label] for draft in drafts if draft for label in draft.boxes.labels.tolist()}
+    for name in _unlabelled(db, number, "classes", "class_id") - drafted:
+        db.execute("DELETE FROM classes WHERE name = ?", (name,))
+    unlabelled = _unlabelled(db, number, "videos", "video_id")
+    for video in videos:
         if video.name in unlabelled and not drafted_frames(db, video.id):
             delete_video(db, video)
     db.execute("DELETE FROM imports WHERE id = ?", (number,))
+
+
+def _unlabelled(db: Transaction, number: int, table: str, key: str) -> set[str]:
+    """The names of the classes or videos that an import brought, and that no label refers to."""
+    used = " UNION ".join(f"SELECT {key} FROM {labels}" for labels in ("coverage", "tags", "verdicts"))
+    rows = db.execute(f"SELECT name FROM {table} WHERE import_id = ? AND id NOT IN ({used})", (number,))
+    return {name for (name,) in rows}

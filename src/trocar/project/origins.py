@@ -32,9 +32,8 @@ def tag_revisions(db: Transaction, video_id: int, frames: Ints) -> Ints:
 
 
 def drafted_frames(db: Transaction, video_id: int) -> set[int]:
-    """Those on which a person has begun to draw."""
-    query = "SELECT frame FROM queue WHERE video_id = ? AND json_array_length(draft, '$.labels')"
-    return set(db.column(query, video_id))
+    """Those that a person has begun and not finished."""
+    return set(db.column("SELECT frame FROM queue WHERE video_id = ? AND state IN ('begun', 'passed')", video_id))
 
 
 def is_personal(db: Transaction, revisions: Ints) -> Bools:

@@ -14,6 +14,7 @@ from trocar.media.names import telling_folders
 from trocar.project.splits import set_split
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, move_video
+from trocar.workflows.naming import tidy
 
 _PART = re.compile(
     r"(?P<whole>.*[^ _.-])[ _.-]+(?:part|pt|seg|segment|chunk)[ _.-]*\d+"  # case_part2
@@ -100,11 +101,13 @@ def _whole(name: str) -> str:
 def read_table(path: Path, videos: Sequence[Video]) -> list[Placement]:
     """The columns are `path`, `operation` and perhaps `split`, in any order. An empty cell changes nothing."""
     placements: dict[Video, Placement] = {}
+    spelling: dict[str, str] = {}  # "Case 1" and "case 1" on two sides would be a leak
     for where, cells in _records(path):
         video, split = _video_at(cells["path"], where, videos), cells.get("split", "").casefold()
         if split not in _SPLITS:
             raise ProjectError(f"{where}: the split is {cells['split'][:40]!r}. Write train or test, or nothing.")
-        placement = Placement(video, cells["operation"] or video.operation, _SPLITS[split])
+        operation = spelling.setdefault(cells["operation"].casefold(), cells["operation"])
+        placement = Placement(video, operation or video.operation, _SPLITS[split])
         if placements.setdefault(video, placement) != placement:
             raise ProjectError(f"{where}: {video.name} already has a row that says otherwise. Remove one of the two.")
     return list(placements.values())
@@ -118,16 +121,20 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         tables = read_tables(path, fit, "path, operation and split")
     for table in tables:
         for where, cells in table.rows:
-            yield where, {heading.casefold(): cell for heading, cell in zip(table.headings, cells, strict=False)}
+            yield where, {heading.casefold(): tidy(cell) for heading, cell in zip(table.headings, cells, strict=False)}
 
 
 def _video_at(cell: str, where: str, videos: Sequence[Video]) -> Video:
     """By its name, or by as much of the end of its path as the cell gives, with either kind of slash."""
     tail = tuple(part for part in PureWindowsPath(cell).parts if part != "..")
-    named = [video for video in videos if video.name == cell]
-    match named or [video for video in videos if tail and PureWindowsPath(video.path).parts[-len(tail) :] == tail]:
+    named = [video for video in videos if tidy(video.name) == cell]
+    match named or [video for video in videos if tail and _ends_in(video.path, tail)]:
         case [video]:
             return video
         case [one, other, *_]:
             raise ProjectError(f"{where}: {cell} could be {one.name} or {other.name}. Write the video's name instead.")
     raise ProjectError(f"{where}: the project has no video at {cell[:200]!r}. `trocar add` it, or remove the row.")
+
+
+def _ends_in(path: Path, tail: tuple[str, ...]) -> bool:
+    return PureWindowsPath(tidy(str(path))).parts[-len(tail) :] == tail

@@ -21,7 +21,7 @@ from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, open_source
 from trocar.runtime.preprocess import resize
 from trocar.workflows.add import is_named_by_files, register
-from trocar.workflows.naming import file_stem, plain_name
+from trocar.workflows.naming import file_stem, plain_name, tidy
 
 _COMPARED_PICTURES = 3
 _THUMBNAIL = Size(48, 32)
@@ -66,7 +66,7 @@ class Matcher:
                 yield self._register(media) if media else self.video(target.video, labels.path), group
 
     def _named(self, name: str) -> list[Video]:
-        name = name.casefold()
+        name = tidy(name).casefold()
         return [video for video in self._videos if name in (plain_name(video.name), file_stem(video.name).casefold())]
 
     def _video_of_stills(self, target: str, group: Sequence[tuple[int, BoxedPicture]], labels: Path) -> Video | None:

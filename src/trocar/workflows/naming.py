@@ -1,6 +1,7 @@
 """Names of videos and operations, and file names that lead back to the same frames when they return."""
 
 import re
+import unicodedata
 
 from trocar.core.errors import ProjectError
 
@@ -16,10 +17,15 @@ def picture_name(video: str, frame: int) -> str:
 
 def plain_name(video: str) -> str:
     """Without the folders that tell it apart from its namesakes, and in any letter case."""
-    return video.rpartition("/")[2].casefold()
+    return tidy(video.rpartition("/")[2]).casefold()
 
 
 def operation_name(typed: str) -> str:
     if not typed.strip():
         raise ProjectError("An operation's name cannot be empty. Give one after --operation.")
-    return typed.strip()
+    return tidy(typed)
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: macOS stores accents apart, and spreadsheets have several spaces."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
