@@ -14,9 +14,9 @@ def detection_loss(logits: Tensor, xyxy: Tensor, targets: Targets) -> Tensor:
 
     Every object counts equally in the box term, whatever its size.
     """
-    objects = targets.share.sum().clamp(min=1)
     entropy = F.binary_cross_entropy_with_logits(logits, targets.heat, reduction="none")
     focal = entropy * (logits.sigmoid() - targets.heat).square() * targets.taught
     own = targets.share > 0
     giou: Tensor = generalized_box_iou_loss(xyxy[own], targets.xyxy[own])
-    return (focal.sum() + _BOX_WEIGHT * (giou * targets.share[own]).sum()) / objects
+    boxes = (giou * targets.share[own]).sum() / targets.share.sum().clamp(min=1)
+    return focal.sum() / targets.heat.sum().clamp(min=1) + _BOX_WEIGHT * boxes

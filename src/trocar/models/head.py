@@ -41,6 +41,6 @@ class Head(nn.Module):
             out = self.out(features.flatten(2).transpose(1, 2).float())
         size = Size(features.shape[3] * self.stride, features.shape[2] * self.stride)
         # An offset and a size, not four distances: a cell's centre can lie outside a box smaller than the cell.
-        middle = out.new_tensor(cell_centres(size, self.stride)) + out[..., -4:-2] * self.stride
         half = out[..., -2:].clamp(max=5).exp() * (_USUAL_SIDE * self.stride / 2)
+        middle = out.new_tensor(cell_centres(size, self.stride)) + out[..., -4:-2] * (half.detach() + self.stride / 2)
         return Cells(out[..., :-4], torch.cat([middle - half, middle + half], dim=-1))

@@ -1,0 +1,43 @@
+import math
+
+import pytest
+import torch
+
+from trocar.losses.detection import detection_loss
+from trocar.losses.mil import mil_loss
+from trocar.losses.targets import Targets
+
+
+def one_object(taught=(1.0, 1.0)):
+    """Two cells and one class. The first cell holds a 2×2 box."""
+    xyxy = torch.tensor([[[0.0, 0, 2, 2], [0, 0, 1, 1]]])
+    return Targets(torch.tensor([[[1.0], [0.0]]]), torch.tensor(taught).view(1, 2, 1), xyxy, torch.tensor([[1.0, 0]]))
+
+
+def test_undecided_cells_each_cost_a_quarter_of_log_two():
+    targets = one_object()
+    assert detection_loss(torch.zeros(1, 2, 1), targets.xyxy, targets) == pytest.approx(2 * math.log(2) / 4)
+
+
+def test_an_untaught_cell_costs_nothing_whatever_it_says():
+    targets = one_object(taught=(1.0, 0.0))
+    assert detection_loss(torch.full((1, 2, 1), 30.0), targets.xyxy, targets) == pytest.approx(0, abs=1e-6)
+
+
+def test_the_box_term_is_proportional_to_what_the_overlap_lacks():
+    targets, sure = one_object(), torch.tensor([[[30.0], [-30.0]]])
+    half, quarter = (detection_loss(sure, torch.tensor([[[0, 0, w, 2], [9, 9, 10, 10]]]), targets) for w in (1.0, 0.5))
+    assert quarter / half == pytest.approx(0.75 / 0.5)
+
+
+def test_a_frame_is_judged_by_its_three_best_cells():
+    logits = torch.tensor([[[-9.0], [1.0], [0.5], [0.0]]])
+    sure = 1 / (1 + math.exp(-2 * 0.5))
+    assert mil_loss(logits, torch.tensor([[1]])) == pytest.approx(-math.log(sure))
+    assert mil_loss(logits, torch.tensor([[0]])) == pytest.approx(-math.log(1 - sure))
+
+
+def test_an_unknown_tag_teaches_nothing():
+    logits = torch.ones(1, 4, 2, requires_grad=True)
+    mil_loss(logits, torch.tensor([[-1, 0]])).backward()
+    assert logits.grad.abs().sum(dim=1).bool().tolist() == [[False, True]]

@@ -1,0 +1,36 @@
+import cv2
+import numpy as np
+import pytest
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.models.augment import random_view
+
+
+def views(picture_size, centre, axes, seen, window, count=60):
+    picture = np.zeros((picture_size.height, picture_size.width, 3), np.uint8)
+    cv2.ellipse(picture, centre, axes, 0, 0, 360, (255, 255, 255), -1)
+    box = Boxes.of([*np.subtract(centre, axes), *np.add(centre, axes) + 1], 1)
+    return [random_view(picture, box, seen, window, np.random.default_rng(seed)) for seed in range(count)]
+
+
+def test_boxes_follow_their_objects():
+    whole = 0
+    for view, boxes in views(Size(240, 140), (100, 60), (30, 14), Size(192, 128), Size(192, 128)):
+        rows, columns = np.nonzero(view.max(axis=2) > view.max() / 2)
+        if columns.min() > 0 and rows.min() > 0 and columns.max() < 191 and rows.max() < 127:
+            whole += 1
+            extent = (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1)
+            assert boxes.xyxy[0] == pytest.approx(extent, abs=1.5)
+            assert (boxes.labels[0], boxes.ignore[0]) == (1, False)
+    assert whole > 40
+
+
+def test_an_object_mostly_cut_off_becomes_an_ignore_region():
+    seen = views(Size(240, 140), (225, 70), (14, 14), Size(192, 128), Size(192, 128))
+    assert {tuple(boxes.ignore.tolist()) for _, boxes in seen} == {(), (False,), (True,)}
+
+
+def test_a_small_window_seeks_out_small_objects():
+    seen = views(Size(1280, 720), (900, 200), (4, 3), Size(1280, 704), Size(192, 128))
+    assert sum(len(boxes.objects) for _, boxes in seen) > 40
