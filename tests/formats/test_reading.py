@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
 from trocar.core.errors import LabelError
-from trocar.formats.reading import read_labels
+from trocar.formats.files import LARGEST_FILE
+from trocar.formats.reading import FORMATS, read_labels
 
 TAGS = "Frame\tHook\n0\t1\n"
 LABELS = {
@@ -89,3 +92,59 @@ def test_a_damaged_file_among_good_ones_is_an_error(write, tmp_path, name, conte
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(LabelError, match=r"Cannot read .*gone\.xml"):
         read_labels([tmp_path / "gone.xml"])
+
+
+def test_a_format_overrides_recognition_and_narrows_a_folder(write, read, tmp_path):
+    rows = "1,1,11,11,10,10\n"
+    with pytest.raises(LabelError, match="--format"):
+        read("case3.txt", rows)
+    assert read("case3.txt", rows, format="MOT", classes=["hook"]).classes == ("hook",)
+    write("a.xml", LABELS["Pascal VOC"])
+    tags = write("v1-tool.txt", TAGS)
+    assert [labels.path for labels in read_labels([tmp_path], "tags")] == [tags]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"format": "kitti"}, "no format called kitti"),
+        ({"format": "coco"}, "no files that look like COCO"),
+        ({"classes": ["hook", " "]}, "has no name"),
+    ],
+)
+def test_faulty_options_are_named(write, tmp_path, options, message):
+    write("v1-tool.txt", TAGS)
+    with pytest.raises(LabelError, match=message):
+        read_labels([tmp_path], **options)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("content", [b"", b"\xff\x00\xfe", b"[1]", b"<a/>x", b'{"annotations": 3}'])
+def test_any_format_refuses_what_is_not_its_own(read, name, content):
+    with pytest.raises(LabelError):
+        read("a.dat", content, format=name)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        pytest.param("a.json", "[" * 200_000, "nested too deeply", id="deep JSON"),
+        pytest.param("a.xml", "<annotations>" + "<a>" * 100, "nested more than 100 deep", id="deep XML"),
+        pytest.param("labels/data.yaml", "names: " + "[" * 400, "not readable YAML", id="deep YAML"),
+        pytest.param("labels/data.yaml", "names: [a]\n#" + "-" * 10**6, "the limit for such a file is 1 MB", id="long"),
+        ("a.xml", '<!DOCTYPE annotations [<!ENTITY e "hook">]><annotations>&e;</annotations>', "not readable XML"),
+        ("a.xlsx", "not a workbook", "not a readable workbook"),
+    ],
+)
+def test_limits(write, tmp_path, name, content, message):
+    write("labels/a.txt", "0 .5 .5 .1 .1")
+    write(name, content)
+    with pytest.raises(LabelError, match=message):
+        read_labels([tmp_path], classes=["hook"])
+
+
+def test_a_huge_file_is_refused_unread(write):
+    path = write("a.json")
+    os.truncate(path, LARGEST_FILE + 1)
+    with pytest.raises(LabelError, match="the limit for such a file is 1,000 MB"):
+        read_labels([path])

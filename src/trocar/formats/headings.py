@@ -45,6 +45,8 @@ def roles(headings: Sequence[str]) -> dict[str, Column]:
     found: dict[str, Column] = {}
     for place, heading in enumerate(headings):
         letters = re.sub(r"[\W_]+", "", heading.casefold())
+        if place and letters in ("clip", "file"):  # instruments too, unless they lead the table
+            continue
         for role, pattern in _ROLES.items():
             if match := re.fullmatch(pattern, letters):
                 unit = "frame" if letters.startswith("frame") else match.groupdict().get("unit", "")

@@ -1,0 +1,194 @@
+import csv
+import json
+
+import pytest
+from clips import SIZE, number_of, write_clip
+from pycocotools.coco import COCO
+
+from trocar import Project
+from trocar.core.boxes import Boxes
+from trocar.core.errors import TrocarError
+from trocar.core.progress import silent
+from trocar.formats.writing import WRITERS
+from trocar.media.names import frame_of
+from trocar.media.stills import read_picture
+from trocar.project.labels import class_names
+from trocar.project.store import Store
+from trocar.workflows.examples import boxed_examples
+from trocar.workflows.export import LABEL_FORMATS, export_labels, export_queue
+
+CLASSES = ["=hook", "../../clip"]
+BOX = [10, 20, 40.5, 50]
+TRUTH = {("a", 0): [], ("a", 3): [("=hook", BOX)], ("b", 2): [("../../clip", BOX)]}
+
+
+class Finder:
+    """Finds a hook on the pictures with an even number."""
+
+    classes, threshold = ["other", *CLASSES], 0.3
+
+    def detect(self, pictures, min_score=None):
+        return [Boxes.of([] if number_of(picture) % 2 else BOX, 1, 0.75) for picture in pictures]
+
+
+def import_boxes(project, frames, classes=CLASSES, ignore=False):
+    left, top, right, bottom = BOX
+    box = {"bbox": [left, top, right - left, bottom - top], "iscrowd": int(ignore)}
+    dataset = {
+        "categories": [{"id": name, "name": name} for name in classes],
+        "images": [{"id": n, "file_name": f"{video}_{frame}.jpg"} for n, (video, frame) in enumerate(frames)],
+        "annotations": [
+            {"image_id": n, "category_id": name, **box} for n, boxes in enumerate(frames.values()) for name, _ in boxes
+        ],
+    }
+    path = project.folder.parent / "boxes.json"
+    path.write_text(json.dumps(dataset))
+    project.import_labels(path)
+
+
+def stored(project):
+    with Store(project.folder).reading() as db:
+        classes, boxed = class_names(db), boxed_examples(db)
+    return {
+        (each.video.name, each.frame): [
+            (classes[label], xyxy)
+            for label, xyxy in zip(each.known.boxes.labels, each.known.boxes.xyxy.tolist(), strict=True)
+        ]
+        for group in boxed.values()
+        for each in group
+    }
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    return write_clip(folder / "a.mp4", 25, fps=5), write_clip(folder / "b.mp4", range(1000, 1010), fps=5)
+
+
+@pytest.fixture
+def empty(tmp_path, clips):
+    project = Project(tmp_path / "project")
+    project.add(clips[0])
+    project.add(clips[1], test=True)
+    return project
+
+
+@pytest.fixture
+def project(empty):
+    import_boxes(empty, TRUTH)
+    return empty
+
+
+@pytest.fixture
+def export(empty, tmp_path):
+    return lambda *options: export_labels(Store(empty.folder), tmp_path / "deep/out", silent, *options)
+
+
+@pytest.mark.parametrize("name", [*LABEL_FORMATS, "kitti"])
+def test_nothing_to_export_is_an_error_that_writes_no_file(export, tmp_path, name):
+    with pytest.raises(TrocarError, match=r"No frame has|cannot be written as kitti"):
+        export(name)
+    assert list(tmp_path.glob("deep/out/*")) == []
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_labels_come_back_to_a_fresh_project_and_to_their_own(project, export, tmp_path, name):
+    exported = export(name, Finder())
+    assert (exported.pictures, exported.model_labelled, exported.left_out) == (5, 2, 0)
+    for picture in exported.folder.rglob("*.jpg"):
+        video, frame = frame_of(picture.name)
+        assert number_of(read_picture(picture, "RGB")) == frame + 1000 * (video == "b")
+        part = "test" if video == "b" else "train" if (video, frame) in TRUTH else "model-labelled"
+        assert name == "coco" or part in picture.relative_to(exported.folder).parts
+    assert [path.name for path in (tmp_path / "deep").iterdir()] == ["out"]
+
+    fresh = Project(tmp_path / "fresh")
+    assert any("model labelled" in note for note in fresh.import_labels(exported.folder).notes)
+    assert stored(fresh) == TRUTH
+    assert project.import_labels(exported.folder).number is None
+    assert stored(project) == TRUTH
+
+
+@pytest.mark.parametrize(("name", "left_out"), [("coco", 0), ("yolo", 2), ("voc", 1), ("cvat", 1), ("mot", 1)])
+def test_unknown_classes_and_ignore_regions_never_become_background(project, export, name, left_out):
+    import_boxes(project, {("a", 7): []}, classes=CLASSES[:1])
+    import_boxes(project, {("a", 8): [("=hook", BOX)]}, ignore=True)
+    exported = export(name)
+    assert (exported.pictures, exported.left_out) == (5 - left_out, left_out)
+    assert len(list(exported.folder.rglob("*.jpg"))) == exported.pictures
+    assert project.import_labels(exported.folder).number is None
+
+
+def test_a_format_that_can_hold_no_frame_says_so(project, export):
+    import_boxes(project, {("a", 7): []}, classes=["bag"])
+    with pytest.raises(TrocarError, match="--format coco"):
+        export("yolo")
+
+
+def test_coco_numbers_true_frames_first_and_marks_the_models(project, export):
+    coco = COCO(export("coco", Finder()).folder / "annotations.json")
+    assert {n: (image["file_name"], image["split"], image.get("origin")) for n, image in coco.imgs.items()} == {
+        1: ("images/a_000000.jpg", "train", None),
+        2: ("images/a_000003.jpg", "train", None),
+        3: ("images/b_000002.jpg", "test", None),
+        4: ("images/a_000010.jpg", "train", "model-labelled"),
+        5: ("images/a_000020.jpg", "train", "model-labelled"),
+    }
+    assert [box.get("score") for box in coco.anns.values()] == [None, None, 0.75, 0.75]
+
+
+@pytest.mark.parametrize(("tags", "written", "left_out"), [(",", 2, 0), ("0,", 1, 0), ("1,1", 1, 1)])
+def test_tags_outrank_the_model(project, export, tmp_path, tags, written, left_out):
+    (tmp_path / "a.csv").write_text(f"frame,{','.join(CLASSES)}\n1,1,1\n10,{tags}\n")
+    project.import_labels(tmp_path / "a.csv")
+    exported = export("yolo", Finder())
+    assert (exported.model_labelled, exported.left_out) == (written, left_out)
+
+
+def test_tags_keep_unknown_blank_and_formulas_text(project, export, tmp_path, clips):
+    (tmp_path / "log.csv").write_text("video,tool,start,end\na,=hook,1,1.4\n")
+    project.import_labels(tmp_path / "log.csv")
+    folder = export("tags", Finder()).folder
+
+    def table(part):
+        return list(csv.reader((folder / part / "tags.csv").read_text("utf-8-sig").splitlines()))
+
+    assert table("train")[0] == ["video", "operation", "frame", "'=hook", "../../clip"]
+    assert [row[2:] for row in table("train")[1:]] == [["0", "0", "0"], ["3", "1", "0"], ["5", "1", ""], ["6", "1", ""]]
+    assert table("test")[1:] == [["b", "b", "2", "0", "1"]]
+    assert [row[2:] for row in table("model-labelled")[1:]] == [["10", "1", ""], ["20", "1", ""]]
+
+    fresh = Project(tmp_path / "fresh")
+    fresh.add(*clips)
+    imported = fresh.import_labels(folder)
+    assert (imported.tagged_frames, imported.new_classes) == (5, CLASSES)
+
+
+def test_namesakes_stay_apart(tmp_path):
+    project = Project(tmp_path / "project")
+    project.add(*(write_clip(tmp_path / f"case{n}/video.mp4", range(100 * n, 100 * n + 4)) for n in (1, 2)))
+    import_boxes(project, {("case1_video", 2): [], ("case2_video", 2): [("=hook", BOX)]})
+    folder = export_labels(Store(project.folder), tmp_path / "out", silent, "yolo").folder
+    fresh = Project(tmp_path / "fresh")
+    fresh.import_labels(folder)
+    assert stored(fresh) == {("case1_video", 2): [], ("case2_video", 2): [("=hook", BOX)]}
+    assert project.import_labels(folder).number is None
+
+
+def test_a_folder_in_use_is_left_alone(project, export):
+    export()
+    with pytest.raises(TrocarError, match="is not empty"):
+        export("voc")
+
+
+def test_queued_frames_go_out_and_their_labels_come_back(empty, tmp_path):
+    store, folder = Store(empty.folder), tmp_path / "queue"
+    with pytest.raises(TrocarError, match="queue is empty"):
+        export_queue(store, folder, silent)
+    queued = empty.select(frames=2, strategy="uniform") + empty.select(frames=1, strategy="uniform", test=True)
+    assert export_queue(store, folder, silent).pictures == 3
+    for picture in list(folder.iterdir()):
+        picture.with_suffix(".txt").write_text("0 0.5 0.5 1 1")
+    (folder / "classes.txt").write_text("hook")
+    empty.import_labels(folder)
+    assert stored(empty) == {(each.video, each.frame): [("hook", [0, 0, *SIZE])] for each in queued}
