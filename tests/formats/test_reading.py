@@ -24,6 +24,7 @@ OTHER_FILES = {
     "verb/VID01.txt": "0,1,0,0,0,0,0\n",
     "detections.csv": "source,frame,time,class,score,x1,y1,x2,y2,track\na.mp4,0,0.000,hook,0.9,1,1,9,9,\n",
     "settings.json": '{"annotations": {}, "categories": {}}',
+    "data.yaml": "names: [hook]",
     "layout.xml": "<layout><annotation/></layout>",
 }
 
@@ -148,3 +149,10 @@ def test_a_huge_file_is_refused_unread(write):
     os.truncate(path, LARGEST_FILE + 1)
     with pytest.raises(LabelError, match="the limit for such a file is 1,000 MB"):
         read_labels([path])
+
+
+def test_a_models_labels_are_passed_over_even_when_named(write):
+    by_model, true = write("model-labelled/v1-tool.txt", TAGS), write("train/v1-tool.txt", TAGS)
+    assert [labels.path for labels in read_labels([by_model.parent, true])] == [true]
+    with pytest.raises(LabelError, match="a model labelled it"):
+        read_labels([by_model])

@@ -1,4 +1,5 @@
 from datetime import time, timedelta
+from zipfile import ZipFile
 
 import pytest
 from openpyxl import Workbook
@@ -46,9 +47,11 @@ def strips(placed):
         (CLEAN + ",Hook,1,2", "line 4: video is blank"),
         (CLEAN + "v1,,1,2", "line 4: tool is blank"),
         (CLEAN + "v1,Hook,9:15:00,9:20:00", "line 4: the row starts after 33300 s, but v1 has only 5"),
+        ("video,tool,start,end,present\nv1,Hook,1,2,0", "has a column for presence"),
         ("video,tool,start\nv1,Hook,1", "needs a column of start and one of end"),
         ("video,tool,start frame,end (s)\nv1,Hook,1,2", "both times or both frames"),
         ('video,tool,start,end,note\nv1,Hook,1,2,"oh\nv1,Hook,3,4,\n', "line 2: a quotation mark"),
+        ("frame,Hook\n0,1\n1.000,1", "line 3: the frame is '1.000'"),
         ("video,Hook\nv1,1\nv1,0", "line 3: v1 already has a row"),
     ],
 )
@@ -65,6 +68,7 @@ def test_faults_are_named(read, strips, text, message):
         CLEAN.replace("2.5", '"2,5"'),
         "sep=,\nVideo log, ward 3\n\n" + CLEAN.replace("\n", "\n,,,\n"),
         CLEAN + CLEAN,
+        CLEAN.replace("2.5", "2.50E+00").replace("3", "３") + "v1,ｈｏｏｋ.,1,2\n",
         "Instrument\tStart time\tEnd_Time\tVideo name\nHook\t0:01\t00:00:02.5\tv1.mp4\nGrasper\t3 s\t0m4s\tV1\n",
         "file,tool,start (ms),end (ms)\nD:\\or\\v1.MP4,Hook,1000,2500\nD:\\or\\v1.MP4,Grasper,3000,4000\n",
         "video,tool,start_frame,end_frame\nv1,Hook,2,4\nv1,Grasper,6,7\n",
@@ -89,12 +93,20 @@ def test_times_follow_the_videos_own_clock(read, placed):
     assert (video.video, video.frames.tolist()) == ("v1", [2, 3])
 
 
+def test_the_clock_of_stills_is_stated(read, placed):
+    labels = placed(read("log.csv", CLEAN), [0, 25, 75], kind="images")
+    assert labels.videos[0].tags.tolist() == [[1, 0], [0, 1]]
+    assert "its number over 25 fps" in labels.notes[-1]
+
+
 def test_namesakes_in_a_table_stay_apart(read, strips):
     assert [*strips(read("log.csv", HEADER + "a/v.mp4,Hook,1,2\nb/v.mp4,Hook,3,4"))] == ["a_v", "b_v"]
 
 
 def test_a_row_without_a_time_tags_its_whole_video(read, strips):
-    assert strips(read("log.csv", "video,instrument,b\nv1,1,\n")) == {"v1": {"instrument": "1" * 10, "b": "?" * 10}}
+    assert strips(read("log.csv", "video,instrument,clip\nv1,1,\n")) == {
+        "v1": {"instrument": "1" * 10, "clip": "?" * 10}
+    }
 
 
 def test_missing_videos_are_counted(read):
@@ -143,3 +155,15 @@ def test_surgtoolloc(read, strips, tools):
         "clip_1": {"hook/spatula": "1" * 10, "needle driver": "0" * 10},
     }
     assert "line 4: skipped" in labels.notes[0]
+
+
+def test_a_workbook_with_an_entity_is_refused(workbook):
+    with ZipFile(workbook) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    sheet = "xl/worksheets/sheet2.xml"
+    members[sheet] = members[sheet].replace(b"<worksheet", b'<!DOCTYPE worksheet [<!ENTITY e "1">]><worksheet', 1)
+    with ZipFile(workbook, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    with pytest.raises(LabelError, match="not a readable workbook"):
+        read_labels([workbook])

@@ -1,5 +1,6 @@
 """Labels as a file states them, before they are attached to a project's frames."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -122,5 +123,6 @@ def resolve(labels: LabelSet, find: Callable[[TimedLabels], Timeline | None]) ->
 
 
 def class_key(name: str) -> str:
-    """Names with one key are one class: `SpecimenBag`, `specimen_bag` and `Specimen bag`."""
-    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    """Names with one key are one class: `SpecimenBag`, `specimen_bag` and `Specimen bag.`, in any Unicode form."""
+    letters = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(letter for letter in letters if letter.isprintable() and letter not in " _-").rstrip(".")

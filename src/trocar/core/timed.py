@@ -54,7 +54,12 @@ class Spans(TimedLabels):
         known = (tags != UNKNOWN).any(axis=1)
         if not known.any():
             return Placed([], [], [f"{self.where}: skipped, since no frame of {self.video} falls in these rows."])
-        return Placed([], [TaggedVideo(self.video, timeline.frames[known], tags[known], self.where)], [])
+        notes = []
+        if timeline.kind == "images" and not self.in_frames:
+            notes.append(
+                f"{self.where}: the time of a picture of {self.video} is its number over {timeline.fps:g} fps."
+            )
+        return Placed([], [TaggedVideo(self.video, timeline.frames[known], tags[known], self.where)], notes)
 
 
 @dataclass(frozen=True, eq=False)

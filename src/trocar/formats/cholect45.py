@@ -21,7 +21,9 @@ INSTRUMENTS = ("grasper", "bipolar", "hook", "scissors", "clipper", "irrigator")
 
 def recognises(path: Path, head: str) -> bool:
     # The files of verbs, targets and triplets look the same, so the folder has to say it.
-    return path.absolute().parent.name.lower() == "instrument" and bool(re.match(r"\W*\d+(\W+[01]){2}", head))
+    return path.absolute().parent.name.lower() == "instrument" and bool(
+        re.fullmatch(r"vid\d+\.txt", path.name.lower()) or re.match(r"\d+(,[01]){2}", head)
+    )
 
 
 def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:

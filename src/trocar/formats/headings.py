@@ -1,6 +1,7 @@
 """What the columns of a table of tags are for, and the times in them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ _ROLES = {
     "end": rf"(time|frame)?(end|stop|to|until)(time)?{_UNIT}",
     "time": rf"(time(stamp)?|seconds){_UNIT}",
 }
-_DECIMAL = r"(?:\d{1,12}(?:\.\d*)?|\.\d+)"
+_DECIMAL = r"(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d+)?)")
 _AMOUNT = re.compile(rf"({_DECIMAL}) ?([a-z]*) ?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
@@ -60,17 +61,23 @@ def read_times(rows: Sequence[Row], *columns: Column) -> list[list[float]]:
     return [[_value(cells[column.place], column, where, decimal_comma) for column in columns] for where, cells in rows]
 
 
+def frame_number(cell: str, where: str) -> int:
+    if _THOUSANDS.fullmatch(cell.replace(".", ",")):  # 1.000 would pass for 1
+        raise LabelError(f"{where}: the frame is {cell!r}. Write it in digits alone, with no mark for thousands.")
+    return whole_number(cell, "the frame", where)
+
+
 def _has_decimal_comma(cells: Iterable[str]) -> bool:
     return any(re.fullmatch(r"[\d:]*,\d+", cell) and not _THOUSANDS.fullmatch(cell) for cell in cells)
 
 
 def _value(cell: str, column: Column, where: str, decimal_comma: bool) -> float:
     if column.in_frames:
-        return whole_number(cell, column.heading, where)
+        return frame_number(cell, where)
     problem = f"{where}: {column.heading} is {cell[:40]!r}"
     if _THOUSANDS.fullmatch(cell) and not decimal_comma:
         raise LabelError(f"{problem}, where the comma could mark decimals or thousands. Write a point, or nothing.")
-    text = " ".join(cell.lower().replace(",", ".").split())
+    text = " ".join(unicodedata.normalize("NFKC", cell).lower().replace(",", ".").split())
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (float(part or 0) for part in clock.groups())
         scale = 60 if _SECONDS_IN[column.unit] == 3600 and clock[1] is None else 1

@@ -80,8 +80,8 @@ _REMARKS = ("choices", "textarea", "rating", "number", "taxonomy", "relation", "
 
 def recognises(path: Path, head: str) -> bool:
     match peek(path):
-        case [{"data": dict()} as task, *_]:
-            return "annotations" in task or "completions" in task
+        case [{"data": dict(), "annotations": _} | {"data": dict(), "completions": _}, *_]:
+            return True
     return False
 
 
@@ -90,7 +90,8 @@ def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
 
 
 def _read_tasks(path: Path) -> LabelSet:
-    tasks, notes = check(load(path), list[_Task], path), []
+    tasks = check(load(path), list[_Task], path)
+    notes: list[str] = []
     done = []
     for index, task in enumerate(tasks):
         where = f"{path}, task {index + 1}"

@@ -14,9 +14,9 @@ from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags
 from trocar.core.timed import Moments, Span, Spans, tagged_video
 from trocar.formats import tables
 from trocar.formats.files import video_names
-from trocar.formats.headings import Column, read_times, roles
+from trocar.formats.headings import Column, frame_number, read_times, roles
 from trocar.formats.tables import Row, Table
-from trocar.formats.values import merge_classes, whole_number
+from trocar.formats.values import merge_classes
 
 NAME = "Table of tags"
 
@@ -69,6 +69,11 @@ def _names_tools_in_rows(table: Table) -> bool:
 def _read_stretches(path: Path, table: Table, looked_for: Sequence[str]) -> LabelSet:
     found = roles(table.headings)
     tool = found["tool"]
+    if any(class_key(heading) in ("present", "absent", "visible") for heading in table.headings):
+        raise LabelError(
+            f"{table.where} has a column for presence, but each row of such a table means present. "
+            "Remove that column and the rows for absence, or give each tool a column of 1 and 0."
+        )
     for where, cells in table.rows:
         _filled(cells, tool, where)
     classes, labels = merge_classes([*looked_for, *(cells[tool.place] for _, cells in table.rows)])
@@ -141,7 +146,7 @@ def _by_video(table: Table) -> dict[str, list[Row]]:
 def _by_frame(video: str, table: Table, rows: Sequence[Row], tags: Sequence[Tags], column: Column) -> TaggedVideo:
     tagged: dict[int, Tags] = {}
     for (where, cells), row_tags in zip(rows, tags, strict=True):
-        frame = whole_number(cells[column.place], "the frame", where)
+        frame = frame_number(cells[column.place], where)
         if (tagged.setdefault(frame, row_tags) != row_tags).any():
             raise LabelError(f"{where}: frame {frame} already has a row that says otherwise. Remove one of the two.")
     return tagged_video(video, tagged, table.where)

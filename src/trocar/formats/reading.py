@@ -80,10 +80,15 @@ def read_labels(
     found: dict[Format, dict[Path, Path]] = {}
     notes: list[str] = []
     for path in paths:
+        if MODEL_LABELLED in path.absolute().parts:
+            notes.append(_skipped(path))
+            continue
         with disk_errors(path, "read"):
             for reader, file in _label_files(path, chosen, notes):
                 found.setdefault(reader, {}).setdefault(file.resolve(), file)
 
+    if notes and not found:
+        raise LabelError(notes[0])
     label_sets: list[LabelSet] = []
     for reader, files in found.items():
         with disk_errors(next(iter(files)), "read"):
@@ -129,7 +134,7 @@ def _walk(folder: Path, notes: list[str]) -> Iterator[Path]:
         visited.add(Path(parent).resolve())
         if MODEL_LABELLED in folders:
             folders.remove(MODEL_LABELLED)
-            notes.append(f"{Path(parent, MODEL_LABELLED)}: skipped, since a model labelled it.")
+            notes.append(_skipped(Path(parent, MODEL_LABELLED)))
         children = sorted(Path(parent, name) for name in folders)
         folders[:] = [child.name for child in children if not is_hidden(child) and child.resolve() not in visited]
         for file in sorted(Path(parent, name) for name in names):
@@ -137,6 +142,10 @@ def _walk(folder: Path, notes: list[str]) -> Iterator[Path]:
             is_readme = file.name.lower().startswith("readme")  # it may quote a label file
             if not (is_hidden(file) or is_media or is_readme):
                 yield file
+
+
+def _skipped(path: Path) -> str:
+    return f"{path}: skipped, since a model labelled it. Once it has been checked, rename the {MODEL_LABELLED} folder."
 
 
 def _format_of(path: Path, readers: Sequence[Format]) -> Format | None:

@@ -31,7 +31,7 @@ def read_sheets(path: Path, most_rows: int | None) -> dict[str, list[list[str]]]
             sheets = {}
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()  # type: ignore[attr-defined]  # some programs state too few rows
+                    sheet.reset_dimensions()  # some programs state too few rows
                     cells = zip(range(most_rows or _ROWS), sheet.iter_rows(), strict=False)
                     rows = [[_shown(cell.value, cell.number_format) for cell in row[:_COLUMNS]] for _, row in cells]
                     width = max(map(len, rows), default=0)

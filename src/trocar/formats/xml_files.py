@@ -20,7 +20,7 @@ class _Builder(TreeBuilder):
         self.parser = ElementTree.XMLParser(target=self)
         self.depth = 0
 
-    def start(self, tag: str, attributes: dict[str, str]) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attributes: dict[str, str]) -> Element:
         self.depth += 1
         if self.depth > DEEPEST:
             raise ValueError(f"it is nested more than {DEEPEST} deep")

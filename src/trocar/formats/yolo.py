@@ -38,6 +38,7 @@ class _Settings(Record):
 
 
 class _Names(NamedTuple):
+    source: Path | str
     names: Sequence[str]
     keypoints: bool = False
     empty_means_unknown: bool = False
@@ -45,7 +46,7 @@ class _Names(NamedTuple):
 
 def recognises(path: Path, head: str) -> bool:
     if path.suffix.lower() in _YAML:
-        return bool(re.search(r"^names\s*:", head, re.MULTILINE))
+        return bool(_label_files(path)) and _has_names(path)
     if path.suffix.lower() != ".txt" or path.name.lower() in _NAME_LISTS:
         return False
     if not head.strip() and ("labels" in path.absolute().parts[-3:] or path.with_name("classes.txt").is_file()):
@@ -53,6 +54,10 @@ def recognises(path: Path, head: str) -> bool:
     suffixes = [spelling for suffix in PICTURE_SUFFIXES for spelling in (suffix, suffix.upper())]
     pictures = (folder / f"{path.stem}{suffix}" for folder in _picture_folders(path.parent) for suffix in suffixes)
     return bool(_ROW.match(head) or first_file(pictures))
+
+
+def _has_names(path: Path) -> bool:
+    return bool(re.search(rb"(^\W{0,3}|[\r\n])names\s*:", read_bytes(path, MEGABYTE)))
 
 
 def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
@@ -63,7 +68,7 @@ def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
     label_sets = []
     for folder, group in grouped(sorted(files.values()), lambda file: file.parent).items():
         nearby = (folder.absolute(), *folder.absolute().parents[:3])
-        names = next(filter(None, map(names_in, nearby)), _Names(classes))
+        names = next(filter(None, map(names_in, nearby)), _Names("--classes", classes))
         require_names(names.names, folder, folder / "classes.txt")
         label_sets.append(_read_folder(folder, group, names))
     return label_sets
@@ -83,14 +88,14 @@ def _label_files(path: Path) -> list[Path]:
 
 
 def _names_in(folder: Path) -> _Names | None:
-    files = [file for file in files_in(folder, _YAML) if re.search(rb"(?m)^\W*names\s*:", read_bytes(file, MEGABYTE))]
-    if found := [_read_settings(file) for file in files]:
+    if found := [_read_settings(file) for file in files_in(folder, _YAML) if _has_names(file)]:
         if any(other.names != found[0].names for other in found):
             raise LabelError(f"{folder} has YAML files that name different classes. Keep the one for these labels.")
         return found[0]
-    names = tables.read_names(first_file(folder / name for name in _NAME_LISTS))
+    if (listing := first_file(folder / name for name in _NAME_LISTS)) is None:
+        return None
     # Label Studio, known by its notes.json, writes an empty file for a picture that nobody opened.
-    return _Names(names, empty_means_unknown=(folder / "notes.json").is_file()) if names else None
+    return _Names(listing, tables.read_names(listing), empty_means_unknown=(folder / "notes.json").is_file())
 
 
 def _read_settings(path: Path) -> _Names:
@@ -103,7 +108,7 @@ def _read_settings(path: Path) -> _Names:
     names = settings.names if isinstance(settings.names, dict) else dict(enumerate(settings.names))
     if sorted(names) != list(range(len(names) if settings.nc is None else min(settings.nc, len(names) + 1))):
         raise LabelError(f"{path}: names must count from 0 without gaps, and be as many as nc. Correct it.")
-    return _Names([names[label] for label in sorted(names)], settings.kpt_shape is not None)
+    return _Names(path, [names[label] for label in sorted(names)], settings.kpt_shape is not None)
 
 
 def _picture_folders(folder: Path) -> list[Path]:
@@ -140,6 +145,7 @@ def _read_folder(folder: Path, files: Sequence[Path], names: _Names) -> LabelSet
         label_set.notes.append(f"{folder}: pictures with an empty label file ({empty:,}) {rule}.")
     if unlabelled := len(pictures.keys() - {file.stem for file in files}):
         label_set.notes.append(f"{folder}: {counted(unlabelled, 'picture')} without a label file stay unlabelled.")
+    label_set.notes.append(f"{folder}: the names of its classes are from {names.source}.")
     if any(".rf." in file.name for file in files):
         label_set.notes.append(
             f"{folder}: Roboflow splits by picture and may add altered copies. Hold out whole operations instead."
