@@ -90,6 +90,11 @@ def test_a_damaged_file_among_good_ones_is_an_error(write, tmp_path, name, conte
         read_labels([tmp_path])
 
 
+def test_an_empty_file_is_named(read):
+    with pytest.raises(LabelError, match=r"log\.csv is empty"):
+        read("log.csv", "")
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(LabelError, match=r"Cannot read .*gone\.xml"):
         read_labels([tmp_path / "gone.xml"])

@@ -115,6 +115,8 @@ def _label_files(path: Path, chosen: Format | None, notes: list[str]) -> list[tu
         return found or [(masks, path)]
     if chosen:
         raise LabelError(f"{path} holds no files that look like {chosen.NAME}. Name the files, or leave out --format.")
+    if path.is_file() and not path.stat().st_size:
+        raise LabelError(f"{path} is empty. Export it again.")
     cause = "holds no label files" if path.is_dir() else "is not a label file"
     raise LabelError(
         f"{path} {cause} that Trocar can recognise. If it is one of these, say which with --format to learn "
