@@ -18,6 +18,12 @@ def test_overlapping_proposals_become_one_box_between_them():
     assert found.scores.tolist() == [0.9, 0.8]
 
 
+def test_a_part_of_a_better_box_is_kept_for_scoring_but_not_shown():
+    nested = proposals(((0, 0, 40, 40), [0.9]), ((0, 0, 20, 20), [0.8]))
+    assert nested.detections(0.4).xyxy.tolist() == [[0, 0, 40, 40]]
+    assert len(nested.detections(0.001)) == 2
+
+
 def test_a_bean_in_a_grasper_is_found_with_it():
     found = proposals(((0, 0, 40, 40), [0.9, 0]), ((10, 10, 20, 20), [0, 0.7])).detections(0.3)
     assert found.labels.tolist() == [0, 1]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from trocar.cli.app import Fps, Json, Seed, app, exit_on, open_project
+from trocar.cli.app import Fps, Json, ModelOption, Seed, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table, progress
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, DEFAULT_THRESHOLD, Recipe
 from trocar.core.words import counted, percent
@@ -15,8 +15,6 @@ if TYPE_CHECKING:
     from trocar.workflows.evaluate import Evaluation
 
 logger = logging.getLogger(__name__)
-
-ModelOption = Annotated[str | None, Option(help="A model's number or folder. By default, the project's latest.")]
 
 
 @app.command()
@@ -49,7 +47,7 @@ def evaluate(
 ) -> None:
     """Score on held-out operations and write a report."""
     result = open_project(context).evaluate(
-        _choice(model), predictions=predictions, threshold=threshold, report=report, pictures=pictures
+        model_choice(model), predictions=predictions, threshold=threshold, report=report, pictures=pictures
     )
     if json:
         extras = {"optimistic": result.optimistic, "caveats": result.caveats, "report": str(result.report)}
@@ -68,7 +66,7 @@ def detect(
     fps: Fps = DEFAULT_FPS,
 ) -> None:
     """Find instruments in videos or pictures."""
-    result = open_project(context).detect(*inputs, out=out, model=_choice(model), min_score=min_score, fps=fps)
+    result = open_project(context).detect(*inputs, out=out, model=model_choice(model), min_score=min_score, fps=fps)
     print(f"Wrote {counted(result.boxes, 'box')} on {counted(result.frames, 'frame')} to {result.out}")
     exit_on(result.failures)
 
@@ -90,10 +88,6 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it
     evaluation, overlay = run_demo(folder, progress)
     _print_evaluation(evaluation)
     print(f"Overlay: {overlay}")
-
-
-def _choice(model: str | None) -> int | str | None:
-    return int(model) if model and model.isdecimal() else model
 
 
 def _print_evaluation(result: "Evaluation") -> None:

@@ -117,6 +117,12 @@ def box_intersections(a: Floats, b: Floats) -> Floats:
     return box_areas(np.concatenate([top_left, bottom_right], axis=-1))
 
 
+def box_containment(a: Floats, b: Floats) -> Floats:
+    """How much of the smaller box of each pair lies in the other, N×M."""
+    smaller = np.minimum(box_areas(a)[:, None], box_areas(b)[None])
+    return box_intersections(a, b) / np.where(smaller > 0, smaller, 1)
+
+
 def box_iou(a: Floats, b: Floats) -> Floats:
     """Intersection over union, N×M. It is 0 between boxes with no area."""
     shared = box_intersections(a, b)

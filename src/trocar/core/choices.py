@@ -13,5 +13,5 @@ DEFAULT_FPS = 25.0
 """The clock of an image sequence's frame numbers."""
 DEFAULT_POOL = 2000
 """The most unboxed frames that training learns from."""
-DEFAULT_THRESHOLD = 0.3
-"""The score from which a detection is shown and counted. It is fixed, so no data can have tuned it."""
+DEFAULT_THRESHOLD = 0.4
+"""The score from which a detection is shown and counted. It is fixed, so no project's held-out frames can have tuned it."""

@@ -103,4 +103,8 @@ def _load(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> i
         parts.setdefault(owner, {})[name] = value
     modules.load_state_dict(parts.pop("model"))
     optimiser.load_state_dict(optimiser.state_dict() | {"state": {int(index): part for index, part in parts.items()}})
+    # The fused step walks raw memory, so each moment must lie in it as its channels-last parameter does.
+    for parameter, state in optimiser.state.items():
+        for name in ("exp_avg", "exp_avg_sq"):
+            state[name] = torch.empty_like(parameter).copy_(state[name])
     return done

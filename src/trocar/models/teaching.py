@@ -23,7 +23,7 @@ from trocar.models.teacher import Teacher
 T = TypeVar("T")
 
 _TEACHER_BATCH = 8  # boxed frames, and as many tagged ones
-_MIL_WEIGHT = 1.5
+_MIL_WEIGHT = 0.5
 _STUDENT_PIXELS = 16 * 384 * 224  # a step, whatever the size of a window
 _LARGEST_WINDOW = Size(448, 320)
 _BOXED_SHARE = 0.25

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 
 from trocar.core.arrays import Floats, Size
-from trocar.core.boxes import Boxes, box_iou
+from trocar.core.boxes import Boxes, box_containment, box_iou
 
 SAME_OBJECT_IOU = 0.45
 MAX_DETECTIONS = 100
 _MAX_PROPOSALS = 200
+_REPEAT_PENALTY = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +45,17 @@ class Proposals:
                     kept.append(rows[best])
                     labels.append(label)
         found = Boxes.of(self.xyxy[kept], labels, self.scores[kept, labels]).best_first()[:MAX_DETECTIONS]
-        return Boxes.of(self.consensus(found.xyxy, self.scores.T[found.labels]), found.labels, found.scores)
+        found = _repeats_marked_down(replace(found, xyxy=self.consensus(found.xyxy, self.scores.T[found.labels])))
+        return found[found.scores >= min_score].best_first()
 
     def consensus(self, xyxy: Floats, scores: Floats) -> Floats:
         """Move each of K boxes to the mean of the proposals that overlap it, weighted by K×N scores."""
         weights = (box_iou(xyxy, self.xyxy) > SAME_OBJECT_IOU) * scores.astype(np.float64) ** 2
         mean: Floats = weights @ self.xyxy / weights.sum(axis=1, keepdims=True)
         return mean
+
+
+def _repeats_marked_down(ranked: Boxes) -> Boxes:
+    """A box that lies on a better one of its class is a second guess at that object: worth keeping, not showing."""
+    repeats = box_containment(ranked.xyxy, ranked.xyxy) * (ranked.labels[:, None] == ranked.labels)
+    return replace(ranked, scores=ranked.scores * (1 - _REPEAT_PENALTY * np.tril(repeats, -1).max(axis=1, initial=0)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Ints
-from trocar.core.boxes import Boxes, box_areas, box_intersections, box_iou
+from trocar.core.boxes import Boxes, box_containment, box_iou
 from trocar.core.frames import Knowledge
 from trocar.core.tags import ABSENT, PRESENT
 from trocar.runtime.proposals import Proposals
@@ -78,7 +78,6 @@ def _rejected(xyxy: Floats, known: Knowledge) -> Bools:
 
 def _taken(box: Boxes, objects: Boxes, label: int) -> Bools:
     """Which objects a box is another sighting of: those it overlaps, and those of its class that it is a part of."""
-    inside = box_intersections(box.xyxy, objects.xyxy)[0] / np.minimum(box_areas(box.xyxy), objects.areas)
-    part = (inside > _TAKEN_INSIDE) & (objects.labels == label)
+    part = (box_containment(box.xyxy, objects.xyxy)[0] > _TAKEN_INSIDE) & (objects.labels == label)
     taken: Bools = (box_iou(box.xyxy, objects.xyxy)[0] > _TAKEN_IOU) | part
     return taken

@@ -17,7 +17,7 @@ from trocar.formats.detections_csv import FrameDetections, write_csv
 from trocar.media.discover import Found, discover
 from trocar.media.overlay import draw_boxes, draw_caption
 from trocar.media.sequence import ImageSequence
-from trocar.media.writing import VideoWriter
+from trocar.media.writing import VideoWriter, is_written_here
 from trocar.workflows.naming import picture_name
 
 T = TypeVar("T")
@@ -69,8 +69,8 @@ def detect(
     discovery = discover(inputs, fps)
     if not discovery.found:
         raise MediaError("\n".join(map(str, discovery.failures)) or "Nothing was given to detect in.")
-    if out.exists() and any(out.samefile(found.source.path) for found in discovery.found):
-        raise TrocarError(f"{out} is one of the inputs, and would be overwritten. Choose another --out.")
+    if suffix == ".mp4" and out.exists() and (out.samefile(discovery.found[0].source.path) or not is_written_here(out)):
+        raise TrocarError(f"{out} is already there, and is not an earlier overlay to replace. Choose another --out.")
     if suffix == ".mp4" and len(discovery.found) > 1:
         raise TrocarError(f"{out} can show one video, but the inputs are {len(discovery.found)}. Give one at a time.")
 

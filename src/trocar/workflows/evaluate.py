@@ -1,6 +1,6 @@
 """`evaluate`: score a model, or another tool's detections, on held-out frames."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -72,7 +72,7 @@ def evaluate_model(
         "Labels": f"{training.boxed_frames:,} boxed and {training.tagged_frames:,} tagged frames",
         "Annotation": f"{training.annotation_minutes:.0f} minutes",
     }
-    return _conclude(title, facts, classes, found, options)
+    return _conclude(title, facts, classes, found, options, {video.operation for video in training.videos})
 
 
 def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Evaluation:
@@ -81,7 +81,7 @@ def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Ev
     names = [None] * training_frames + [picture_name(each.video.name, each.frame) for each in held_out]
     found = dict(zip(held_out, read_predictions(file, names, classes)[training_frames:], strict=True))
     unchecked = "Another tool made these detections, so Trocar cannot check that it never trained on these operations."
-    return _conclude(file.name, {}, classes, found, replace(options, caveats=[*options.caveats, unchecked]))
+    return _conclude(file.name, {}, classes, found, replace(options, caveats=[*options.caveats, unchecked]), ())
 
 
 def _boxed_frames(store: Store) -> tuple[list[str], int, list[Example]]:
@@ -97,7 +97,12 @@ def _boxed_frames(store: Store) -> tuple[list[str], int, list[Example]]:
 
 
 def _conclude(
-    title: str, facts: dict[str, str], classes: Sequence[str], found: dict[Example, Boxes], options: ReportOptions
+    title: str,
+    facts: dict[str, str],
+    classes: Sequence[str],
+    found: dict[Example, Boxes],
+    options: ReportOptions,
+    trained_on: Collection[str],
 ) -> Evaluation:
     by_id = {FrameId(each.video.name, each.frame): each for each in found}
     frames = [
@@ -107,7 +112,10 @@ def _conclude(
     scores = score(frames, classes, options.threshold)
 
     caveats = list(options.caveats)
-    if blocks := ", ".join(dict.fromkeys(each.video.operation for each in found if each.video.split == "train")):
+    shared = (
+        each.video.operation for each in found if each.video.split == "train" or each.video.operation in trained_on
+    )
+    if blocks := ", ".join(dict.fromkeys(shared)):
         caveats.append(
             f"This score is optimistic: its frames from {blocks} are a block of time in an operation that training "
             "also drew on. Expect less on a new patient."

@@ -1,10 +1,12 @@
 """`train`: from the project's labels to a numbered model."""
 
 import hashlib
+import json
 import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
 
@@ -49,8 +51,7 @@ def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
     _warn_of_unboxed(classes, pool)
 
     device = Device.best()
-    inputs = (version("trocar"), settings, revision, classes, [(each.pictures_key, each.frame) for each in pool])
-    with _run_folder(store, repr(inputs)) as folder, torch.random.fork_rng(devices=[]):
+    with _run_folder(store, _digest(settings, classes, pool)) as folder, torch.random.fork_rng(devices=[]):
         logger.info(
             "Learning from %s, %d of them boxed (%s).", counted(len(pool), "frame"), effort.boxed_frames, device
         )
@@ -106,11 +107,21 @@ def _warn_of_unboxed(classes: Sequence[str], pool: Sequence[Example]) -> None:
         logger.warning("No training frame has a box of %s, so expect little there.", ", ".join(unboxed))
 
 
+def _digest(settings: Settings, classes: Sequence[str], pool: Sequence[Example]) -> str:
+    """Of everything that decides the weights."""
+    digest = hashlib.sha256(repr((version("trocar"), settings, classes)).encode())
+    for each in pool:
+        digest.update(
+            json.dumps((each.pictures_key, each.frame, astuple(each.known)), default=np.ndarray.tolist).encode()
+        )
+    return digest.hexdigest()[:16]
+
+
 @contextmanager
-def _run_folder(store: Store, inputs: str) -> Iterator[Path]:
+def _run_folder(store: Store, digest: str) -> Iterator[Path]:
     """A folder for the checkpoints of exactly these inputs. A finished run clears away all unfinished ones."""
     runs = store.folder / "unfinished"
-    folder = runs / hashlib.sha256(inputs.encode()).hexdigest()[:16]
+    folder = runs / digest
     try:
         with FileLock(store.folder / ".training.lock", blocking=False):
             if folder.exists():

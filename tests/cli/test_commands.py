@@ -1,0 +1,87 @@
+"""The command line's contract: what goes to which stream, the JSON keys, and the exit status."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from trocar.cli import main
+
+
+@pytest.fixture
+def run(trained, capsys, monkeypatch):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["trocar", "-p", *map(str, (trained.folder, *arguments))])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_json_results_have_their_keys_and_are_alone_on_stdout(run):
+    status = json.loads(run("status", "--json")[1])
+    assert {"classes", "boxed_frames", "tagged_frames", "boxes", "annotation_minutes"} < status.keys()
+    video = {"name": "c", "operation": "c", "split": "test", "frames": 8, "width": 160, "height": 96}
+    assert video.items() < status["videos"][2].items()
+
+    picks = json.loads(run("select", "--frames", 2, "--strategy", "hybrid", "--json")[1])
+    assert [list(pick) for pick in picks] == [["video", "frame", "score"]] * 2
+
+    _, out, err = run("evaluate", "--json")
+    assert all(0 <= json.loads(out)[key] <= 1 for key in ("map", "map50", "precision", "recall"))
+    assert list(json.loads(out)["per_class"]) == status["classes"]
+    assert "Detecting" in err
+
+
+def test_the_loop_in_words(run, footage, tmp_path):
+    for arguments, said in [
+        (("select", "--minutes", 1), "Queued"),
+        (("export", "queue", tmp_path / "queue"), "Wrote"),
+        (("export", "labels", tmp_path / "labels", "--format", "coco"), "Wrote"),
+        (("import", tmp_path / "labels"), "on 12 frames"),
+        (("train", "--size", 64, "--steps", 2, "--pool", 0), "Model 2"),
+        (("evaluate", "--model", 1), "on 8 held-out frames"),
+        (("detect", footage / "c", "--out", tmp_path / "found.csv"), "on 8 frames"),
+        (("hold-out", "b", "--from", 4), "optimistic"),
+        (("status",), "Next: trocar"),
+    ]:
+        code, out, err = run(*arguments)
+        assert (code, said in out) == (0, True), (arguments, out, err)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        (("add", "missing.mp4"), "missing.mp4"),
+        (("import", "missing.json"), "missing.json"),
+        (("select",), "--frames"),
+        (("hold-out", "nobody"), "nobody"),
+        (("evaluate", "--model", 7), "no model 7"),
+        (("evaluate", "--predictions", "missing.json"), "missing.json"),
+        (("detect", "missing.mp4", "--out", "found.csv"), "missing.mp4"),
+        (("detect", ".", "--model", "nowhere", "--out", "found.csv"), "nowhere"),
+    ],
+)
+def test_a_mistake_gets_a_line_or_two_and_status_2(run, arguments, named, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code, out, err = run(*arguments)
+    assert (code, out) == (2, "")
+    assert named in err
+    assert len(err.splitlines()) <= 2
+
+
+def test_a_batch_goes_on_past_a_bad_file_but_does_not_look_like_success(run, footage, tmp_path):
+    (tmp_path / "broken.mp4").write_bytes(b"not a video")
+    code, out, err = run("detect", tmp_path / "broken.mp4", footage / "c", "--out", tmp_path / "found.csv")
+    assert (code, "on 8 frames" in out, "broken.mp4" in err) == (2, True, True)
+
+
+@pytest.mark.parametrize(("command", "heavy"), [("--help", "numpy"), ("status", "torch")])
+def test_quick_commands_import_nothing_heavy(trained, command, heavy):
+    line = [sys.executable, "-X", "importtime", "-m", "trocar", "-p", trained.folder, command]
+    imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    modules = {row.rpartition("|")[2].strip() for row in imports.splitlines()}
+    assert "typer" in modules
+    assert heavy not in modules

@@ -1,0 +1,81 @@
+import csv
+import shutil
+
+import clips
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+
+from trocar.core.errors import TrocarError
+from trocar.media.video import VideoFile
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_csv_has_the_models_boxes_for_each_frame_of_videos_and_pictures(trained, tmp_path):
+    video = clips.write_clip(tmp_path / "in" / "clip.mp4", 6, fps=10)
+    clips.write_sequence(tmp_path / "in", "still", [50])
+    result = trained.detect(tmp_path / "in", out=tmp_path / "out.csv", min_score=0)
+    table = rows(result.out)
+    assert (result.frames, result.boxes) == (7, len(table))
+    places = {(row["source"], int(row["frame"]), float(row["time"])) for row in table}
+    assert places == {("clip.mp4", n, n / 10) for n in range(6)} | {("still_000050.png", 50, 2)}
+
+    best = next(row for row in table if row["frame"] == "5")
+    expected = trained.model()(VideoFile.scan(video).picture(5), 0)
+    np.testing.assert_allclose([float(best[key]) for key in ("x1", "y1", "x2", "y2")], expected.xyxy[0], atol=0.05)
+
+
+def test_files_of_one_name_are_told_apart_by_folder(trained, tmp_path):
+    for case in ("case1", "case2"):
+        clips.write_clip(tmp_path / "in" / case / "video.mp4", 1)
+    trained.detect(tmp_path / "in", out=tmp_path / "out.csv", min_score=0)
+    assert {row["source"] for row in rows(tmp_path / "out.csv")} == {"case1/video.mp4", "case2/video.mp4"}
+
+
+def test_coco_output_lists_empty_frames_and_can_be_scored(trained, footage, tmp_path):
+    out = trained.detect(footage / "c", out=tmp_path / "none.json", min_score=1).out
+    assert (len(COCO(out).imgs), len(COCO(out).anns)) == (8, 0)
+    out = trained.detect(footage / "c", out=tmp_path / "all.json", min_score=0.001).out
+    assert trained.evaluate(predictions=out).scores.map50 == pytest.approx(trained.evaluate().scores.map50, abs=1e-3)
+
+
+def test_an_overlay_keeps_every_frame_and_its_time(trained, tmp_path):
+    times = [0, 0.04, 0.08, 0.48, 0.52]
+    video = clips.write_clip(tmp_path / "clip.mp4", 5, times=times)
+    plain = VideoFile.scan(trained.detect(video, out=tmp_path / "plain.mp4", min_score=1).out)
+    assert [clips.number_of(picture) for _, picture in plain.pictures()] == [0, 1, 2, 3, 4]
+    np.testing.assert_allclose(plain.times, times, atol=1e-3)
+    drawn = VideoFile.scan(trained.detect(video, out=tmp_path / "drawn.mp4", min_score=0).out)
+    assert np.abs(drawn.picture(0).astype(int) - plain.picture(0)).mean() > 5
+
+
+def test_one_bad_file_does_not_stop_the_rest(trained, footage, tmp_path):
+    (tmp_path / "broken.mp4").write_bytes(b"not a video")
+    result = trained.detect(tmp_path / "broken.mp4", footage / "c", out=tmp_path / "out.csv")
+    assert result.frames == 8
+    assert "broken.mp4" in str(*result.failures)
+
+
+def test_a_recording_is_never_overwritten(trained, tmp_path):
+    video = clips.write_clip(tmp_path / "clip.mp4", 3)
+    other, before = shutil.copy(video, tmp_path / "other.mp4"), video.read_bytes()
+    for out in (video, other):
+        with pytest.raises(TrocarError, match="already"):
+            trained.detect(video, out=out)
+        assert out.read_bytes() == before
+    for _ in range(2):
+        assert trained.detect(video, out=tmp_path / "overlay.mp4").frames == 3
+
+
+@pytest.mark.parametrize(
+    ("out", "options", "message"),
+    [("out.txt", {}, "endings"), ("out.mp4", {}, "one at a time"), ("out.csv", {"min_score": 50}, "from 0 to 1")],
+)
+def test_impossible_requests_are_refused(trained, footage, tmp_path, out, options, message):
+    with pytest.raises(TrocarError, match=message):
+        trained.detect(footage / "a", footage / "b", out=tmp_path / out, **options)
+    assert not (tmp_path / out).exists()

@@ -1,0 +1,87 @@
+from collections import Counter
+
+import clips
+import numpy as np
+import pytest
+from trainer import box, every_other, film
+
+import trocar
+from trocar.core.errors import ProjectError
+
+STRATEGIES = ["auto", "uniform", "frame-diff", "random", "hybrid"]
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = trocar.Project(tmp_path / "project")
+    truth = film(tmp_path, "a", 0)
+    project.add(tmp_path / "a", clips.write_clip(tmp_path / "b.mp4", 140))
+    project.add(clips.write_clip(tmp_path / "c.mp4", range(500, 520)), test=True)
+    box(project, every_other(truth))
+    return project
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_asking_for_everything_gives_each_unboxed_training_frame_once(project, strategy):
+    queue = project.select(frames=1000, strategy=strategy)
+    assert sorted(entry[:2] for entry in queue) == [("a", n) for n in (25, 75, 125, 175)] + [
+        ("b", n) for n in range(140)
+    ]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_selection_replaces_the_queue(project, strategy):
+    project.select(frames=30)
+    assert len({entry[:2] for entry in project.select(frames=7, strategy=strategy)}) == 7
+    assert project.status().queued_frames == 7
+
+
+def test_a_frame_leaves_the_queue_once_boxed(project, tmp_path):
+    project.select(frames=1000)
+    box(project, film(tmp_path / "again", "a", 0))
+    assert project.status().queued_frames == 140
+
+
+def test_a_uniform_fraction_is_the_published_rule(project):
+    assert [frame for video, frame, _ in project.select(fraction=0.1) if video == "b"] == list(range(0, 140, 10))
+
+
+def test_minutes_buy_frames_at_the_projects_own_rate(project):
+    status = project.status()
+    seconds = 10 * status.train.boxes / status.train.boxed_frames
+    assert len(project.select(minutes=10)) == int(600 / seconds)
+
+
+def test_frame_difference_finds_the_cut(tmp_path):
+    def draw(number, size):
+        return np.full((size[1], size[0], 3), 40 + number + 100 * (number >= 17), np.uint8)
+
+    project = trocar.Project(tmp_path)
+    project.add(clips.write_clip(tmp_path / "cut.mp4", 30, draw=draw))
+    assert [entry.frame for entry in project.select(frames=1, strategy="frame-diff")] == [17]
+
+
+def test_held_out_frames_have_an_even_queue_of_their_own(project):
+    project.select(frames=3)
+    assert Counter(entry.video for entry in project.select(frames=4, test=True)) == {"c": 4}
+    assert project.status().queued_frames == 7
+    with pytest.raises(ProjectError, match="evenly"):
+        project.select(frames=4, test=True, strategy="frame-diff")
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        {},
+        {"frames": 1, "minutes": 1},
+        {"frames": 0},
+        {"fraction": 10},
+        {"minutes": np.nan},
+        {"frames": 1, "strategy": "x"},
+    ],
+)
+def test_a_bad_request_leaves_the_queue(project, request_):
+    project.select(frames=3)
+    with pytest.raises(ProjectError):
+        project.select(**request_)
+    assert project.status().queued_frames == 3
