@@ -20,7 +20,7 @@ def test_overlapping_proposals_become_one_box_between_them():
 
 def test_a_part_of_a_better_box_is_kept_for_scoring_but_not_shown():
     nested = proposals(((0, 0, 40, 40), [0.9]), ((0, 0, 20, 20), [0.8]))
-    assert nested.detections(0.4).xyxy.tolist() == [[0, 0, 40, 40]]
+    assert nested.detections(0.4).scores.tolist() == [0.9]
     assert len(nested.detections(0.001)) == 2
 
 

@@ -14,4 +14,4 @@ DEFAULT_FPS = 25.0
 DEFAULT_POOL = 2000
 """The most unboxed frames that training learns from."""
 DEFAULT_THRESHOLD = 0.4
-"""The score from which a detection is shown and counted. It is fixed, so no project's held-out frames can have tuned it."""
+"""The score from which a detection is shown and counted. It is fixed, so held-out frames cannot tune it."""

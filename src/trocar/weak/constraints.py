@@ -32,9 +32,9 @@ def instance_limits(frames: Iterable[Knowledge], classes: int) -> Ints:
 def pseudo_label(proposals: Proposals, known: Knowledge, limits: Ints, trusted: Bools) -> Knowledge:
     """Complete what is known of a frame with a model's boxes, for the classes that the model is trusted with.
 
-    Boxed classes and verdicts stay as they are. Each class tagged present takes its best free place; if it finds none, it stays
-    unknown. Confident detections are added up to each class's limit. Doubtful ones, and confident ones that a tag or
-    a limit contradicts, become ignore regions, since the tag may be what is wrong.
+    Boxed classes and verdicts stay as they are. Each class tagged present takes its best free place; if it finds none,
+    it stays unknown. Confident detections are added up to each class's limit. Doubtful ones, and confident ones that a
+    tag or a limit contradicts, become ignore regions, since the tag may be what is wrong.
     """
     wanted = trusted & ~known.boxed
     unplaced = wanted & (known.tags == PRESENT)
