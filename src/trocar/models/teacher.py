@@ -5,9 +5,12 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from trocar.core.arrays import Floats, Size
+from trocar.models.device import Device
 from trocar.models.head import Cells, Head
-from trocar.models.network import Network
+from trocar.models.network import Network, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
+from trocar.runtime.proposals import Proposals
 
 PATCH = 14
 _BLOCKS = [8, 11]
@@ -43,6 +46,12 @@ class Teacher(Network):
     def from_features(self, features: Tensor) -> Cells:
         cells: Cells = self.head(features.float().permute(0, 3, 1, 2))
         return cells
+
+    @torch.inference_mode()
+    def propose_from_features(self, features: Floats, picture: Size, device: Device) -> Proposals:
+        with device.autocast():
+            cells = self.from_features(torch.from_numpy(features)[None].to(device.name))
+        return to_proposals(cells, self.input_size(picture), picture)[0]
 
     def forward(self, pixels: Tensor) -> Cells:
         return self.from_features(self.features(pixels))

@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-import torch
 
 from trocar.core.arrays import Bools, Floats, Picture, Size
 from trocar.core.errors import MediaError
 from trocar.core.frames import Knowledge
 from trocar.core.tags import UNKNOWN
 from trocar.models.loop import Run
-from trocar.models.network import Network, to_proposals
+from trocar.models.network import Network
 from trocar.models.plan import Plan
 from trocar.models.student import Student
 from trocar.models.teacher import Teacher
@@ -86,9 +85,7 @@ class DefaultRecipe:
             return
         teacher, lessons = self._teacher(self.unfinished, steps)
         for each, lesson in self._unfinished(lessons, "Labelling with the teacher"):
-            with torch.inference_mode(), self.run.device.autocast():
-                cells = teacher.from_features(torch.from_numpy(lesson.load())[None].to(self.run.device.name))
-            yield each, to_proposals(cells, teacher.input_size(lesson.size), lesson.size)[0]
+            yield each, teacher.propose_from_features(lesson.load(), lesson.size, self.run.device)
 
     def _joint_labels(
         self, student: Student, lessons: Mapping[Example, Lesson[Picture]], teachers: Mapping[Example, Proposals]

@@ -27,9 +27,9 @@ from trocar.project.models import ModelEntry, adopt_model, find_model
 from trocar.project.splits import Footage, footage, stretches
 from trocar.project.store import Store
 from trocar.runtime.card import FORMAT_VERSION, ModelCard, SeenVideo, Training
-from trocar.sampling.pool import candidate_pool
 from trocar.workflows.effort import Effort
-from trocar.workflows.examples import Example, examples
+from trocar.workflows.examples import Example
+from trocar.workflows.pool import pool_by_video
 from trocar.workflows.recipe import DefaultRecipe
 from trocar.workflows.settings import Settings
 
@@ -47,7 +47,8 @@ def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
             "No training frame has a box, and tags alone cannot say where an instrument is.\n"
             "Choose frames with `trocar select --frames 100`, box them, and `trocar import` the labels."
         )
-    pool, revision = _pool(parts, settings.pool), max(part.labels.revision for part in parts)
+    pool = [each for video in pool_by_video(parts, settings.pool) for each in video]
+    revision = max(part.labels.revision for part in parts)
     _warn_of_unboxed(classes, pool)
 
     device = Device.best()
@@ -81,19 +82,6 @@ def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
         with store.writing() as db:
             number = adopt_model(db, folder / "model", settings.recipe, revision, (video.operation for video in videos))
             return find_model(db, number)
-
-
-def _pool(parts: Sequence[Footage], cap: int) -> list[Example]:
-    videos = np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts])
-    rows = candidate_pool(
-        videos,
-        times=np.concatenate([part.times for part in parts]),
-        boxed=np.concatenate([part.labels.is_boxed(part.frames) for part in parts]),
-        tagged=np.concatenate([part.labels.is_tagged(part.frames) for part in parts]),
-        cap=cap,
-    )
-    frames = np.concatenate([part.frames for part in parts])[rows]
-    return [each for number, part in enumerate(parts) for each in examples(part, frames[videos[rows] == number])]
 
 
 def _seen(part: Footage, blocks: Sequence[range]) -> SeenVideo:
