@@ -89,8 +89,9 @@ def test_track20(read, placed, picture, folder, kind, frames):
     assert ("id 1 is taken as frame 0" in labels.notes[0]) == (kind == "video")
 
 
-def test_track20_reports_labels_that_may_be_another_videos(read, placed):
-    notes = " ".join(placed(read("VID31.json", track20(width=854)), 20).notes)
+@pytest.mark.parametrize("name", ["VID31.json", "VID30/vid30.json"])
+def test_track20_reports_labels_that_may_be_another_videos(read, placed, name):
+    notes = " ".join(placed(read(name, track20(width=854)), 20).notes)
     assert all(text in notes for text in ("VID30 and VID31", "pictures of 854×50", "skipped 1 picture"))
 
 

@@ -79,6 +79,10 @@ def test_frames_without_rows_are_empty_only_among_dense_labels(write, read, fram
     assert rule in labels.notes[0]
 
 
+def test_no_rule_is_stated_where_every_frame_has_rows(read):
+    assert read(GT, rows(2, 3, 4)).notes == []
+
+
 def test_seqinfo_gives_name_size_and_length(write, read):
     write("clip/seqinfo.ini", "[Sequence]\nname=case 3\nseqLength=1\nimWidth=64\nimHeight=48")
     [picture] = read(GT, rows(1)).pictures

@@ -75,10 +75,18 @@ def _read_ground_truth(path: Path, given: Sequence[str]) -> LabelSet:
     if sequence.complete:
         if len(pictures) != sequence.length:  # they are counted, so a gap would move every later box
             raise LabelError(f"{path} is for {sequence.length} pictures, but has {len(pictures)}. Export it again.")
-        empty, rule = list(pictures), "every picture was labelled, so those without rows count as empty"
+        empty = [frame for frame in pictures if frame not in rows]
+        rule = "every picture was labelled, so those without rows count as empty" if empty else None
     else:
         empty, rule = _empty_frames(rows, sequence.length)
-    label_set = LabelSet(path, NAME, classes, declares_classes=True, notes=[f"{path}: {rule}."])
+    label_set = LabelSet(
+        path,
+        NAME,
+        classes,
+        declares_classes=True,
+    )
+    if rule:
+        label_set.notes.append(f"{path}: {rule}.")
     for frame in sorted({*rows, *empty}):
         boxes, where = (_boxes(rows[frame]), rows[frame][0].where) if frame in rows else (Boxes.of(), str(path))
         if not pictures:
@@ -137,12 +145,14 @@ def _boxes(rows: Sequence[_Row]) -> Boxes:
     return Boxes.of(xyxy, labels, ignore=ignore, tracks=tracks)
 
 
-def _empty_frames(boxed: Collection[int], length: int | None) -> tuple[list[int], str]:
-    """The frames without rows that count as empty, and the rule in words.
+def _empty_frames(boxed: Collection[int], length: int | None) -> tuple[list[int], str | None]:
+    """The frames without rows that count as empty, and the rule in words if there was a gap to apply it to.
 
     MOT says that a gap means absence, but tools also write it for videos of which only a few frames were looked at.
     """
     span = range(1, length + 1) if length else range(min(boxed), max(boxed) + 1)
+    if len(boxed) == len(span):
+        return [], None
     counts = f"{len(boxed)} of frames {span[0]} to {span[-1]} have rows"
     if len(boxed) < len(span) * DENSE:
         return [], f"only {counts}, so frames without rows stay unlabelled"
