@@ -97,6 +97,13 @@ def test_commands_that_start_a_project_at_once_share_it(tmp_path):
     assert sorted(videos_of(Project(tmp_path / "project"))) == ["v0", "v1", "v2", "v3"]
 
 
+def test_a_first_transaction_never_replaces_a_project_that_was_started_meanwhile(tmp_path):
+    project = Project(tmp_path / "project")
+    with pytest.raises(ProjectError, match="has just started"), Store(project.folder).starting(keep=True):
+        project.add(write_clip(tmp_path / "a.mp4", 3))
+    assert list(videos_of(project)) == ["a"]
+
+
 def test_a_command_gives_up_on_a_project_that_stays_busy(project, monkeypatch):
     monkeypatch.setattr(store, "BUSY_SECONDS", 0.05)
     with Store(project.folder).writing(), pytest.raises(ProjectError, match="Another command is using the project"):

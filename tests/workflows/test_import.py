@@ -208,6 +208,20 @@ def test_a_dry_run_makes_no_project(empty, tmp_path):
     assert not empty.folder.exists()
 
 
+def test_a_refused_first_import_makes_no_project(empty, tmp_path):
+    write_sequence(tmp_path / "set", "a", [1])
+    with pytest.raises(LabelError, match="is for a picture of"):
+        empty.import_labels(coco(tmp_path / "set" / "a.json", {"a_000001.png": [("hook", BOX)]}, size=(50, 50)))
+    assert not empty.folder.exists()
+
+
+def test_a_first_import_keeps_the_pictures_inside_the_project_by_relative_path(empty, tmp_path):
+    write_sequence(empty.folder / "set", "a", [1])
+    empty.import_labels(voc(empty.folder / "set" / "a_000001.xml", ("hook", BOX)))
+    moved = Project(empty.folder.rename(tmp_path / "moved"))
+    assert (moved.videos.problems(), boxes_of(moved, "a")) == ({}, {1: {"hook": [BOX]}})
+
+
 def test_a_persons_boxes_give_way_only_on_request(project, tmp_path, hook):
     project.import_labels(hook("first", {1: BOX, 2: BOX, 3: BOX}))
     draw(project, "v", 1, "hook", [1, 1, 9, 9])

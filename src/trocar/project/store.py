@@ -57,6 +57,21 @@ class Store:
             self._connect().close()
 
     @contextmanager
+    def starting(self, keep: bool) -> Iterator[Transaction]:
+        """A new project's first transaction. It runs in memory, so that nothing is left behind if it fails."""
+        self.refuse_loss()
+        with self._explained(), closing(self._connect(":memory:")) as db:
+            self._begin(db, "BEGIN")
+            yield db
+            db.execute("COMMIT")
+            if keep:
+                self.create()
+                with self._locked() as stored:
+                    if _version(stored):
+                        raise ProjectError(f"Another command has just started {self.folder}. Run this one again.")
+                    db.backup(stored)
+
+    @contextmanager
     def reading(self) -> Iterator[Transaction]:
         with self._transaction("BEGIN") as db:
             yield db
@@ -90,14 +105,11 @@ class Store:
                 raise ProjectError(f"{snapshot} is damaged. Nothing was changed. Restore another snapshot.")
         with self._explained():
             try:
-                with closing(self._connect()) as db:
-                    # A copy cannot be made inside a transaction, so keep the lock beyond one.
-                    db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
-                    with ExitStack() as stack:
-                        if _version(db):
-                            stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
-                        with closing(sqlite3.connect(snapshot)) as earlier:
-                            earlier.backup(db)
+                with self._locked() as db, ExitStack() as stack:
+                    if _version(db):
+                        stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
+                    with closing(sqlite3.connect(snapshot)) as earlier:
+                        earlier.backup(db)
             except sqlite3.DatabaseError as error:
                 if _code(error) not in _DAMAGED:
                     raise
@@ -111,20 +123,30 @@ class Store:
         if not self.file.exists():
             raise ProjectError(f"There is no project in {self.folder}. Start one with `trocar add VIDEO...`.")
         with self._explained(), closing(self._connect()) as db:
-            self._migrate(db)
-            db.execute("PRAGMA foreign_keys = ON")
-            db.execute(begin)
+            self._begin(db, begin)
             yield db
             db.execute(end)
+
+    def _begin(self, db: Transaction, begin: str) -> None:
+        self._migrate(db)
+        db.execute("PRAGMA foreign_keys = ON")
+        db.execute(begin)
+
+    @contextmanager
+    def _locked(self) -> Iterator[Transaction]:
+        """For copying, which cannot be done inside a transaction: the lock is kept beyond one."""
+        with closing(self._connect()) as db:
+            db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+            yield db
 
     def refuse_loss(self) -> None:
         """An empty project must not take the place of one that a snapshot could bring back."""
         if not (self.file.exists() and self.file.stat().st_size) and snapshots.list_snapshots(self.folder):
             raise ProjectError(f"{self.file} is gone or empty. {_REMEDIES[sqlite3.SQLITE_CORRUPT]}")
 
-    def _connect(self) -> Transaction:
+    def _connect(self, database: str | None = None) -> Transaction:
         # The default rollback journal stays: projects live on network shares, where WAL is unsafe.
-        db = sqlite3.connect(self.file, BUSY_SECONDS, isolation_level=None, factory=Transaction)
+        db = sqlite3.connect(database or self.file, BUSY_SECONDS, isolation_level=None, factory=Transaction)
         db.folder = self.folder
         return db
 

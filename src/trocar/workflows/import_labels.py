@@ -1,11 +1,9 @@
 """`import`: attach boxes and tags from label files to the project's frames, all or nothing."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -61,23 +59,15 @@ def import_labels(
         raise LabelError(f"{sheet}: a contact sheet is a JPEG picture. Give a name that ends in .jpg.")
     if not (sets := read_labels(paths, label_format, classes)):
         raise LabelError("Nothing was given to import. Name a label file or a folder of them.")
-    with _transaction(store, dry_run, may_create=any(labels.has_media for labels in sets)) as db:
+    if not store.file.exists() and any(labels.has_media for labels in sets):
+        transaction = store.starting(keep=not dry_run)
+    else:
+        transaction = store.rehearsing() if dry_run else store.writing()
+    with transaction as db:
         result = _Import(db, sets, overwrite).run(sheet)
     if dry_run:
         result.number = None
     return result
-
-
-@contextmanager
-def _transaction(store: Store, dry_run: bool, may_create: bool) -> Iterator[Transaction]:
-    if may_create and dry_run and not store.file.exists():
-        with TemporaryDirectory() as scratch, _transaction(Store(Path(scratch)), False, may_create) as db:
-            yield db
-        return
-    if may_create:
-        store.create()
-    with store.rehearsing() if dry_run else store.writing() as db:
-        yield db
 
 
 class _Import:
