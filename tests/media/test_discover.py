@@ -7,7 +7,9 @@ import pytest
 from clips import number_of, write_clip, write_sequence
 
 from trocar.core.errors import MediaError
-from trocar.media.discover import discover, distinct_name, restore
+from trocar.media.discover import discover, distinct_name
+from trocar.media.sequence import ImageSequence
+from trocar.media.video import VideoFile
 
 
 def contents(discovery):
@@ -116,7 +118,7 @@ def test_sources_are_restored_where_they_now_lie(tmp_path):
     write_sequence(tmp_path / "old", "b", [20, 29])
     sources = [found.source for found in discover([tmp_path / "old"]).found]
     paths = tmp_path / "new" / "a.mp4", tmp_path / "new"
-    restored = [restore(source.kind, path, source.table()) for source, path in zip(sources, paths, strict=True)]
+    restored = [source.restore(path, source.table()) for source, path in zip(sources, paths, strict=True)]
     assert [source.size() for source in restored] == [(96, 64)] * 2
     (tmp_path / "old").rename(tmp_path / "new")
     assert [number_of(source.picture(29)) for source in restored] == [29, 29]
@@ -139,19 +141,16 @@ def test_tables_of_version_1_stay_readable():
         pixel_aspect=[3, 4],
         file_bytes=2000,
     )
-    video = restore("video", Path("a.mp4"), video_table)
+    video = VideoFile.restore(Path("a.mp4"), video_table)
     assert (video.times.tolist(), video.size(), video.pixel_aspect) == ([0, 0.04, 0.24], (576, 720), 0.75)
 
-    images = restore(
-        "images", Path("a"), stored(version=1, frames=[5, 5], names=["5.png", "10.png"], fps=5, size=[8, 6])
+    images = ImageSequence.restore(
+        Path("a"), stored(version=1, frames=[5, 5], names=["5.png", "10.png"], fps=5, size=[8, 6])
     )
     assert (images.times.tolist(), images.size(), images.file(10)) == ([1, 2], (8, 6), Path("a", "10.png"))
 
 
-@pytest.mark.parametrize(
-    ("kind", "table", "cause"),
-    [("video", stored(version=2), "newer release"), ("video", b"?", "damaged"), ("dicom", b"", "does not know")],
-)
-def test_a_table_that_cannot_be_read_says_why(kind, table, cause):
+@pytest.mark.parametrize(("table", "cause"), [(stored(version=2), "newer release"), (b"?", "damaged")])
+def test_a_table_that_cannot_be_read_says_why(table, cause):
     with pytest.raises(MediaError, match=cause):
-        restore(kind, Path("a.mp4"), table)
+        VideoFile.restore(Path("a.mp4"), table)

@@ -27,6 +27,28 @@ def test_frame_of(name, expected):
     assert frame_of(name) == expected
 
 
+@pytest.mark.parametrize(
+    ("original", "sequence"),
+    [
+        ("c1_mp4-12_jpg", "c1.rf"),
+        ("Case-1_MOV-0012_jpg", "Case-1.rf"),
+        ("v03_002075_png", "v03.rf"),
+        ("v03_002075_flip_jpg", "v03.rf"),
+        (f"c1_mp4-12_jpg.rf.{'c3' * 16}_jpg", "c1.rf"),
+        ("frame_0042_jpg", "pictures.rf"),
+        ("20240131093000_jpg", "pictures.rf"),
+        ("liver_jpeg", "liver.rf"),
+    ],
+)
+def test_roboflows_copies_of_a_picture_are_different_frames_of_one_sequence(original, sequence):
+    names, frames = zip(
+        *(frame_of(f"{original}.rf.{mark}.jpg") for mark in ("a1" * 16, "b1" * 16, "Zx" * 10)), strict=True
+    )
+    assert set(names) == {sequence}
+    assert len(set(frames)) == 3
+    assert max(frames) < 2**53
+
+
 @quick
 @given(st.from_regex(r"[vé手][a-h0-9_]{0,6}[0-9]", fullmatch=True), st.integers(0, 10**12), st.integers(0, 15))
 def test_a_prefix_and_a_number_come_back_whatever_the_padding(prefix, number, width):

@@ -3,10 +3,12 @@ import shutil
 import pytest
 from clips import numbered_picture, write_clip, write_sequence
 from PIL import Image
-from project.projects import BOX, boxes_of, coco, contents, videos_of, write
+from project.projects import BOX, boxes_of, coco, contents, videos_of, voc, write
 
 from trocar import Project
 from trocar.core.errors import MediaError, ProjectError
+from trocar.project import videos
+from trocar.project.store import Store
 
 
 @pytest.fixture
@@ -64,9 +66,9 @@ def test_namesakes_are_told_apart_by_their_folders(project, tmp_path, together):
     clips = [write_clip(tmp_path / f"case{n}" / "video.mp4", 3 + n) for n in (1, 2)]
     for batch in [clips] if together else [[clip] for clip in clips]:
         project.add(*batch)
-    videos = project.status().videos
-    assert [video.name for video in videos] == ["case1/video", "case2/video"]
-    assert len({video.operation for video in videos}) == 2
+    names = videos_of(project)
+    assert list(names) == ["case1/video", "case2/video"]
+    assert len(set(names.values())) == 2
 
 
 def test_the_parts_of_an_operation_stay_on_one_side(project, tmp_path):
@@ -112,6 +114,25 @@ def test_two_sequences_that_take_their_name_from_one_folder_stay_two(project, tm
     write_sequence(tmp_path / "case", "frame", [1, 2])
     write_sequence(tmp_path / "case", "img", [2, 3, 4])
     assert [video.frames for video in project.add(tmp_path / "case").videos] == [2, 3]
+
+
+def test_a_kind_of_video_from_a_newer_release_is_named(project, tmp_path):
+    project.add(write_clip(tmp_path / "a.mp4", 3))
+    with Store(project.folder).writing() as db:
+        db.execute("UPDATE videos SET kind = 'dicom'")
+    with pytest.raises(MediaError, match=r"a\.mp4 is a kind of video \(dicom\)"):
+        project.videos.problems()
+
+
+def test_the_work_per_video_does_not_grow_with_their_number(project, tmp_path, monkeypatch):
+    made, video, count = [], videos.Video, 40
+    monkeypatch.setattr(videos, "Video", lambda *fields: made.append(fields) or video(*fields))
+    for n in range(count):
+        write_sequence(tmp_path / "set", f"v{n}", [n])
+        voc(tmp_path / "set" / f"v{n}_{n:06d}.xml", ("hook", BOX))
+    assert len(project.add(tmp_path / "set").videos) == count
+    assert len(Project(tmp_path / "other").import_labels(tmp_path / "set").new_videos) == count
+    assert len(made) < 10 * count
 
 
 def test_a_project_moves_with_the_videos_inside_it(project, tmp_path):

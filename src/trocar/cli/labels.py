@@ -85,7 +85,7 @@ def import_(
         "Earlier labels replaced on": result.replaced_frames and counted(result.replaced_frames, "frame"),
         "A person's labels kept on": result.kept_frames and counted(result.kept_frames, "frame"),
         "New classes": ", ".join(result.new_classes),
-        "New training videos": ", ".join(result.new_videos),
+        "New videos": ", ".join(result.new_videos),
         "Contact sheet": sheet,
         "To undo": result.number and f"trocar imports --undo {result.number}",
         "Stored": not result.number and ("nothing, in a dry run" if dry_run else "nothing new"),

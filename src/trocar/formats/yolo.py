@@ -146,10 +146,6 @@ def _read_folder(folder: Path, files: Sequence[Path], names: _Names) -> LabelSet
     if unlabelled := len(pictures.keys() - {file.stem for file in files}):
         label_set.notes.append(f"{folder}: {counted(unlabelled, 'picture')} without a label file stay unlabelled.")
     label_set.notes.append(f"{folder}: the names of its classes are from {names.source}.")
-    if any(".rf." in file.name for file in files):
-        label_set.notes.append(
-            f"{folder}: Roboflow splits by picture and may add altered copies. Hold out whole operations instead."
-        )
     return label_set
 
 

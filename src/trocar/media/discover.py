@@ -17,8 +17,6 @@ from trocar.media.source import Source
 from trocar.media.stills import PICTURE_SUFFIXES, read_size
 from trocar.media.video import VideoFile
 
-__all__ = ["Discovery", "Found", "discover", "distinct_name", "frame_of", "restore"]
-
 VIDEO_SUFFIXES = frozenset(
     {".264", ".265", ".3gp", ".asf", ".avi", ".dv", ".flv", ".h264", ".h265", ".hevc", ".m2t", ".m2ts", ".m2v", ".m4v"}
     | {".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
@@ -83,14 +81,6 @@ def distinct_name(found: Found, taken: Collection[str]) -> str:
     prefixed = accumulate(folders, lambda name, folder: f"{folder}/{name}", initial=found.name)
     numbered = (f"{found.name}-{number}" for number in count(2))
     return next(name for name in chain(prefixed, numbered) if name not in taken)
-
-
-def restore(kind: str, path: Path, table: bytes) -> Source:
-    """Open a source again from its `kind`, `path` and `table()`, without touching the disk."""
-    for source in (VideoFile, ImageSequence):
-        if source.kind == kind:
-            return source.restore(path, table)
-    raise MediaError(f"{path} is a kind of video ({kind}) that this release does not know. Upgrade Trocar to read it.")
 
 
 def _media_files(path: Path, discovery: Discovery) -> list[Path]:

@@ -1,6 +1,8 @@
 """What the names of pictures and folders say about the video that they belong to."""
 
 import re
+import unicodedata
+import zlib
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -9,6 +11,14 @@ _LAST_NUMBER = re.compile(r"(|.*[^0-9])([0-9]{1,18})([^0-9]*)", re.DOTALL)  # 18
 _PICTURE_WORD = r"(?:frame|frm|image|img|picture|pic|still)s?"
 _ENDS_IN_PICTURE_WORD = re.compile(rf"(?<![^\W\d_]){_PICTURE_WORD}$", re.IGNORECASE)
 _SILENT_FOLDER = re.compile(rf"(?:jpe?g|png|rgb|raw|left)?[ _-]?(?:{_PICTURE_WORD})|img1|jpe?g|png|rgb", re.IGNORECASE)
+
+_ROBOFLOW = re.compile(  # the middle part is there if an export was uploaded again
+    r"(?P<picture>(?P<original>.+?)(?:_(?:jpe?g|png|bmp|webp|tiff?))?(?:[._-]rf[._-][0-9a-f]{32}.*)?\.rf\.[0-9a-z]+)"
+    r"(?P<tail>[ _-].*|)",
+    re.IGNORECASE,
+)
+_ROBOFLOW_MARK = ".rf"
+_VIDEO_TYPE = re.compile(r"_(?:mp4|m4v|mov|avi|mkv|mpe?g|wmv|webm|m?ts)$", re.IGNORECASE)
 
 
 class PictureName(NamedTuple):
@@ -20,9 +30,22 @@ class PictureName(NamedTuple):
 
     @classmethod
     def of(cls, stem: str) -> "PictureName":
+        if match := _ROBOFLOW.fullmatch(stem):
+            return cls._of_roboflow(match["picture"], cls.of(match["original"]), match["tail"])
         if match := _LAST_NUMBER.fullmatch(stem):
             return cls(match[1], int(match[2]), match[3])
         return cls(stem, None, "")
+
+    @classmethod
+    def _of_roboflow(cls, stem: str, original: "PictureName", tail: str) -> "PictureName":
+        """`c1_mp4-12_jpg.rf.HASH` is in the sequence `c1.rf`, since 12 need not be a frame of `c1`.
+
+        Altered copies differ only in their hashes, so nine digits of the whole name follow the 12 and give each
+        a frame of its own. The result stays within the whole numbers that JavaScript can hold.
+        """
+        video = _VIDEO_TYPE.sub("", original._replace(tail="").prefix) or "pictures"
+        frame = original.frame % 10**6 * 10**9 + zlib.crc32(ascii(stem).encode()) % 10**9
+        return cls(video + _ROBOFLOW_MARK, frame, tail)
 
     @property
     def frame(self) -> int:
@@ -41,6 +64,16 @@ def frame_of(file_name: str) -> tuple[str, int]:
     """A picture's sequence and frame: `("v03", 2075)` for `v03_002075.jpg`, and `("", 42)` for `frame_0042.png`."""
     name = PictureName.of(PurePosixPath(file_name).stem)
     return name.prefix, name.frame
+
+
+def is_from_roboflow(video: str) -> bool:
+    return video.endswith(_ROBOFLOW_MARK)
+
+
+def recording_key(video: str) -> str:
+    """What a video's name shares with that of its stills, also where Roboflow has replaced the punctuation."""
+    name = unicodedata.normalize("NFC", video.rpartition("/")[2].removesuffix(_ROBOFLOW_MARK))
+    return re.sub(r"[\W_]+", " ", name).strip().casefold()
 
 
 def telling_folders(folder: Path) -> list[str]:

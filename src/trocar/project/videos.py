@@ -6,7 +6,7 @@ from pathlib import Path
 
 from trocar.core.arrays import Size
 from trocar.core.choices import Split
-from trocar.core.errors import ProjectError
+from trocar.core.errors import MediaError, ProjectError
 from trocar.media.checked import CHECKED, CheckedSource
 from trocar.media.source import Source
 from trocar.project.store import Transaction
@@ -29,9 +29,18 @@ class Video:
 
 def list_videos(db: Transaction) -> list[Video]:
     """In the order they were added."""
+    return _select(db, "ORDER BY videos.id")
+
+
+def read_video(db: Transaction, video_id: int) -> Video:
+    return _select(db, "WHERE videos.id = ?", video_id)[0]
+
+
+def _select(db: Transaction, clause: str, *parameters: object) -> list[Video]:
     rows = db.execute(
-        """SELECT videos.id, videos.name, operations.name, split, kind, path, content_hash, frames, width, height, fps
-        FROM videos JOIN operations ON operations.id = operation_id ORDER BY videos.id"""
+        f"""SELECT videos.id, videos.name, operations.name, split, kind, path, content_hash, frames, width, height, fps
+        FROM videos JOIN operations ON operations.id = operation_id {clause}""",
+        parameters,
     )
     return [
         Video(number, name, operation, split, kind, db.folder / path, content_hash, frames, Size(width, height), fps)
@@ -49,6 +58,10 @@ def find_videos(videos: Sequence[Video], name: str) -> list[Video]:
 
 def open_source(db: Transaction, video: Video) -> CheckedSource:
     """This touches no file. The source refuses to give pictures if its content is not what was added."""
+    if video.kind not in CHECKED:
+        raise MediaError(
+            f"{video.path} is a kind of video ({video.kind}) that this release does not know. Upgrade Trocar."
+        )
     (table,) = db.execute("SELECT content FROM frame_tables WHERE video_id = ?", (video.id,)).fetchone()
     source = CHECKED[video.kind].restore(video.path, table)
     source.expected_hash = video.content_hash
@@ -79,9 +92,9 @@ def rename_video(db: Transaction, video: Video, name: str) -> None:
 def delete_video(db: Transaction, video: Video) -> None:
     """Its labels go with it. Its files stay, and so do the masks that other videos share."""
     _remember(db, video)
-    for heir in db.column("SELECT id FROM videos WHERE id != ? AND (width, height) = (?, ?)", video.id, *video.size)[
-        :1
-    ]:
+    for heir in db.column(
+        "SELECT id FROM videos WHERE id != ? AND width = ? AND height = ? LIMIT 1", video.id, *video.size
+    ):
         db.execute("UPDATE masks SET video_id = ? WHERE video_id = ? AND is_shared", (heir, video.id))
     db.execute("DELETE FROM videos WHERE id = ?", (video.id,))
 
@@ -109,7 +122,8 @@ def _remember(db: Transaction, video: Video) -> None:
 def _operation_id(db: Transaction, name: str, split: Split) -> int:
     db.execute(
         """INSERT INTO operations (name, split) VALUES (?, ?)
-        ON CONFLICT (name) DO UPDATE SET split = excluded.split WHERE id NOT IN (SELECT operation_id FROM videos)""",
+        ON CONFLICT (name) DO UPDATE SET split = excluded.split
+        WHERE split != excluded.split AND NOT EXISTS (SELECT 1 FROM videos WHERE operation_id = operations.id)""",
         (name, split),
     )
     return db.column("SELECT id FROM operations WHERE name = ?", name)[0]

@@ -1,8 +1,8 @@
 """Which videos are parts of one operation: proposed from their names, or read from a table."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -74,18 +74,19 @@ def propose(videos: Sequence[Video]) -> list[Placement]:
             by_folder[video.path.parent].append(video)
 
     placements, taken = [], set(by_operation)
+    subfolders = Counter(folder.parent for folder in by_folder)
     for folder, neighbours in by_folder.items():
         wholes = defaultdict(list)
         for video in neighbours:
             wholes[_whole(video.name)].append(video)
         groups = {name: parts for name, parts in wholes.items() if len(parts) > 1}
         name = next(iter(telling_folders(folder)), "")
-        is_case = any(other.parent == folder.parent for other in by_folder.keys() - {folder})
+        is_case = subfolders[folder.parent] > 1
         files = {video.path for video in neighbours}  # sequences in one flat folder are a data set, not a case
         if not groups and len(files) > 1 and name and is_case and not _COLLECTION.fullmatch(name):
             groups = {name: neighbours}
         for name, parts in groups.items():
-            while name in taken - {video.operation for video in parts}:
+            while name in taken and name not in {video.operation for video in parts}:
                 name = f"{folder.name}/{name}"
             taken.add(name)
             placements += [Placement(video, name) for video in parts]
@@ -102,8 +103,10 @@ def read_table(path: Path, videos: Sequence[Video]) -> list[Placement]:
     """The columns are `path`, `operation` and perhaps `split`, in any order. An empty cell changes nothing."""
     placements: dict[Video, Placement] = {}
     spelling: dict[str, str] = {}  # "Case 1" and "case 1" on two sides would be a leak
+    by_name, by_ending = {tidy(video.name): video for video in videos}, _by_ending(videos)
     for where, cells in _records(path):
-        video, split = _video_at(cells["path"], where, videos), cells.get("split", "").casefold()
+        video = by_name.get(cells["path"]) or _video_at(cells["path"], where, by_ending)
+        split = cells.get("split", "").casefold()
         if split not in _SPLITS:
             raise ProjectError(f"{where}: the split is {cells['split'][:40]!r}. Write train or test, or nothing.")
         operation = spelling.setdefault(cells["operation"].casefold(), cells["operation"])
@@ -124,17 +127,20 @@ def _records(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
             yield where, {heading.casefold(): tidy(cell) for heading, cell in zip(table.headings, cells, strict=False)}
 
 
-def _video_at(cell: str, where: str, videos: Sequence[Video]) -> Video:
-    """By its name, or by as much of the end of its path as the cell gives, with either kind of slash."""
-    tail = tuple(part for part in PureWindowsPath(cell).parts if part != "..")
-    named = [video for video in videos if tidy(video.name) == cell]
-    match named or [video for video in videos if tail and _ends_in(video.path, tail)]:
+def _by_ending(videos: Sequence[Video]) -> dict[tuple[str, ...], list[Video]]:
+    endings = defaultdict(list)
+    for video in videos:
+        parts = PureWindowsPath(tidy(str(video.path))).parts
+        for start in range(len(parts)):
+            endings[parts[start:]].append(video)
+    return endings
+
+
+def _video_at(cell: str, where: str, by_ending: Mapping[tuple[str, ...], Sequence[Video]]) -> Video:
+    """By as much of the end of its path as the cell gives, with either kind of slash."""
+    match by_ending.get(tuple(part for part in PureWindowsPath(cell).parts if part != "..")):
         case [video]:
             return video
         case [one, other, *_]:
             raise ProjectError(f"{where}: {cell} could be {one.name} or {other.name}. Write the video's name instead.")
     raise ProjectError(f"{where}: the project has no video at {cell[:200]!r}. `trocar add` it, or remove the row.")
-
-
-def _ends_in(path: Path, tail: tuple[str, ...]) -> bool:
-    return PureWindowsPath(tidy(str(path))).parts[-len(tail) :] == tail

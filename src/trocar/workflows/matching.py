@@ -9,19 +9,18 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from trocar.core.arrays import Picture, Size
-from trocar.core.choices import DEFAULT_FPS
-from trocar.core.errors import LabelError
+from trocar.core.errors import LabelError, MediaError
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet, resolve
-from trocar.media.discover import Found, discover, frame_of
+from trocar.media.discover import Found, discover
 from trocar.media.files import absolute
+from trocar.media.names import frame_of
 from trocar.media.sequence import ImageSequence
 from trocar.media.stills import PICTURE_SUFFIXES, read_picture
 from trocar.project.store import Transaction
-from trocar.project.videos import Video, list_videos, open_source
+from trocar.project.videos import Video, open_source
 from trocar.runtime.preprocess import resize
-from trocar.workflows.add import is_named_by_files, register
-from trocar.workflows.naming import file_stem, plain_name, tidy
+from trocar.workflows.registry import Registry
 
 _COMPARED_PICTURES = 3
 _THUMBNAIL = Size(48, 32)
@@ -30,14 +29,12 @@ _SAME_PICTURE = 3.0  # mean difference in levels; encoding again costs about 1
 
 class Matcher:
     def __init__(self, db: Transaction) -> None:
-        self._db = db
-        self._videos = list_videos(db)
+        self._registry = Registry(db)
         self.source = cache(lambda video: open_source(db, video))
-        self._scan = cache(lambda path: discover([path], DEFAULT_FPS))
+        self._scan = cache(_scan)
 
     def video(self, name: str, labels: Path) -> Video | None:
-        exact = [video for video in self._videos if video.name == name]
-        return _nearest(exact or self._named(name), name, labels)
+        return self._registry.called(name) or _nearest(self._registry.named(name), name, labels)
 
     def placed(self, labels: LabelSet) -> LabelSet:
         """The set with every label on a frame, also those that it gives by time."""
@@ -65,16 +62,12 @@ class Matcher:
             else:
                 yield self._register(media) if media else self.video(target.video, labels.path), group
 
-    def _named(self, name: str) -> list[Video]:
-        name = tidy(name).casefold()
-        return [video for video in self._videos if name in (plain_name(video.name), file_stem(video.name).casefold())]
-
     def _video_of_stills(self, target: str, group: Sequence[tuple[int, BoxedPicture]], labels: Path) -> Video | None:
         prefix, _ = frame_of(target)
         exported_as = PurePosixPath(target).stem.rpartition("_")[0]
-        candidates = dict.fromkeys(self._named(prefix) + self._named(exported_as))
+        candidates = dict.fromkeys(self._registry.named(prefix) + self._registry.named(exported_as))
         if not prefix:
-            candidates |= dict.fromkeys(video for video in self._videos if self._has_bare_numbers(video))
+            candidates |= dict.fromkeys(self._registry.with_bare_numbers())
         frames = np.array([frame for frame, _ in group])
         shown = {video: np.isin(frames, self.source(video).frames) for video in candidates}
         videos = [video for video in candidates if shown[video].any()]
@@ -88,10 +81,6 @@ class Matcher:
             return _nearest(alike, target, labels)
         return self._register(media)
 
-    def _has_bare_numbers(self, video: Video) -> bool:
-        source = self.source(video)
-        return isinstance(source, ImageSequence) and not is_named_by_files(source)
-
     def _shows(self, video: Video, group: Sequence[tuple[int, BoxedPicture]]) -> bool:
         """Whether a sample of the pictures that came with the labels are those frames of the video."""
         rows = np.unique(np.linspace(0, len(group) - 1, _COMPARED_PICTURES).astype(int))
@@ -102,21 +91,22 @@ class Matcher:
 
     def _register(self, file: Path) -> Video | None:
         """Add the one video or sequence that has this file, and none of its neighbours, which may be test videos."""
-        discovery = self._scan(file.parent if file.suffix.lower() in PICTURE_SUFFIXES else file)
-        added = register(self._db, [found for found in discovery.found if _holds(found, file)])
-        if added.videos:
-            self._videos = list_videos(self._db)
-            return added.videos[0]
-        if failures := added.failures + discovery.failures:
+        holders, failures = self._scan(file.parent if file.suffix.lower() in PICTURE_SUFFIXES else file)
+        if found := holders.get(absolute(file)):
+            return self._registry.admit(found)
+        if failures:
             raise failures[0]
         return None
 
 
-def _holds(found: Found, file: Path) -> bool:
-    source, (_, frame) = found.source, frame_of(file.name)
-    if not isinstance(source, ImageSequence):
-        return source.path == absolute(file)
-    return source.path == absolute(file.parent) and frame in source.frames and source.file(frame).name == file.name
+def _scan(path: Path) -> tuple[dict[Path, Found], list[MediaError]]:
+    """The video or sequence of each file there, and what could not be read."""
+    discovery, holders = discover([path]), {}
+    for found in discovery.found:
+        source = found.source
+        files = map(source.file, source.frames.tolist()) if isinstance(source, ImageSequence) else [source.path]
+        holders |= dict.fromkeys(files, found)
+    return holders, discovery.failures
 
 
 def _alike(a: Picture, b: Picture) -> bool:

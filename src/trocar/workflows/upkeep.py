@@ -14,9 +14,9 @@ from trocar.project.labels import class_names
 from trocar.project.snapshots import Snapshot, list_snapshots
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, delete_video, find_videos, list_videos, open_source
-from trocar.workflows.add import relink
 from trocar.workflows.grouping import Placement, propose, read_table, regroup
 from trocar.workflows.naming import operation_name
+from trocar.workflows.registry import relink
 
 
 @dataclass(frozen=True)
