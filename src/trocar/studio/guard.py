@@ -1,6 +1,5 @@
 """Who may talk to the studio: a page on this machine, or at the end of a tunnel to it, that has the token."""
 
-import os
 import re
 import secrets
 from pathlib import Path
@@ -24,11 +23,11 @@ _HEADERS = {
 
 def project_token(folder: Path) -> str:
     """Kept with the project, for its owner's eyes only, so that an open tab outlives a restart."""
-    with open(folder / TOKEN_FILE, "a+", encoding="ascii", opener=lambda *how: os.open(*how, 0o600)) as file:
-        file.seek(0)
-        if not (token := file.read().strip()):
-            file.write(token := secrets.token_urlsafe(32))
-    return token
+    file = folder / TOKEN_FILE
+    file.touch(0o600)
+    if not file.read_text(encoding="utf-8"):
+        file.write_text(secrets.token_urlsafe(32), encoding="utf-8")
+    return file.read_text(encoding="utf-8")
 
 
 class Guard:

@@ -19,7 +19,11 @@ class State:
         self.store, self.library = store, Library(store)
         self.assistant = Assistant(store, settings if proposals else None)
         self.training = Training(store.folder, settings)
-        self.frames, self.clips, self.crops = Leases[FrameId](), Leases[Clip](), Leases[tuple[FrameId, int]]()
+        self.frames = Leases[tuple[FrameId, bool]]()
+        """A frame, and whether it is held as one that was passed on."""
+        self.clips = Leases[Clip]()
+        self.crops = Leases[tuple[FrameId, int]]()
+        """A frame and a class."""
 
 
 async def _state(request: Request) -> State:

@@ -40,7 +40,10 @@ def take(studio: Studio, wish: Take) -> dict[str, object]:
         entries = read_entries(db, wish.split)
     keep, guesses = [frame.key for frame in wish.keep], studio.assistant.guesses() if wish.split == "train" else {}
     order = working_order(entries, wish.annotator, wish.surgeon, guesses)
-    taken = studio.frames.take(wish.annotator, order, wish.count, keep)
+    # To the surgeon a passed frame is a new item, which whoever passed it on does not hold.
+    passed = {entry.frame for entry in entries if entry.state == "passed" and wish.surgeon}
+    wanted, kept = ([(frame, frame in passed) for frame in frames] for frames in (order, keep))
+    taken = [frame for frame, _ in studio.frames.take(wish.annotator, wanted, wish.count, kept)]
     if wish.split == "train":
         studio.assistant.expect([*keep, *taken, *order[:_PREPARED_FRAMES]])
     return {"frames": [frame._asdict() for frame in taken], "left": len(order)}

@@ -27,7 +27,7 @@ class Save(Timed):
 
 @router.post("/crops/take")
 def take(studio: Studio, wish: Take) -> dict[str, object]:
-    studio.assistant.watch([])  # a video that nobody is playing any more must not hold up the search for crops
+    studio.assistant.wake()
     with studio.store.reading() as db:
         parts = studio.library.footage(db, "train")
     crops = open_crops(parts, studio.assistant.guesses())

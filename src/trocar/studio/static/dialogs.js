@@ -10,7 +10,8 @@ export function dialog({ title, button, submit, kind = "", required = false }, .
   const problem = h("p.problem", { role: "alert" });
   const actions = h("div.actions", {}, h("button.primary", {}, button));
   const form = h("form", {}, h("h2", {}, title), ...content, problem, actions);
-  const element = h("dialog", { className: kind, oncancel: (event) => required && event.preventDefault() }, form);
+  const element = h("dialog", { className: kind }, form);
+  if (required) element.oncancel = (event) => event.preventDefault();
   form.onsubmit = async (event) => {
     event.preventDefault();
     try {

@@ -6,7 +6,7 @@ const REACH = 7; // screen pixels from an edge that still grab it
 const SMALLEST = 4; // screen pixels; a shorter drag is a click
 const CURSORS = { 0: "ew", 2: "ew", 1: "ns", 3: "ns", "0,1": "nwse", "2,3": "nwse", "2,1": "nesw", "0,3": "nesw" };
 
-/** Edits anything with `picture`, `size`, `boxes` and `edit(boxes)`. Fires `select`. */
+/** Edits anything with `picture`, `size`, `boxes` and `edit(boxes)`. Its `outlines` are only shown. Fires `select`. */
 export class Editor extends EventTarget {
   #stage;
   #drag = null;
@@ -70,14 +70,14 @@ export class Editor extends EventTarget {
 
   draw() {
     if (!this.sheet) return;
-    const { picture, size } = this.sheet;
+    const { picture, size, outlines = [] } = this.sheet;
     let [boxes, selected] = [this.sheet.boxes, this.box];
     if (this.#drag?.xyxy) {
       const { index, xyxy } = this.#drag;
       selected = { label: this.pen, ...boxes[index], xyxy, score: 1 };
       boxes = index < 0 ? [...boxes, selected] : boxes.with(index, selected);
     }
-    this.#stage.show({ picture, size, boxes, selected, guides: this.#pointer });
+    this.#stage.show({ picture, size, boxes: [...outlines, ...boxes], selected, guides: this.#pointer });
   }
 
   /** Instruments overlap, so a drag inside a box moves it only if it is selected, and else draws another. */

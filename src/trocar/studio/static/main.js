@@ -47,8 +47,11 @@ async function enter() {
   takeSeconds(); // time spent elsewhere belongs to no edit here
   const { signal } = leaving;
   await mode.start().catch((error) => {
+    if (signal.aborted) return;
     const retry = h("button", { onclick: enter }, "Try again");
-    if (!signal.aborted) fill($("main"), notice("This cannot be shown", error.message, retry));
+    // The toolbar stays, since it may offer another video.
+    const failure = h("section", {}, $(".toolbar"), notice("This cannot be shown", error.message, retry));
+    fill($("main"), failure);
   });
 }
 

@@ -21,7 +21,8 @@ export async function editMasks(key) {
     forgetStills();
     const [picture, masks] = await Promise.all([still(key), get("masks", { video })]);
     const edit = ([{ xyxy }]) => post("masks", { video, xyxy, shared: everywhere.checked }).then(show);
-    editor.open({ picture, size: [picture.width, picture.height], boxes: [], edit });
+    const outlines = masks.map(({ rectangle }) => ({ xyxy: rectangle }));
+    editor.open({ picture, size: [picture.width, picture.height], boxes: [], outlines, edit });
     fill(list, masks.map(chip));
   }
 

@@ -105,7 +105,7 @@ export class Timeline {
   #drawLane(context, shades, top) {
     for (let start = 0, x = 1; x <= shades.length; x++) {
       if (x < shades.length && shades[x] === shades[start]) continue;
-      context.fillStyle = shades[start] || "#0e1217";
+      context.fillStyle = shades[start] || "#181e26";
       context.fillRect(start, top + 1, x - start, this.#laneHeight - 2);
       start = x;
     }

@@ -1,10 +1,13 @@
 """The studio's side of the learning loop: it asks for refits and keeps the guesses. Nothing here waits."""
 
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from threading import RLock
+from threading import Lock
 
+from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
 from trocar.project.refits import RefitScore, record_refit
 from trocar.project.store import Store
@@ -13,6 +16,7 @@ from trocar.workflows.annotation.messages import Guess, Refitted, Wishes
 from trocar.workflows.settings import Settings
 
 FRAMES_PER_REFIT = 5
+_WATCH_SECONDS = 5  # a page that is playing asks every second
 
 
 class Assistant:
@@ -23,7 +27,7 @@ class Assistant:
         self._child: Child | None = None
         self._wishes, self._unlearned = Wishes(), 0.0
         self._guesses: dict[FrameId, Guess] = {}
-        self._lock = RLock()
+        self._lock, self._watched_at = Lock(), 0.0
         self.enabled = settings is not None
         self.refits = 0
         self.news = 0
@@ -44,15 +48,23 @@ class Assistant:
 
     def expect(self, upcoming: Sequence[FrameId]) -> None:
         with self._lock:
-            self._wish(replace(self._wishes, watched=(), upcoming=tuple(upcoming)))
+            self._wish(replace(self._wishes, upcoming=tuple(upcoming)))
 
     def watch(self, passes: Sequence[tuple[FrameId, ...]]) -> None:
         with self._lock:
+            self._watched_at = time.monotonic()
             self._wish(replace(self._wishes, watched=tuple(passes)))
 
+    def wake(self) -> None:
+        with self._lock:
+            self._wish(self._wishes)
+
     def _wish(self, wishes: Wishes) -> None:
+        if time.monotonic() - self._watched_at > _WATCH_SECONDS:
+            wishes = replace(wishes, watched=())
         changed, self._wishes = wishes != self._wishes, wishes
         if self._settings and not self._child and not self.problem:
+            self.step = Step("Starting", 0, 0)
             self._child, changed = Child(partial(_learn, self._store, self._settings), self._hear), True
         if changed and (child := self._child):
             child.send(wishes)
@@ -61,14 +73,14 @@ class Assistant:
         match message:
             case Step():
                 self.step = message
-            case Refitted(afresh):
-                self._guesses = {} if afresh else self._guesses
-                self.step, self.refits = None, self.refits + 1
+            case Refitted(fits):
+                self._guesses = self._guesses if fits > 1 else {}
+                self.step, self.refits = None, self.refits + 1 if fits else 0
             case Guess():
                 self._guesses[message.frame] = message
                 self.news += 1
             case RefitScore():
-                with self._store.writing() as db:
+                with suppress(ProjectError), self._store.writing() as db:  # a busy store costs only a point
                     record_refit(db, message)
             case Ended(problem):
                 self.problem, self.step, self._child = problem, None, None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,14 +10,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from trocar.core.arrays import Floats
-from trocar.core.boxes import Boxes
+from trocar.core.arrays import Floats, Size
+from trocar.core.boxes import Boxes, box_iou
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import MediaError
-from trocar.core.frames import FrameId
+from trocar.core.frames import FrameId, Knowledge
 from trocar.core.progress import Progress, silent
-from trocar.core.tags import ABSENT
+from trocar.core.tags import ABSENT, UNKNOWN
 from trocar.metrics.scores import ScoredFrame, score
 from trocar.models.device import Device
 from trocar.models.loop import Run
@@ -42,6 +43,7 @@ from trocar.workflows.lessons import feature_lessons
 from trocar.workflows.settings import Settings
 
 _GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
+_TWIN_IOU = 0.3
 _WARM_STEPS = 60
 _COLD_STEPS = (100, 400)
 _COLD_STEPS_PER_FRAME = 4
@@ -58,8 +60,7 @@ def serve(store: Store, settings: Settings, line: Line) -> None:
         owed = 0
         if wishes.refit != refit:
             refit, owed = wishes.refit, _GUESSES_PER_REFIT
-            if refitted := learner.refit(line.progress):
-                line.send(refitted)
+            line.send(learner.refit(line.progress))
         for done, news in enumerate(learner.chores(wishes)):
             if news:
                 line.send(news)
@@ -73,7 +74,7 @@ class Learner:
         self._basis: object = None
         self._fits = 0
 
-    def refit(self, progress: Progress) -> Refitted | None:
+    def refit(self, progress: Progress) -> Refitted:
         """Carry on from the last head, unless that has seen frames or pictures which training may no longer use."""
         with self._library.store.reading() as db:
             self._classes = class_names(db)
@@ -85,19 +86,22 @@ class Learner:
         if basis != self._basis:
             self._basis, self._fits, self._teacher = basis, 0, self._new_teacher()
         if not any(len(each.known.boxes.objects) for each in boxed):
-            return None
+            return Refitted(0)
 
         self._limits = instance_limits((each.known for each in boxed), len(self._classes))
-        tagged = [each for each in [*judged_frames(self._train), *self._survey] if self._teaches_for_free(each)]
+        tagged = self._cached_lessons([each for each in self._survey if (each.known.tags != UNKNOWN).any()])
         steps = _WARM_STEPS if self._fits else int(np.clip(_COLD_STEPS_PER_FRAME * len(boxed), *_COLD_STEPS))
         if not (lessons := self._lessons(boxed, progress)):
             raise MediaError("None of the boxed frames can be read. Restore their files.")
+        if self._fits:  # verdicts teach through the last head's labels, which they correct
+            judged = self._cached_lessons(judged_frames(self._train))
+            drawn = np.random.default_rng(self._fits).permutation(len(judged))[: len(lessons)]
+            lessons += [replace(judged[n], known=self._label(self._propose(judged[n]), judged[n].known)) for n in drawn]
         with TemporaryDirectory() as checkpoints:
             run = Run(self._device, self._settings.seed + self._fits, Path(checkpoints), progress)
-            tag_lessons = [lesson for each in tagged for lesson in self._lessons([each])]
-            fit_teacher(self._teacher, lessons, tag_lessons, self._settings.steps or steps, run)
+            fit_teacher(self._teacher, lessons, tagged, self._settings.steps or steps, run)
         self._fits += 1
-        return Refitted(afresh=self._fits == 1)
+        return Refitted(self._fits)
 
     def chores(self, wishes: Wishes) -> Iterator[Guess | RefitScore | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
@@ -113,14 +117,15 @@ class Learner:
     def _new_teacher(self) -> Teacher:
         """At the size that training would choose, so that the two share their cached features."""
         classes = max(1, len(self._classes))
-        plan = Plan.for_boxes([(Boxes.of(), part.video.size) for part in self._train], classes, self._settings.size)
+        plan = Plan.for_boxes([(Boxes.of(), Size(1, 1))], classes, self._settings.size)
         return self._device.place(Teacher(classes, plan.teacher_size, pretrained=True)).eval()
 
-    def _teaches_for_free(self, each: Example) -> bool:
-        """A refit must not wait for the features of tagged frames. They join once idle time has paid for them."""
-        known = each.known
-        cached = CachedArray.at(self._library.store.folder, self._teacher.features_key, each.pictures_key, each.frame)
-        return bool((known.tags >= ABSENT).any() or len(known.rejected)) and cached.exists()
+    def _cached_lessons(self, wanted: Sequence[Example]) -> list[Lesson[Floats]]:
+        """A refit must not wait for the features of unboxed frames. They join once idle time has paid for them."""
+        folder, kind = self._library.store.folder, self._teacher.features_key
+        return self._lessons(
+            [one for one in wanted if CachedArray.at(folder, kind, one.pictures_key, one.frame).exists()]
+        )
 
     def _unguessed(self, keys: Sequence[FrameId]) -> list[Example]:
         """Those that are training frames, in the order given."""
@@ -140,12 +145,15 @@ class Learner:
 
     def _guess(self, each: Example, proposals: Proposals, watched: bool) -> Guess:
         self._guessed.add(_key(each))
-        found = proposals.detections(DOUBTFUL)
-        boxes = pseudo_label(proposals, each.known, self._limits, np.ones(len(self._classes), np.bool_)).boxes
+        found = _without_twins(proposals.detections(DOUBTFUL))
+        boxes = self._label(proposals, each.known).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
-        proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
+        proposed = _without_twins(Boxes.of(boxes.xyxy, boxes.labels, boxes.scores))
         return Guess(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
+
+    def _label(self, proposals: Proposals, known: Knowledge) -> Knowledge:
+        return pseudo_label(proposals, known, self._limits, np.ones(len(self._classes), np.bool_))
 
     def _score(self) -> Iterator[RefitScore | None]:
         if self._scored:
@@ -173,6 +181,13 @@ class Learner:
         with torch.inference_mode(), self._device.autocast():
             cells = self._teacher.from_features(torch.from_numpy(lesson.load())[None].to(self._device.name))
         return to_proposals(cells, self._teacher.input_size(lesson.size), lesson.size)[0]
+
+
+def _without_twins(boxes: Boxes) -> Boxes:
+    """A young head draws one object several times over, and each copy would cost a person a click."""
+    boxes = boxes[(boxes.sides >= 1).all(axis=1)].best_first()
+    twins = (box_iou(boxes.xyxy, boxes.xyxy) > _TWIN_IOU) & (boxes.labels[:, None] == boxes.labels)
+    return boxes[~np.tril(twins, -1).any(axis=1)]
 
 
 def _key(each: Example) -> FrameId:

@@ -25,8 +25,8 @@ class Wishes:
 
 @dataclass(frozen=True)
 class Refitted:
-    afresh: bool
-    """The head started from nothing, so what it guessed before no longer holds."""
+    fits: int
+    """Since the head last started from nothing, when its earlier guesses ceased to hold. 0 if there are no boxes."""
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,8 @@ def next_clips(library: Library, busy: Collection[Clip]) -> list[Clip]:
     seen: list[Floats] = []
     untagged: dict[Clip, tuple[Footage, int, float]] = {}
     for part in parts:
-        tagged, slots = (part.labels.tags(part.frames) != UNKNOWN).any(axis=1), part.times // CLIP_SECONDS
+        tagged = (part.labels.tags(part.frames) != UNKNOWN).any(axis=1)
+        slots = np.minimum(part.times, max(0, part.times[-1] - CLIP_SECONDS / 2)) // CLIP_SECONDS  # no stub at the end
         for start, length in zip(*find_runs(slots), strict=True):
             rows = slice(start, start + length)
             clip = Clip(part.video.name, int(part.frames[start]), int(part.frames[rows][-1]) + 1)

@@ -78,13 +78,13 @@ export class Overview {
       figure((train.minutes + test.minutes).toFixed(1), `minutes${people.length ? `: ${people.join(", ")}` : ""}`),
       figure(train.boxed_frames.toLocaleString("en"), `boxed frames, and ${test.boxed_frames} held out`),
       figure(train.tagged_frames.toLocaleString("en"), "tagged or verified frames"),
-      figure(points.length ? percent(points.at(-1).map50) : "–", "held-out mAP50 of the quick model"),
+      figure(points.length ? percent(points.at(-1).map50) : "–", "held-out mAP50, last refit"),
     );
     const unscored = h("p.quiet", {}, "Box some held-out frames, and every refit adds a point here.");
     fill(
       this.#details,
       card("Labels", this.#table()),
-      card("Held-out mAP50", points.length ? curve(points) : unscored),
+      card("Held-out score by minutes spent", points.length ? curve(points) : unscored),
     );
   }
 

@@ -14,7 +14,7 @@ import { Stage } from "../stage.js";
 import { playerKeys, Timeline } from "../timeline.js";
 
 const OUTSIDE = { name: "Out of body", colour: "#ff7a85" };
-const WATCHED = "#2c3540";
+const WATCHED = "#36414f";
 const SAVE_MS = 2000;
 
 export class TagMode {

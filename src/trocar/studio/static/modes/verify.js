@@ -10,6 +10,7 @@ import { still } from "../stills.js";
 
 const COLUMNS = 5;
 const TILE = 360; // pixels of canvas
+const EDGE = 24; // beyond the picture, so that a box which touches its border shows whole
 const SURROUNDINGS = 1.35;
 
 export class VerifyMode {
@@ -152,7 +153,11 @@ async function paint(tile) {
   const [x1, y1, x2, y2] = crop.xyxy;
   const scale = TILE / (SURROUNDINGS * Math.max(x2 - x1, y2 - y1, picture.width / 16));
   const context = canvas.getContext("2d");
-  context.setTransform(scale, 0, 0, scale, (TILE - scale * (x1 + x2)) / 2, (TILE - scale * (y1 + y2)) / 2);
+  const offset = (from, to, side) => {
+    const spare = TILE - scale * side;
+    return spare > 0 ? spare / 2 : clamp((TILE - scale * (from + to)) / 2, spare - EDGE, EDGE);
+  };
+  context.setTransform(scale, 0, 0, scale, offset(x1, x2, picture.width), offset(y1, y2, picture.height));
   context.drawImage(picture, 0, 0);
   Object.assign(context, { strokeStyle: session.classes[crop.label].colour, lineWidth: 3 / scale });
   context.strokeRect(x1, y1, x2 - x1, y2 - y1);

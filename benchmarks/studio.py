@@ -1,0 +1,191 @@
+"""How quickly the studio answers on a one-hour video, measured in a real browser with the real teacher.
+
+    python benchmarks/studio.py
+
+It needs the `dev` extra, and Chromium on PATH or in TROCAR_TEST_BROWSER. The video is a synthetic clip, repeated.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+import numpy as np
+from playwright.sync_api import Page, sync_playwright
+
+from trocar import Project
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.demo.scene import CLASSES, Scene
+from trocar.media.writing import VideoWriter
+from trocar.project.labels import merge_classes
+from trocar.project.store import Store
+from trocar.workflows.annotation.assistant import FRAMES_PER_REFIT
+
+SIZE, FPS, CLIP_FRAMES, REPEATS = Size(854, 480), 25, 250, 360
+REFITS = 3
+"""The first starts from nothing, and is reported apart."""
+SECONDS_A_FRAME = 1.0
+"""Far quicker than a person boxes."""
+PLAY_SECONDS = 10
+
+# Times each save, and each step from a key to the paint of the next frame, with whether a refit was running.
+PROBE = """
+localStorage.setItem("person", JSON.stringify({ name: "benchmark" }));
+window.samples = [];
+const note = (kind, since) =>
+  samples.push([kind, document.querySelector("#model").textContent === "Model learning", performance.now() - since]);
+const plainFetch = fetch;
+window.fetch = async (address, options) => {
+  const since = performance.now();
+  const response = await plainFetch(address, options);
+  if (address === "/api/sheet?") note("save", since);
+  return response;
+};
+addEventListener("keydown", ({ key, timeStamp }) => {
+  const title = () => document.querySelector(".title").textContent;
+  const before = title();
+  const check = () => (title() && title() !== before ? note("next_frame", timeStamp) : requestAnimationFrame(check));
+  if (key === "Enter" || key === "ArrowDown") requestAnimationFrame(check);
+}, true);
+"""
+
+COUNT_PICTURES = """(seconds) => new Promise((resolve) => {
+  let shown = 0;
+  new MutationObserver(() => shown++).observe(document.querySelector(".title"), { childList: true });
+  setTimeout(() => resolve(shown / seconds), 1000 * seconds);
+})"""
+
+
+def film_an_hour(folder: Path) -> tuple[Path, list[Boxes]]:
+    scene, truth, clip, hour = Scene(0, SIZE), [], folder / "clip.mp4", folder / "hour.mp4"
+    with VideoWriter(clip, SIZE, FPS) as writer:
+        for frame in range(CLIP_FRAMES):
+            picture, boxes = scene.render(frame / FPS)
+            writer.write(picture)
+            truth.append(boxes.objects)
+    with av.open(clip) as source, av.open(hour, "w") as target:
+        stream = target.add_stream_from_template(source.streams.video[0])
+        packets = [packet for packet in source.demux(video=0) if packet.dts is not None]
+        length = round(CLIP_FRAMES / FPS / packets[0].time_base)
+        for repeat in range(REPEATS):
+            for packet in packets:
+                copy = av.Packet(bytes(packet))
+                copy.stream, copy.time_base, copy.is_keyframe = stream, packet.time_base, packet.is_keyframe
+                copy.pts, copy.dts = packet.pts + repeat * length, packet.dts + repeat * length
+                target.mux(copy)
+    return hour, truth
+
+
+@contextmanager
+def annotate(folder: Path) -> Iterator[str]:
+    command = [sys.executable, "-c", "from trocar.cli import main; main()", "-p", str(folder), "annotate"]
+    with subprocess.Popen([*command, "--no-browser", "--port=0"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().strip()
+        finally:
+            server.terminate()
+
+
+def box_frame(page: Page, truth: list[Boxes]) -> None:
+    """Replace the proposals with the scene's own boxes, and accept."""
+    page.wait_for_timeout(1000 * SECONDS_A_FRAME)
+    frame = int(re.search(r"frame (\d+)", page.locator(".title").text_content())[1])
+    for _ in range(page.locator(".box-row").count()):
+        page.keyboard.press("Tab")
+        page.keyboard.press("Delete")
+    room = page.locator(".stage canvas").bounding_box()
+    sides = np.array([room["width"], room["height"]])
+    scale = ((sides - 20) / SIZE).min()
+    origin = (room["x"], room["y"]) + (sides - scale * np.array(SIZE)) / 2
+    boxes = truth[frame % CLIP_FRAMES]
+    for xyxy, label in zip(boxes.xyxy, boxes.labels, strict=True):
+        page.keyboard.press("Escape")
+        page.keyboard.press(str(label + 1))
+        page.mouse.move(*(origin + scale * xyxy[:2]))
+        page.mouse.down()
+        page.mouse.move(*(origin + scale * xyxy[2:]))
+        page.mouse.up()
+    page.keyboard.press("Enter" if len(boxes) else "n")
+
+
+def seconds_to_proposals(page: Page, refit: int) -> float:
+    """Until the page has heard of a guess from the new head. Meanwhile, save drafts and move on."""
+    state = "import('/static/session.js').then(({ session }) => [session.model.refits, session.news])"
+    start, news = time.monotonic(), None
+    while True:
+        refits, latest = page.evaluate(state)
+        if refits >= refit and news not in (None, latest):
+            return time.monotonic() - start
+        news = latest
+        page.keyboard.press("d")
+        page.wait_for_timeout(1000 * SECONDS_A_FRAME)
+        page.keyboard.press("ArrowDown")
+        page.locator(".state").wait_for()
+
+
+def latencies(page: Page) -> dict[str, dict[str, float]]:
+    groups = defaultdict(list)
+    for kind, refitting, milliseconds in page.evaluate("samples"):
+        groups[f"{kind}_ms" + "_during_refit" * refitting].append(milliseconds)
+    return {
+        name: {"median": round(np.median(times), 1), "p95": round(np.percentile(times, 95), 1), "samples": len(times)}
+        for name, times in sorted(groups.items())
+    }
+
+
+def measure(page: Page, folder: Path, truth: list[Boxes]) -> dict[str, object]:
+    start = time.monotonic()
+    with annotate(folder) as url:
+        page.goto(url)
+        page.wait_for_function("() => document.querySelector('.state')")
+        first_picture, waits = time.monotonic() - start, []
+        page.get_by_text("No model yet").wait_for()
+        for refit in range(1, REFITS + 1):
+            for _ in range(FRAMES_PER_REFIT):
+                box_frame(page, truth)
+            waits.append(round(seconds_to_proposals(page, refit), 1))
+        figures = latencies(page)
+        page.keyboard.press("r")
+        page.locator(".timeline").wait_for()
+        page.locator(".state").wait_for()
+        page.keyboard.press(" ")
+        page.wait_for_timeout(1000)
+        fps = page.evaluate(COUNT_PICTURES, PLAY_SECONDS)
+    return {
+        "first_picture_s": round(first_picture, 2),
+        **figures,
+        "first_proposals_s": waits[0],
+        "new_proposals_s": waits[1:],
+        "review_fps": fps,
+    }
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        folder = Path(scratch)
+        video, truth = film_an_hour(folder)
+        project = Project(folder)
+        project.add(video)
+        project.select(frames=300)
+        with Store(folder).writing() as db:
+            merge_classes(db, CLASSES)
+        path = os.environ.get("TROCAR_TEST_BROWSER") or shutil.which("chromium")
+        page = playwright.chromium.launch(executable_path=path).new_page(viewport={"width": 1366, "height": 768})
+        page.set_default_timeout(120_000)
+        page.add_init_script(PROBE)
+        facts = {"video_frames": project.status().videos[0].frames, "video_size": str(SIZE), "cpus": os.cpu_count()}
+        print(json.dumps(facts | measure(page, folder, truth), indent=2))
+
+
+if __name__ == "__main__":
+    main()

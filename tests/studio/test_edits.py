@@ -1,0 +1,165 @@
+"""What edits do to the project, through HTTP."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from studio.harness import CLASSES, FRAMES, labels_of
+
+from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
+from trocar.project.splits import footage
+from trocar.project.store import Store
+from trocar.workflows.examples import examples
+
+BOX = {"xyxy": [10, 10, 50, 40], "label": 0}
+WORK = {"annotator": "first", "seconds": 6}
+
+
+def save(client, **changes):
+    edit = {"video": "one", "frame": 5, "boxes": [BOX], "outcome": "accepted", "classes": CLASSES, "revision": 0}
+    return client.post("/api/sheet", json=WORK | edit | changes)
+
+
+def stroke(client, lane, start, stop, present, was=UNKNOWN, **changes):
+    change = {"lane": lane, "start": start, "stop": stop, "was": was, "present": present}
+    return client.post("/api/tags", json=WORK | {"video": "one", "classes": CLASSES, "changes": [change]} | changes)
+
+
+def parts(project, split="train"):
+    with Store(project.folder).reading() as db:
+        return list(footage(db, split))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"frame": FRAMES}, "no frame 100"),
+        ({"video": "three"}, "No video is called three"),
+        ({"boxes": [BOX | {"label": 2}]}, "class that the project lacks"),
+        ({"boxes": [BOX | {"xyxy": [50, 10, 10, 40]}]}, "covers none of the picture"),
+        ({"boxes": [BOX | {"xyxy": [500, 10, 600, 40]}]}, "covers none of the picture"),
+        ({"boxes": [BOX | {"xyxy": [0, 0, "nan", 40]}]}, "finite"),
+        ({"classes": ["other"]}, "other classes"),
+        ({"annotator": " "}, "annotator"),
+        ({"seconds": -1}, "seconds"),
+    ],
+)
+def test_a_bad_edit_is_explained_and_writes_nothing(project, client, changes, message):
+    before = Store(project.folder).file.read_bytes()
+    answer = save(client, **changes)
+    assert answer.status_code in (400, 422)
+    assert message in answer.text
+    assert Store(project.folder).file.read_bytes() == before
+
+
+def test_an_edit_that_is_sent_twice_counts_once(project, client):
+    assert save(client).json() == save(client).json()
+    assert save(client, boxes=[]).status_code == 409
+    assert project.status().train.minutes == 0.1
+
+
+def test_a_class_that_the_tab_never_saw_is_not_marked_absent(project, client):
+    client.post("/api/classes", json={"names": ["later"]})
+    assert save(client).status_code == 409
+    assert save(client, overwrite=True).status_code == 200
+    assert labels_of(project, "one").covered[5].tolist() == [True, True, False]
+
+
+def test_ignore_regions_and_tracks_survive_a_visit(client):
+    boxes = [BOX | {"score": 1, "ignore": True, "track": 7}]
+    save(client, boxes=boxes)
+    assert client.get("/api/sheet", params={"video": "one", "frame": 5}).json()["boxes"] == boxes
+
+
+def test_a_new_selection_keeps_drafts_and_does_not_bring_back_skipped_frames(project, client):
+    skipped, begun, *_ = project.select(frames=4)
+    save(client, video=skipped.video, frame=skipped.frame, outcome="skipped")
+    save(client, video=begun.video, frame=begun.frame, outcome="begun")
+    assert len(project.select(fraction=1)) == 2 * FRAMES - 2
+    sheet = client.get("/api/sheet", params={"video": begun.video, "frame": begun.frame}).json()
+    assert (sheet["state"], len(sheet["boxes"])) == ("begun", 1)
+    assert project.status().next.command == "trocar annotate"
+
+
+def test_minutes_are_timed_for_people_estimated_for_imports_and_kept_by_split(project, client, tmp_path):
+    (tmp_path / "two-tool.txt").write_text("Frame\tsquare\n0\t1\n25\t1\n50\t0\n")
+    project.import_labels(tmp_path / "two-tool.txt")
+    stroke(client, 0, 0, FRAMES, True, seconds=3)
+    save(client, seconds=30)
+    save(client, video="held", seconds=60)
+    assert (project.status().train.minutes, project.status().test.minutes) == ((3 + 3 + 30) / 60, 1)
+
+
+def test_tags_that_changed_elsewhere_are_not_overwritten_unasked(project, client):
+    stroke(client, 0, 10, 20, True)
+    assert stroke(client, 0, 0, 15, False).status_code == 409
+    assert stroke(client, 0, 0, 15, False, overwrite=True).status_code == 200
+    assert labels_of(project, "one").tags(np.array([14, 15, 20]))[:, 0].tolist() == [ABSENT, PRESENT, UNKNOWN]
+
+
+def test_out_of_body_stretches_join_split_and_survive_mere_watching(project, client):
+    stroke(client, 2, 10, 20, True)
+    stroke(client, 2, 20, 40, True)
+    stroke(client, 2, 15, 30, False, was=PRESENT)
+    stroke(client, 2, 0, FRAMES, False)
+    assert sorted({*range(FRAMES)} - {*parts(project)[0].frames}) == [*range(10, 15), *range(30, 40)]
+
+
+def test_verdicts_become_knowledge_until_the_frame_is_boxed(project, client):
+    right, wrong = BOX | {"right": True}, {"xyxy": [60, 10, 90, 40], "label": 1, "right": False}
+    verdicts = [{"video": video, "frame": 5} | each for video in ("one", "held") for each in (right, wrong)]
+    for _ in range(2):
+        client.post("/api/verdicts", json=WORK | {"verdicts": verdicts})
+    labels, frames = labels_of(project, "one"), np.array([5])
+    [known] = labels.knowledge(frames)
+    assert (known.boxes.xyxy.tolist(), known.rejected.xyxy.tolist()) == ([right["xyxy"]], [wrong["xyxy"]])
+    assert (known.tags.tolist(), known.boxed.any(), labels.is_tagged(frames)[0]) == ([PRESENT, UNKNOWN], False, True)
+    assert not labels_of(project, "held").confirmed
+
+    save(client, boxes=[])
+    [known] = labels_of(project, "one").knowledge(frames)
+    assert (len(known.boxes), len(known.rejected)) == (0, 0)
+
+
+def test_a_shared_mask_hides_its_pixels_everywhere_and_changes_the_cache_keys(project, client, tmp_path):
+    def key():
+        return examples(parts(project)[1], np.array([0]))[0].pictures_key[:24]
+
+    def differences():
+        return [each.score for each in project.select(frames=5, strategy="frame-diff")]
+
+    before, unmasked = key(), differences()
+    client.post("/api/masks", json={"video": "one", "xyxy": [-5, -5, 96, 200], "shared": True})
+    assert key() != before
+    assert differences() != unmasked
+    for part in parts(project) + parts(project, "test"):
+        picture = part.source.picture(3)
+        assert not picture[:, :96].any()
+        assert picture[:, 96:].all()
+
+    save(client, video="two")
+    project.export_labels(tmp_path / "out")
+    served = client.get("/api/still", params={"video": "two", "frame": 5}).content
+    for file in (io.BytesIO(served), *(tmp_path / "out").rglob("*.jpg")):
+        assert np.asarray(Image.open(file))[:, :80].max() < 10
+
+    [mask] = client.get("/api/masks", params={"video": "two"}).json()
+    client.post("/api/masks/remove", json={"mask": mask["id"]})
+    assert key() == before
+
+
+def test_review_never_opens_held_out_frames(project, client):
+    project.hold_out_block("one", 3)
+    assert client.get("/api/footage", params={"video": "held"}).status_code == 400
+    assert max(client.get("/api/footage", params={"video": "one"}).json()["times"]) < 3
+
+
+def test_a_video_that_is_away_is_an_error_until_it_returns(project, client, clips):
+    reel = {"video": "one", "frames": [0, 1], "side": 64}
+    away = clips[0].rename(clips[0].with_suffix(".away"))
+    try:
+        assert "one.mp4" in client.post("/api/reel", json=reel).text
+    finally:
+        away.rename(clips[0])
+    assert client.post("/api/reel", json=reel).content.count(b"JFIF") == 2
