@@ -105,6 +105,17 @@ def test_stills_on_whole_seconds_are_found_in_a_video_that_is_only_sampled(proje
         check(project)
 
 
+@pytest.mark.parametrize("name", ["c1_mp4-{n}_jpg.rf.3fa9{n}.png", "c1_2024013109300{n}.png"])
+def test_stills_with_very_large_numbers_are_compared_too(project, film, tmp_path, name):
+    film("original", range(20), test=True)
+    (tmp_path / "stills").mkdir()
+    for n in range(1, 6):
+        Image.fromarray(through_a_scope(n, (96, 64))).save(tmp_path / "stills" / name.format(n=n))
+    project.add(tmp_path / "stills")
+    with pytest.raises(ProjectError, match="looks like c1"):
+        check(project)
+
+
 def test_a_block_may_lie_in_its_own_video_but_not_in_another(project, film):
     film("a", range(40))
     film("start", range(10), (128, 96))

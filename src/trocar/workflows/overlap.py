@@ -84,8 +84,8 @@ def _sample(source: Source) -> Floats:
     """The frame on each whole second, where stills are usually taken, and more of a short video."""
     _, on_the_second = np.unique(np.floor(source.times + 1e-3), return_index=True)
     frames = source.frames[np.union1d(on_the_second, np.linspace(0, len(source.frames) - 1, _EVEN_FRAMES).astype(int))]
-    rows = [np.append(np.float32(frame), fingerprint(picture)) for frame, picture in source.pictures(frames.tolist())]
-    return np.array(rows, np.float32).reshape(-1, 1 + GRID[0] * GRID[1])
+    rows = [np.append(np.float64(frame), fingerprint(picture)) for frame, picture in source.pictures(frames.tolist())]
+    return np.reshape(rows, (-1, 1 + GRID[0] * GRID[1]))  # in double precision, which holds large frame numbers
 
 
 def _prints(store: Store, part: Footage) -> _Prints:
