@@ -72,6 +72,12 @@ def test_video_frames(read, meta, body, targets):
     assert [picture.target for picture in read("case/annotations.xml", cvat(body, meta)).pictures] == targets
 
 
+def test_two_tasks_on_videos_of_one_name_are_refused(read):
+    meta = f"<project><tasks>{task('video.mp4', 1)}{task('video.mp4', 2)}</tasks></project>"
+    with pytest.raises(LabelError, match="2 tasks on a video called video"):
+        read("a.xml", cvat(track([3], extra='task_id="1"') + track([14], extra='task_id="2"'), meta))
+
+
 def test_a_track_keeps_its_id_size_and_video(write, read):
     video = write("v1.mp4")
     meta = task("v1.mp4", body="<original_size><width>100</width><height>50</height></original_size>")

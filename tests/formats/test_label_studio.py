@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from trocar.core.boxes import Boxes
@@ -66,6 +68,12 @@ def test_the_url_names_the_picture(read, url, target):
 def test_a_video_submitted_without_regions_has_no_instruments(read, placed):
     labels = placed(read("a.json", [task(url="v2.mp4"), *video((1, False, 10))]), 3)
     assert [(each.video, each.tags.tolist()) for each in labels.videos] == [("v2", [[0]] * 3)]
+
+
+def test_two_uploads_of_videos_of_one_name_are_refused(read):
+    tasks = [{"data": {"video": f"/data/upload/1/{n * 8}-video.mp4"}, "annotations": [{"result": []}]} for n in "ab"]
+    with pytest.raises(LabelError, match="2 tasks on a video called video"):
+        read("a.json", json.dumps(tasks))
 
 
 def test_frames_go_through_time(read, placed):

@@ -16,7 +16,7 @@ from trocar.core.shapes import around, around_turned
 from trocar.core.words import counted
 from trocar.formats import xml_files
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
-from trocar.formats.files import MODEL_LABELLED, first_file, video_names
+from trocar.formats.files import MODEL_LABELLED, first_file, refuse_namesakes, video_names
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
 from trocar.formats.xml_files import line_of, text_of
 
@@ -58,6 +58,7 @@ def _read_file(path: Path) -> LabelSet:
     classes, labels = merge_classes(name for name in declared + used if class_key(name) not in ("", class_key(EMPTY)))
     label_set = LabelSet(path, NAME, classes, declares_classes=bool(declared))
     tasks = _tasks(path, root)
+    refuse_namesakes((task.video for task in tasks.values() if task.is_video), path)
     label_set.pictures.extend(_images(path, root, tasks, labels))
     if unopened := len(root.findall("image")) - len(label_set.pictures):
         label_set.notes.append(

@@ -49,6 +49,16 @@ def video_names(files: Iterable[str]) -> dict[str, str]:
     }
 
 
+def refuse_namesakes(videos: Iterable[str], path: Path) -> None:
+    """Annotation tools drop an upload's folder, so the labels of two recordings would land on one."""
+    for name, tasks in Counter(video.casefold() for video in videos).items():
+        if tasks > 1:
+            raise LabelError(
+                f"{path} has {tasks} tasks on a video called {name}, which may be different recordings. "
+                "Export each task alone, into a folder named like its video's own."
+            )
+
+
 def refuse_large(path: Path, size: int, limit: int = LARGEST_FILE) -> None:
     if size > limit:
         raise LabelError(

@@ -17,7 +17,7 @@ from trocar.core.shapes import around, around_turned
 from trocar.core.tags import ABSENT
 from trocar.core.timed import Span, Spans, Track, Tracks
 from trocar.core.words import counted
-from trocar.formats.files import first_file, video_names
+from trocar.formats.files import first_file, refuse_namesakes, video_names
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
 from trocar.formats.values import merge_classes
 from trocar.media.discover import VIDEO_SUFFIXES
@@ -104,6 +104,7 @@ def _read_tasks(path: Path) -> LabelSet:
     classes, labels = merge_classes(sorted(names, key=class_key))
     label_set = LabelSet(path, NAME, classes, declares_classes=False, notes=notes)
     videos = video_names(str(file) for _, file, _ in done)
+    refuse_namesakes((videos[str(file)] for _, file, _ in done if file.suffix.lower() in VIDEO_SUFFIXES), path)
     for where, file, regions in done:
         media = first_file(path.parent / below for below in (file, file.name, f"images/{file.name}"))
         if file.suffix.lower() in VIDEO_SUFFIXES:
