@@ -175,6 +175,18 @@ def test_namesakes_stay_apart(tmp_path):
     assert project.import_labels(folder).number is None
 
 
+@pytest.mark.parametrize("label_format", LABEL_FORMATS)
+def test_exporting_what_was_imported_again_gives_the_same_files(empty, tmp_path, label_format):
+    def export(name):
+        folder = empty.export_labels(tmp_path / name, label_format).folder
+        return {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+    import_boxes(empty, TRUTH)
+    first = export("first")
+    empty.import_labels(tmp_path / "first")
+    assert export("second") == first
+
+
 def test_a_folder_in_use_is_left_alone(project, export):
     export()
     with pytest.raises(TrocarError, match="is not empty"):

@@ -57,6 +57,9 @@ def test_formats_with_other_bases_land_on_the_same_frames(empty, tmp_path):
     write(tmp_path / "clip" / "gt" / "gt.txt", "1,1,11,11,20,20,1,1,1\n5,1,11,11,20,20,1,1,1\n")
     assert empty.import_labels(tmp_path / "clip", classes=["hook"]).new_videos == ["clip"]
     empty.import_labels(voc(tmp_path / "clip_0.xml", ("hook", BOX)), voc(tmp_path / "clip_4.xml", ("hook", BOX)))
+    boxes = "".join(f'<box frame="{n}" xtl="10" ytl="10" xbr="30" ybr="30"/>' for n in (0, 4))
+    cvat = write(tmp_path / "clip.xml", f'<annotations><track id="1" label="hook">{boxes}</track></annotations>')
+    assert empty.import_labels(cvat).boxed_frames == 2
     assert [frame for frame, boxes in boxes_of(empty, "clip").items() if boxes == {"hook": [BOX]}] == [0, 4]
 
 
@@ -72,6 +75,57 @@ def test_namesakes_are_told_by_folder_and_never_guessed(empty, tmp_path):
     before = contents(empty)
     assert empty.import_labels(empty.export_labels(tmp_path / "out").folder).boxed_frames == 2
     assert contents(empty) == before
+
+
+def test_a_frame_that_the_folders_video_lacks_does_not_go_to_a_longer_namesake(empty, tmp_path):
+    empty.add(*(write_clip(tmp_path / f"case{n}" / "video.mp4", 10 * n) for n in (1, 2)))
+    with pytest.raises(LabelError, match="skipped 1 picture"):
+        empty.import_labels(voc(tmp_path / "labels" / "case1" / "video_15.xml", ("hook", BOX)))
+
+
+def test_bare_numbers_in_one_videos_folder_do_not_go_to_another(project, tmp_path):
+    write_sequence(tmp_path / "op9", "frame", [5])
+    project.add(tmp_path / "op9")
+    with pytest.raises(LabelError, match="skipped 1 picture"):
+        project.import_labels(voc(tmp_path / "labels" / "v" / "frame_5.xml", ("hook", BOX)))
+    project.import_labels(voc(tmp_path / "labels" / "op9" / "frame_5.xml", ("hook", BOX)))
+    assert list(boxes_of(project, "op9")) == [5]
+
+
+@pytest.fixture
+def uploaded(tmp_path):
+    """Frames of `v` as Label Studio exports them."""
+    for prefix, frame in (("3fa9c2d1", 5), ("73051846", 9)):
+        write_sequence(tmp_path / "export", f"{prefix}-v", [frame])
+        voc(tmp_path / "export" / f"{prefix}-v_{frame:06d}.xml", ("hook", BOX))
+    return tmp_path / "export"
+
+
+def test_uploaded_pictures_find_their_way_back(project, uploaded):
+    assert project.import_labels(uploaded).new_videos == []
+    assert list(boxes_of(project, "v")) == [5, 9]
+
+
+def test_uploaded_pictures_of_one_video_are_one_operation(empty, uploaded):
+    assert empty.import_labels(uploaded).boxes == 2
+    assert len(set(videos_of(empty).values())) == 1
+
+
+def test_yolo_folders_that_list_their_classes_in_other_orders_merge_by_name(project, tmp_path):
+    for frame, names in enumerate(["hook\ngrasper\nbag", "grasper\nhook"]):
+        write(tmp_path / f"set{frame}" / "classes.txt", names)
+        project.import_labels(write(tmp_path / f"set{frame}" / f"v_{frame}.txt", f"{frame} 0.5 0.5 0.5 0.5"))
+    assert project.status().classes == ["hook", "grasper", "bag"]
+    assert [boxes["hook"] for boxes in boxes_of(project, "v").values()] == [[[24, 16, 72, 48]]] * 2
+
+
+def test_swapped_label_files_of_a_short_and_a_long_video_are_reported(empty, tmp_path):
+    empty.add(write_clip(tmp_path / "short.mp4", 51), write_clip(tmp_path / "long.mp4", 101))
+    for name, frames in (("short", 101), ("long", 51)):
+        presence(tmp_path / "tags" / f"{name}-tool.txt", hook=dict.fromkeys(range(0, frames, 25), 1))
+    notes = " ".join(empty.import_labels(tmp_path / "tags").notes)
+    assert "skipped 2 rows for frames that short does not have" in notes
+    assert "long goes on to frame 100" in notes
 
 
 def test_a_data_set_brings_its_labelled_pictures_but_not_their_neighbours(empty, tmp_path):

@@ -11,6 +11,7 @@ from trocar import Project
 from trocar.core.errors import LabelError, ProjectError
 from trocar.project.store import Store
 from trocar.project.videos import list_videos, open_source
+from trocar.workflows.export import LABEL_FORMATS
 
 PICTURES = [
     ("train", "Case-1_mp4-12"),
@@ -73,8 +74,15 @@ def test_each_copy_keeps_its_own_boxes_and_each_video_is_one_operation(project, 
     }
     before = contents(project)
     assert project.import_labels(data).number is None
-    assert project.import_labels(project.export_labels(tmp_path / "out").folder).boxed_frames == 7
     assert contents(project) == before
+
+
+@pytest.mark.parametrize("label_format", LABEL_FORMATS)
+def test_exported_labels_find_their_copies_again(project, tmp_path, label_format):
+    project.import_labels(exported(tmp_path / "set"))
+    result = project.import_labels(project.export_labels(tmp_path / "out", label_format).folder)
+    assert (result.boxed_frames + result.tagged_frames, result.new_videos) == (len(PICTURES), [])
+    assert left_edges(project) == {n: n for n in range(1, 8)}
 
 
 def test_roboflows_own_split_cannot_be_held_out(project, tmp_path):

@@ -18,6 +18,7 @@ _ROBOFLOW = re.compile(  # the middle part is there if an export was uploaded ag
     re.IGNORECASE,
 )
 _ROBOFLOW_MARK = ".rf"
+_UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)[0-9]{6})[0-9a-f]{8}-(?=.)")  # but not a date
 _VIDEO_TYPE = re.compile(r"_(?:mp4|m4v|mov|avi|mkv|mpe?g|wmv|webm|m?ts)$", re.IGNORECASE)
 
 
@@ -68,6 +69,11 @@ def frame_of(file_name: str) -> tuple[str, int]:
 
 def is_from_roboflow(video: str) -> bool:
     return video.endswith(_ROBOFLOW_MARK)
+
+
+def without_upload_prefix(name: str) -> str:
+    """Label Studio puts eight random digits before each uploaded picture's name, and its exports keep them."""
+    return _UPLOAD_PREFIX.sub("", name)
 
 
 def recording_key(video: str) -> str:

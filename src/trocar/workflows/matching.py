@@ -14,7 +14,7 @@ from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet, resolve
 from trocar.media.discover import Found, discover
 from trocar.media.files import absolute
-from trocar.media.names import frame_of
+from trocar.media.names import frame_of, without_upload_prefix
 from trocar.media.sequence import ImageSequence
 from trocar.media.stills import PICTURE_SUFFIXES, read_picture
 from trocar.project.store import Transaction
@@ -63,15 +63,16 @@ class Matcher:
                 yield self._register(media) if media else self.video(target.video, labels.path), group
 
     def _video_of_stills(self, target: str, group: Sequence[tuple[int, BoxedPicture]], labels: Path) -> Video | None:
-        prefix, _ = frame_of(target)
-        exported_as = PurePosixPath(target).stem.rpartition("_")[0]
-        candidates = dict.fromkeys(self._registry.named(prefix) + self._registry.named(exported_as))
-        if not prefix:
-            candidates |= dict.fromkeys(self._registry.with_bare_numbers())
+        media = group[0][1].media
+        candidates = self._candidates(target)
+        if media:  # its picture will tell whether the prefix was an upload's
+            candidates += self._candidates(without_upload_prefix(PurePosixPath(target).name))
+        elif meant := self._named_by_folders(target, candidates, labels):
+            candidates = [video for video in candidates if video in meant]
         frames = np.array([frame for frame, _ in group])
         shown = {video: np.isin(frames, self.source(video).frames) for video in candidates}
-        videos = [video for video in candidates if shown[video].any()]
-        if (media := group[0][1].media) is None:
+        videos = [video for video, rows in shown.items() if rows.any()]
+        if media is None:
             return _nearest(videos, target, labels)
         beside = [video for video in videos if video.path == absolute(media.parent) and shown[video].all()]
         alike = beside or [
@@ -80,6 +81,19 @@ class Matcher:
         if alike and (beside or alike[0].path != absolute(media.parent)):  # else its folder has grown since
             return _nearest(alike, target, labels)
         return self._register(media)
+
+    def _candidates(self, target: str) -> list[Video]:
+        prefix, _ = frame_of(target)
+        exported_as = PurePosixPath(target).stem.rpartition("_")[0]
+        videos = self._registry.named(prefix) + self._registry.named(exported_as)
+        return videos if prefix else videos + self._registry.with_bare_numbers()
+
+    def _named_by_folders(self, target: str, candidates: Sequence[Video], labels: Path) -> list[Video]:
+        """The videos that the labels' folders point to. If these lack a frame, no other video may stand in."""
+        hints = _hints(target, labels)
+        if frame_of(target)[0]:
+            return [video for video in candidates if video.name.rpartition("/")[0].partition("/")[0] in hints]
+        return [video for hint in hints for video in self._registry.named(hint)]
 
     def _shows(self, video: Video, group: Sequence[tuple[int, BoxedPicture]]) -> bool:
         """Whether a sample of the pictures that came with the labels are those frames of the video."""
@@ -101,7 +115,8 @@ class Matcher:
 
 def _scan(path: Path) -> tuple[dict[Path, Found], list[MediaError]]:
     """The video or sequence of each file there, and what could not be read."""
-    discovery, holders = discover([path]), {}
+    discovery = discover([path])
+    holders: dict[Path, Found] = {}
     for found in discovery.found:
         source = found.source
         files = map(source.file, source.frames.tolist()) if isinstance(source, ImageSequence) else [source.path]
@@ -113,12 +128,16 @@ def _alike(a: Picture, b: Picture) -> bool:
     return bool(np.abs(resize(a, _THUMBNAIL).astype(int) - resize(b, _THUMBNAIL)).mean() < _SAME_PICTURE)
 
 
+def _hints(name: str, labels: Path) -> set[str]:
+    return {*PurePosixPath(name).parts[:-1], *absolute(labels).parts}
+
+
 def _nearest(videos: Sequence[Video], name: str, labels: Path) -> Video | None:
     """Of namesakes, the one whose own folders also stand in the name or in the label file's path."""
     if len(videos) < 2:
         return next(iter(videos), None)
     folders = [{*video.path.parts, *video.name.split("/")} for video in videos]
-    hints = {*PurePosixPath(name).parts[:-1], *absolute(labels).parts}
+    hints = _hints(name, labels)
     own = [mine.difference(*(other for other in folders if other is not mine)) for mine in folders]
     hinted = [video for video, mine in zip(videos, own, strict=True) if mine & hints]
     if len(hinted) != 1:

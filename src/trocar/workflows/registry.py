@@ -11,7 +11,7 @@ import numpy as np
 from trocar.core.choices import Split
 from trocar.core.errors import MediaError
 from trocar.media.discover import Found, distinct_name
-from trocar.media.names import PictureName, is_from_roboflow, recording_key
+from trocar.media.names import PictureName, is_from_roboflow, recording_key, without_upload_prefix
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
 from trocar.media.video import VideoFile
@@ -55,7 +55,7 @@ class _Index(Generic[Key]):
 
 
 class Registry:
-    """Every question is a look-up, since a data set may have tens of thousands of clips."""
+    """It keeps indexes, since a data set may have tens of thousands of clips."""
 
     def __init__(self, db: Transaction, batch: Iterable[Found] = ()) -> None:
         """Namesakes in the `batch` to come are told apart from the first on."""
@@ -70,9 +70,10 @@ class Registry:
         self._by_plain_name = _Index(lambda video: plain_name(video.name))
         self._by_stem = _Index(lambda video: _stem_key(video.name))
         self._by_operation = _Index(lambda video: _stem_key(video.operation))
-        self._by_recording = _Index(lambda video: (recording_key(video.name), video.kind))
+        self._by_recording = _Index(lambda video: (_recording(video.name, video.frames), video.kind))
         for video in list_videos(db):
             self._enter(video)
+        self._known_to_user = set(self.videos)
 
     def named(self, name: str) -> list[Video]:
         """The videos that a label file may mean: in any letter case, without their folders, or as exported."""
@@ -107,7 +108,8 @@ class Registry:
             renamed = self._free_name(Found(other.name, open_source(self._db, other)), shared=True)
             rename_video(self._db, other, renamed)
             self._refresh(other.id)
-            logger.warning("%s is now called %s, to tell it from %s.", other.name, renamed, name)
+            if other.id in self._known_to_user:
+                logger.warning("%s is now called %s, to tell it from %s.", other.name, renamed, name)
         return video
 
     def _free_name(self, found: Found, shared: bool) -> str:
@@ -118,11 +120,11 @@ class Registry:
 
     def _same_surgery(self, found: Found) -> str | None:
         """The operation of a namesake that shows the same recording. Two video files of one name seldom do."""
-        key = recording_key(found.name)
-        same = self._by_recording[key, ImageSequence.kind]
+        key = _recording(found.name, len(found.source.frames))
+        same: Iterable[Video] = self._by_recording[key, ImageSequence.kind]
         if isinstance(found.source, ImageSequence):
-            same = self._by_recording[key, VideoFile.kind] or [video for video in same if self._dealt_out(video, found)]
-        return same[0].operation if same else None
+            same = self._by_recording[key, VideoFile.kind] or (video for video in same if self._dealt_out(video, found))
+        return next((video.operation for video in same), None)
 
     def _dealt_out(self, video: Video, found: Found) -> bool:
         """Whether two sequences of one name are one, spread over folders such as `train` and `val`."""
@@ -180,6 +182,11 @@ def _pattern(source: Source) -> PictureName | None:
         return None
     name = PictureName.of(source.file(int(source.frames[0])).stem)
     return name._replace(number=None if name.number is None else 0)
+
+
+def _recording(name: str, frames: int) -> str:
+    """A prefix that several pictures share is no upload's."""
+    return recording_key(without_upload_prefix(plain_name(name)) if frames == 1 else name)
 
 
 def _stem_key(name: str) -> str:
