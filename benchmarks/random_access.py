@@ -35,9 +35,8 @@ def main(paths: list[Path]) -> bool:
         start = time.perf_counter()
         equal = sum(hashlib.sha1(source.picture(int(n)).tobytes()).digest() == expected[n] for n in frames)
         seconds = (time.perf_counter() - start) / len(frames)
-        print(
-            f"{found.name}: {len(source.frames)} of {len(expected)} frames, {equal} of {len(frames)} equal, {seconds:.2f} s each"
-        )
+        print(f"{found.name}: {len(source.frames)} frames of {len(expected)}", end="; ")
+        print(f"{equal} of {len(frames)} sampled are equal, at {seconds:.2f} s each")
         all_equal &= equal == len(frames) and len(source.frames) == len(expected)
     return all_equal
 

@@ -19,6 +19,7 @@ CREATE TABLE videos (
     fps REAL NOT NULL,
     import_id INTEGER REFERENCES imports ON DELETE SET NULL  -- the import that brought it along, if one did
 ) STRICT;
+CREATE INDEX videos_by_operation ON videos (operation_id);
 
 -- Content that was removed or has grown since. A model may have trained on it, and so on its operation.
 CREATE TABLE former_videos (
