@@ -30,7 +30,9 @@ def square_at(number: int) -> list[int]:
 
 
 def _draw(number, size):
-    picture = np.full((*size[::-1], 3), (110, 40, 40), np.uint8)
+    """Each video has a background of its own, or they would be taken for one operation."""
+    patches = np.random.default_rng(number // 1000).integers(40, 170, (7, 12, 3), np.uint8)
+    picture = patches.repeat(16, axis=0).repeat(16, axis=1)
     x1, y1, x2, y2 = square_at(number)
     picture[y1:y2, x1:x2] = 235
     return picture

@@ -39,7 +39,19 @@ def test_boxes_are_drawn_moved_resized_undone_and_accepted(project, url, visit):
     assert len(stored(project, empty)) == 0
     assert stored(project, skipped) is None
     assert project.status().queued_frames == 47
-    assert project.status().train.minutes > 0
+
+
+def test_time_away_is_not_logged(project, url, visit):
+    person = visit(url)
+    person.frame()
+    person.page.evaluate(
+        "() => { const now = performance.now.bind(performance); performance.now = () => now() + 36e5 }"
+    )
+    person.press("Shift")
+    person.page.wait_for_timeout(400)
+    person.box_truly()
+    person.saved()
+    assert 0 < project.status().train.minutes < 30
 
 
 def test_looking_changes_nothing(project, url, visit):

@@ -5,6 +5,7 @@ from clips import write_clip
 
 from trocar import Project
 from trocar.core.boxes import Boxes
+from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.frames import FrameId
 from trocar.core.tags import ABSENT, UNKNOWN
 from trocar.project.queue import Entry
@@ -24,7 +25,8 @@ def test_the_queue_starts_spread_out_and_then_follows_doubt():
 
 
 def test_each_kind_of_doubtful_moment_is_found_once():
-    scores = np.array([0.9, 0.9, 0, 0.9, 0.9, 0.32, 0.33, 0.9, 0.9, 0.9, 0, 0.9])[:, None]
+    low = DEFAULT_THRESHOLD + 0.02
+    scores = np.array([0.9, 0.9, 0, 0.9, 0.9, low, low, 0.9, 0.9, 0.9, 0, 0.9])[:, None]
     times = np.array([*range(10), 60, 120], float)  # the last two are too far apart to flicker
     tags = np.full(scores.shape, UNKNOWN, np.int8)
     tags[8:10] = ABSENT

@@ -136,7 +136,7 @@ def test_a_shared_mask_hides_its_pixels_everywhere_and_changes_the_cache_keys(pr
     for part in parts(project) + parts(project, "test"):
         picture = part.source.picture(3)
         assert not picture[:, :96].any()
-        assert picture[:, 96:].all()
+        assert picture[:, 96:].any(axis=2).all()
 
     save(client, video="two")
     project.export_labels(tmp_path / "out")

@@ -1,8 +1,10 @@
 """The whole loop with the real teacher, on pictures and schedules small enough for a test."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
-from studio.harness import labels_of, truth
+from studio.harness import labels_of, truth, wait_until
 
 from trocar.core.boxes import box_iou
 from trocar.workflows.annotation.assistant import FRAMES_PER_REFIT
@@ -14,6 +16,9 @@ def test_from_a_few_boxes_to_proposals_verdicts_review_and_a_score(project, serv
     page = person.page
     for _ in range(FRAMES_PER_REFIT):
         person.box_truly()
+    person.saved()
+    page.reload()
+    person.see("No model yet")  # held-out boxes teach it nothing
     page.goto(f"{url}#box")
     expect(page.locator(".switch [aria-current]")).to_have_text("Training")
     for _ in range(FRAMES_PER_REFIT):
@@ -57,9 +62,7 @@ def test_from_a_few_boxes_to_proposals_verdicts_review_and_a_score(project, serv
     for name in ("ArrowUp", "ArrowUp", " "):
         person.press(name)
     expect(page.locator(".title")).to_contain_text("frame 99")
-    while "disagrees with the tags" not in page.locator(".caption").text_content():
-        person.press("k")
-        page.wait_for_timeout(200)
+    wait_until(lambda: "disagrees with the tags" in page.locator(".caption").text_content() or person.press("k"))
     _, frame = person.frame()
     person.press("n")
     person.see("joins the training set")
@@ -67,10 +70,11 @@ def test_from_a_few_boxes_to_proposals_verdicts_review_and_a_score(project, serv
     assert len(labels_of(project, "one").boxes[frame]) == 0
 
     person.press("o")
-    expect(page.locator(".curve circle").first).to_be_visible()
+    expect(page.locator(".curve circle").first).to_have_text(re.compile(r"[1-9][\d.]+ after [\d.]+ minutes"))
 
 
-def test_the_overview_trains_and_scores_a_model(serve, visit):
+def test_the_overview_trains_and_scores_a_model(project, serve, visit):
+    project.hold_out("two")  # a smaller pool trains sooner
     url = serve("--no-proposals", "--size=64", "--steps=2").url
     person = visit(f"{url}#box/held-out")
     page = person.page
@@ -81,4 +85,6 @@ def test_the_overview_trains_and_scores_a_model(serve, visit):
     person.press("o")
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator("progress")).to_be_visible()
+    expect(page.locator("progress")).to_be_hidden()
+    expect(page.locator(".training .problem").first).to_be_empty(timeout=1000)
     expect(page.locator(".training")).to_contain_text("Model 1 is ready for trocar detect, with a held-out mAP50")

@@ -1,11 +1,12 @@
 """The learning curve: what the studio's teacher scored on held-out frames as the labels grew."""
 
-from typing import NamedTuple
+from dataclasses import asdict, dataclass
 
 from trocar.project.store import Transaction
 
 
-class RefitScore(NamedTuple):
+@dataclass(frozen=True)
+class RefitScore:
     minutes: float
     """What the training labels had cost by then."""
     map50: float
@@ -14,7 +15,7 @@ class RefitScore(NamedTuple):
 def record_refit(db: Transaction, score: RefitScore) -> None:
     """A later score for the same labels takes the place of the earlier one."""
     db.execute("DELETE FROM refits WHERE minutes = ?", (score.minutes,))
-    db.insert("refits", **score._asdict())
+    db.insert("refits", **asdict(score))
 
 
 def learning_curve(db: Transaction) -> list[RefitScore]:

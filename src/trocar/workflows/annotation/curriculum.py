@@ -6,8 +6,8 @@ import numpy as np
 
 from trocar.core.arrays import Ints
 from trocar.project.splits import Footage
-from trocar.sampling.pool import candidate_pool
 from trocar.workflows.examples import Example, examples
+from trocar.workflows.pool import pool_by_video
 
 _IMPORTED_FRAMES = 200
 _SURVEYED_FRAMES = 200
@@ -35,16 +35,9 @@ def judged_frames(parts: Sequence[Footage]) -> list[Example]:
 
 def survey(parts: Sequence[Footage]) -> list[Example]:
     """Unboxed frames from all over the footage, tagged ones by preference, taken from each video in turn."""
-    if not parts:
-        return []
-    videos = np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts])
-    boxed = np.concatenate([part.labels.is_boxed(part.frames) for part in parts])
-    tagged = np.concatenate([part.labels.is_tagged(part.frames) for part in parts])
-    rows = candidate_pool(videos, np.concatenate([part.times for part in parts]), boxed, tagged, _SURVEYED_FRAMES)
-    rows = rows[~boxed[rows]]
-    frames = np.concatenate([part.frames for part in parts])[rows]
-    by_video = [examples(part, frames[videos[rows] == number]) for number, part in enumerate(parts)]
-    return [each[turn] for turn in range(max(map(len, by_video))) for each in by_video if turn < len(each)]
+    pool = pool_by_video(parts, _SURVEYED_FRAMES) if parts else []
+    by_video = [[each for each in video if not each.known.boxed.any()] for video in pool]
+    return [each[turn] for turn in range(max(map(len, by_video), default=0)) for each in by_video if turn < len(each)]
 
 
 def _numbers(frames: list[int]) -> Ints:

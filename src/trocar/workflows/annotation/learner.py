@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from trocar.core.arrays import Floats, Size
-from trocar.core.boxes import Boxes, box_iou
+from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import MediaError
@@ -43,7 +43,6 @@ from trocar.workflows.lessons import feature_lessons
 from trocar.workflows.settings import Settings
 
 _GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
-_TWIN_IOU = 0.3
 _WARM_STEPS = 60
 _COLD_STEPS = (100, 400)
 _COLD_STEPS_PER_FRAME = 4
@@ -145,11 +144,11 @@ class Learner:
 
     def _guess(self, each: Example, proposals: Proposals, watched: bool) -> Guess:
         self._guessed.add(_key(each))
-        found = _without_twins(proposals.detections(DOUBTFUL))
+        found = proposals.detections(DOUBTFUL)
         boxes = self._label(proposals, each.known).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
-        proposed = _without_twins(Boxes.of(boxes.xyxy, boxes.labels, boxes.scores))
+        proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
         return Guess(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
 
     def _label(self, proposals: Proposals, known: Knowledge) -> Knowledge:
@@ -181,13 +180,6 @@ class Learner:
         with torch.inference_mode(), self._device.autocast():
             cells = self._teacher.from_features(torch.from_numpy(lesson.load())[None].to(self._device.name))
         return to_proposals(cells, self._teacher.input_size(lesson.size), lesson.size)[0]
-
-
-def _without_twins(boxes: Boxes) -> Boxes:
-    """A young head draws one object several times over, and each copy would cost a person a click."""
-    boxes = boxes[(boxes.sides >= 1).all(axis=1)].best_first()
-    twins = (box_iou(boxes.xyxy, boxes.xyxy) > _TWIN_IOU) & (boxes.labels[:, None] == boxes.labels)
-    return boxes[~np.tril(twins, -1).any(axis=1)]
 
 
 def _key(each: Example) -> FrameId:
