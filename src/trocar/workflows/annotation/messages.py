@@ -26,7 +26,7 @@ class Wishes:
 @dataclass(frozen=True)
 class Refitted:
     fits: int
-    """Since the head last started from nothing, when its earlier guesses ceased to hold. 0 if there are no boxes."""
+    """Since the head last started afresh, which voided its earlier guesses. 0 if it has learned nothing."""
 
 
 @dataclass(frozen=True)
