@@ -7,7 +7,14 @@ from playwright.sync_api import expect
 from studio.harness import labels_of, truth, wait_until
 
 from trocar.core.boxes import box_iou
+from trocar.project.refits import learning_curve
+from trocar.project.store import Store
 from trocar.workflows.annotation.assistant import FRAMES_PER_REFIT
+
+
+def is_scored(project):
+    with Store(project.folder).reading() as db:
+        return bool(learning_curve(db))
 
 
 def test_from_a_few_boxes_to_proposals_verdicts_review_and_a_score(project, serve, visit):
@@ -24,7 +31,9 @@ def test_from_a_few_boxes_to_proposals_verdicts_review_and_a_score(project, serv
     for _ in range(FRAMES_PER_REFIT):
         person.box_truly()
 
-    # The refit proposes a box, which is a label only once it is accepted.
+    # The refit proposes a box, which is a label only once it is accepted. So young a head may miss a frame.
+    wait_until(lambda: is_scored(project))  # by then it has guessed the queue
+    wait_until(lambda: (person.frame() and person.boxes().count()) or person.press("ArrowDown"))
     person.see("proposed")
     video, frame = person.frame()
     assert frame not in labels_of(project, video).boxes

@@ -52,6 +52,7 @@ _COLD_STEPS_PER_FRAME = 4
 def serve(store: Store, settings: Settings, line: Line) -> None:
     """Work through the chores, and start again from the most urgent whenever the wishes change."""
     torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # a core stays free for pictures and saves
+    torch.manual_seed(settings.seed)
     learner, refit = Learner(Library(store), settings), None
     while True:
         wishes: Wishes = line.inbox.get()
