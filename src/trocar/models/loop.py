@@ -18,6 +18,7 @@ from trocar.media.atomic import replacing
 from trocar.models.device import Device
 
 _WARM_UP = 0.08  # of the steps
+_LEAST_WARM_UP = 20  # steps; sooner than this, Adam can throw box sizes to where GIoU has no slope
 _WEIGHT_DECAY = 0.05
 _MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20
@@ -55,7 +56,7 @@ def fit(
         rng = np.random.default_rng([run.seed, step, *stage.encode()])
         torch.manual_seed(int(rng.integers(2**63)))
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * _schedule((step + 0.5) / steps)
+            group["lr"] = group["peak"] * _schedule(step + 0.5, steps)
         with run.device.autocast():
             value = loss(rng)
         if not value.isfinite():
@@ -69,8 +70,8 @@ def fit(
             saved_at = time.monotonic()
 
 
-def _schedule(elapsed: float) -> float:
-    return min(1, elapsed / _WARM_UP) * (1 + math.cos(math.pi * elapsed)) / 2
+def _schedule(step: float, steps: int) -> float:
+    return min(1, step / max(_WARM_UP * steps, _LEAST_WARM_UP)) * (1 + math.cos(math.pi * step / steps)) / 2
 
 
 def _optimiser(rates: Mapping[nn.Module, float]) -> torch.optim.Optimizer:
