@@ -18,20 +18,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import av
 import numpy as np
+from footage import CLIP_FRAMES, SIZE, film
 from playwright.sync_api import Page, sync_playwright
 
 from trocar import Project
-from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
-from trocar.demo.scene import CLASSES, Scene
-from trocar.media.writing import VideoWriter
+from trocar.demo.scene import CLASSES
 from trocar.project.labels import merge_classes
 from trocar.project.store import Store
 from trocar.workflows.annotation.assistant import FRAMES_PER_REFIT
 
-SIZE, FPS, CLIP_FRAMES, REPEATS = Size(854, 480), 25, 250, 360
 REFITS = 3
 """The first starts from nothing, and is reported apart."""
 SECONDS_A_FRAME = 1.0
@@ -66,29 +63,9 @@ COUNT_PICTURES = """(seconds) => new Promise((resolve) => {
 })"""
 
 
-def film_an_hour(folder: Path) -> tuple[Path, list[Boxes]]:
-    scene, truth, clip, hour = Scene(0, SIZE), [], folder / "clip.mp4", folder / "hour.mp4"
-    with VideoWriter(clip, SIZE, FPS) as writer:
-        for frame in range(CLIP_FRAMES):
-            picture, boxes = scene.render(frame / FPS)
-            writer.write(picture)
-            truth.append(boxes.objects)
-    with av.open(clip) as source, av.open(hour, "w") as target:
-        stream = target.add_stream_from_template(source.streams.video[0])
-        packets = [packet for packet in source.demux(video=0) if packet.dts is not None]
-        length = round(CLIP_FRAMES / FPS / packets[0].time_base)
-        for repeat in range(REPEATS):
-            for packet in packets:
-                copy = av.Packet(bytes(packet))
-                copy.stream, copy.time_base, copy.is_keyframe = stream, packet.time_base, packet.is_keyframe
-                copy.pts, copy.dts = packet.pts + repeat * length, packet.dts + repeat * length
-                target.mux(copy)
-    return hour, truth
-
-
 @contextmanager
 def annotate(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-c", "from trocar.cli import main; main()", "-p", str(folder), "annotate"]
+    command = [sys.executable, "-m", "trocar", "-p", str(folder), "annotate"]
     with subprocess.Popen([*command, "--no-browser", "--port=0"], stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()
@@ -173,7 +150,7 @@ def measure(page: Page, folder: Path, truth: list[Boxes]) -> dict[str, object]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
-        video, truth = film_an_hour(folder)
+        video, truth = film(folder, minutes=60)
         project = Project(folder)
         project.add(video)
         project.select(frames=300)

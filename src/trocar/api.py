@@ -176,7 +176,7 @@ class Project:
     ) -> Detected:
         """Detect in videos, pictures or folders. The suffix of `out` picks CSV, COCO JSON or an overlay MP4."""
         floor = None if min_score is None else _score(min_score)
-        return detect(self.model(model), _paths(inputs), Path(out), floor, fps, caption, self._progress)
+        return detect(self._store, self.model(model), _paths(inputs), Path(out), floor, fps, caption, self._progress)
 
     def export_labels(
         self,

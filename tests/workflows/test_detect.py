@@ -8,6 +8,9 @@ from pycocotools.coco import COCO
 
 from trocar.core.errors import TrocarError
 from trocar.media.video import VideoFile
+from trocar.project.masks import add_mask
+from trocar.project.splits import set_excluded
+from trocar.project.store import Store
 
 
 def rows(path):
@@ -51,6 +54,22 @@ def test_an_overlay_keeps_every_frame_and_its_time(trained, tmp_path):
     np.testing.assert_allclose(plain.times, times, atol=1e-3)
     drawn = VideoFile.scan(trained.detect(video, out=tmp_path / "drawn.mp4", min_score=0).out)
     assert np.abs(drawn.picture(0).astype(int) - plain.picture(0)).mean() > 5
+
+
+def test_an_overlay_hides_what_the_project_hides(trained, tmp_path):
+    known, new = (clips.write_clip(tmp_path / f"{n}.mp4", [0xFFFF - n] * 4) for n in (0, 1))
+    [video] = trained.add(known).videos
+    with Store(trained.folder).writing() as db:
+        add_mask(db, video, (0, 48, 32, 64), shared=True)
+        add_mask(db, video, (64, 48, 96, 64), shared=False)
+        set_excluded(db, video, range(2, 3), True)
+
+    def corners(path):
+        overlay = VideoFile.scan(trained.detect(path, out=tmp_path / "overlay.mp4", min_score=1).out)
+        return [[bool(picture[56, x, 0] > 128) for x in (16, 48, 80)] for _, picture in overlay.pictures([1, 2])]
+
+    assert corners(known) == [[False, True, False], [False, False, False]]
+    assert corners(new) == [[False, True, True]] * 2
 
 
 def test_one_bad_file_does_not_stop_the_rest(trained, footage, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import shutil
+import socket
 
 import clips
 import numpy as np
@@ -75,6 +76,15 @@ def test_an_interrupted_training_carries_on_to_the_same_model(trained, monkeypat
     ]
     assert weights(resumed) == weights(trained.status().models[0])
     assert not (trained.folder / "unfinished").exists()
+
+
+def test_with_the_weights_cached_nothing_opens_a_connection(trained, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address) or [])
+    monkeypatch.setattr(socket.socket, "connect", lambda _, address: attempts.append(address))
+    trained.train(pool=1, **QUICK)
+    trained.evaluate()
+    assert not attempts
 
 
 def test_the_seed_changes_the_model(trained):

@@ -105,7 +105,7 @@ def status(context: Context, json: Json = False) -> None:
         for name, effort in (("Training", now.train), ("Held out", now.test)):
             print(
                 f"{name}: {counted(effort.boxes, 'box')} on {counted(effort.boxed_frames, 'frame')}, "
-                f"{counted(effort.tagged_frames, 'tagged frame')}, about {effort.minutes:.0f} minutes of annotation"
+                f"{counted(effort.tagged_frames, 'tagged frame')}, {effort.minutes:.0f} min of annotation"
             )
         for model in now.models:
             score = "not scored" if model.map50 is None else f"mAP50 {percent(model.map50)}"
@@ -131,7 +131,7 @@ def select(
     if json:
         return print_json([entry._asdict() for entry in queue])
     print_table(("Video", "Queued"), [(name, str(count)) for name, count in Counter(e.video for e in queue).items()])
-    return logger.info("`trocar export queue DIR` writes these frames as pictures to box.")
+    return logger.info("Box them with `trocar annotate`, or in another tool after `trocar export queue DIR`.")
 
 
 @export.command()

@@ -27,10 +27,7 @@ class MaskedSource(Source):
 
     def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
         for frame, picture in self._original.pictures(frames):
-            masked = picture.copy()
-            for x1, y1, x2, y2 in self.rectangles:
-                masked[math.floor(y1) : math.ceil(y2), math.floor(x1) : math.ceil(x2)] = 0
-            yield frame, masked
+            yield frame, black_out(picture, self.rectangles)
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
         """From whole pictures, because the original's lumas need not be upright and the rectangles are."""
@@ -52,6 +49,13 @@ class MaskedSource(Source):
     @classmethod
     def restore(cls, path: Path, table: bytes) -> Self:
         raise TypeError("restore the original, and mask that")
+
+
+def black_out(picture: Picture, rectangles: Sequence[Rectangle]) -> Picture:
+    masked = picture.copy()
+    for x1, y1, x2, y2 in rectangles:
+        masked[math.floor(y1) : math.ceil(y2), math.floor(x1) : math.ceil(x2)] = 0
+    return masked
 
 
 def pictures_key(content_hash: str, source: Source) -> str:

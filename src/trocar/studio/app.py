@@ -19,7 +19,10 @@ _STATIC = Path(__file__).parent / "static"
 
 def create_app(state: State, token: str) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which browsers refuse as a module
-    app = FastAPI(openapi_url=None)
+    # A workstation's OpenTelemetry settings must not carry off addresses, which hold the token and videos' names.
+    app = FastAPI(
+        openapi_url=None, telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
+    )
     app.state.studio = state
     app.add_middleware(Guard, token=token)
     for module in (project, pictures, box, tag, review, verify):

@@ -18,6 +18,8 @@ from trocar.media.discover import Found, discover
 from trocar.media.overlay import draw_boxes, draw_caption
 from trocar.media.sequence import ImageSequence
 from trocar.media.writing import VideoWriter, is_written_here
+from trocar.project.store import Store
+from trocar.workflows.concealment import Concealment
 from trocar.workflows.naming import picture_name
 
 T = TypeVar("T")
@@ -52,6 +54,7 @@ def detect_stream(
 
 
 def detect(
+    store: Store,
     detector: Detector,
     inputs: Sequence[Path],
     out: Path,
@@ -60,7 +63,7 @@ def detect(
     caption: str,
     progress: Progress,
 ) -> Detected:
-    """The suffix of `out` picks CSV, COCO JSON or an overlay video, which carries the caption."""
+    """The suffix of `out` picks CSV, COCO JSON or an overlay video, which hides what the project does."""
     suffix = out.suffix.lower()
     if suffix not in SUFFIXES:
         raise TrocarError(
@@ -82,10 +85,11 @@ def detect(
         write_coco(out, detector.classes, map(_coco_picture, frames), "Detections by Trocar", scores=True)
     else:
         source = discovery.found[0].source
+        hidden = Concealment.of(store, source)
         still = isinstance(source, ImageSequence)  # its gaps would freeze the video for minutes
         with VideoWriter(out, source.size(), source.fps, source.pixel_aspect) as writer:
             for _, picture, detections in frames:
-                drawn = draw_boxes(picture, detections.boxes, detector.classes)
+                drawn = hidden.apply(detections.frame, draw_boxes(picture, detections.boxes, detector.classes))
                 writer.write(draw_caption(drawn, caption) if caption else drawn, None if still else detections.time)
     return result
 

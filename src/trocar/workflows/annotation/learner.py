@@ -42,8 +42,6 @@ from trocar.workflows.lessons import feature_lessons
 from trocar.workflows.settings import Settings
 
 _GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
-_ATTEMPTS = 3
-_RUNAWAY = 2.5  # times the largest side that it was shown, or that much below the smallest
 _WARM_STEPS = 60
 _COLD_STEPS = (100, 400)
 _COLD_STEPS_PER_FRAME = 4
@@ -99,16 +97,11 @@ class Learner:
             judged = self._cached_lessons(judged_frames(self._train))
             drawn = np.random.default_rng(self._fits).permutation(len(judged))[: len(lessons)]
             lessons += [replace(judged[n], known=self._label(self._propose(judged[n]), judged[n].known)) for n in drawn]
-        steps = self._settings.steps or steps
-        for _ in range(_ATTEMPTS):
-            with TemporaryDirectory() as checkpoints:
-                run = Run(self._device, self._settings.seed + self._fits, Path(checkpoints), progress)
-                fit_teacher(self._teacher, lessons, tagged, steps, run)
-            if not self._ran_away(lessons):
-                self._fits += 1
-                return Refitted(self._fits)
-            self._fits, self._teacher, steps = 0, self._new_teacher(), 2 * steps  # which also warms up more gently
-        return Refitted(0)
+        with TemporaryDirectory() as checkpoints:
+            run = Run(self._device, self._settings.seed + self._fits, Path(checkpoints), progress)
+            fit_teacher(self._teacher, lessons, tagged, self._settings.steps or steps, run)
+        self._fits += 1
+        return Refitted(self._fits)
 
     def chores(self, wishes: Wishes) -> Iterator[Guess | RefitScore | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
@@ -126,13 +119,6 @@ class Learner:
         classes = max(1, len(self._classes))
         plan = Plan.for_boxes([(Boxes.of(), Size(1, 1))], classes, self._settings.size)
         return self._device.place(Teacher(classes, plan.teacher_size, pretrained=True)).eval()
-
-    def _ran_away(self, lessons: Sequence[Lesson[Floats]]) -> bool:
-        """A short fit can overshoot to boxes so large or small that no gradient leads back, in this or a later fit."""
-        taught = Boxes.join([lesson.known.boxes.objects for lesson in lessons]).sides
-        fullest = max(lessons, key=lambda lesson: len(lesson.known.boxes.objects))
-        best = self._propose(fullest).detections(SCORING_FLOOR)[:1].sides
-        return not (best.size and taught.min() / _RUNAWAY < best.min() and best.max() < taught.max() * _RUNAWAY)
 
     def _cached_lessons(self, wanted: Sequence[Example]) -> list[Lesson[Floats]]:
         """A refit must not wait for the features of unboxed frames. They join once idle time has paid for them."""

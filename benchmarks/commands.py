@@ -1,0 +1,63 @@
+"""Seconds for each command, as a whole process, on a short and on a long synthetic recording.
+
+    python benchmarks/commands.py [MINUTES...]
+
+Training is left to the accuracy benchmarks: the model here takes two steps, and only its speed means anything.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from footage import CLIP_FRAMES, FPS, SIZE, film
+
+from trocar import Project
+from trocar.demo.scene import CLASSES
+from trocar.formats.coco import CocoPicture, write_coco
+from trocar.workflows.naming import picture_name
+
+
+def measure(folder: Path, minutes: float) -> dict[str, float]:
+    seconds = {}
+
+    def run(name: str, *arguments: object) -> str:
+        line = [sys.executable, "-m", "trocar", "-p", folder, *arguments]
+        start = time.perf_counter()
+        done = subprocess.run([*map(str, line)], capture_output=True, text=True, check=True)
+        seconds[name] = round(time.perf_counter() - start, 1)
+        return done.stdout
+
+    (video, truth), (held_out, held_out_truth) = film(folder, minutes), film(folder, 1, seed=1)
+    truths, project = {video.stem: truth, held_out.stem: held_out_truth}, Project(folder)
+    run("--help", "--help")
+    run("add", "add", video)
+    project.add(held_out, test=True)
+    run("select frame-diff", "select", "--frames", 100, "--strategy", "frame-diff")
+    queue = [(each["video"], each["frame"]) for each in json.loads(run("select", "select", "--frames", 100, "--json"))]
+    queue += [(name, frame) for name, frame, _ in project.select(frames=50, test=True)]
+
+    pictures = [CocoPicture(picture_name(name, n), SIZE, truths[name][n % CLIP_FRAMES]) for name, n in queue]
+    write_coco(folder / "boxes.json", CLASSES, pictures, "")
+    rows = [["Frame", *CLASSES]] + [
+        [n, *(int(label in truth[n % CLIP_FRAMES].labels) for label in range(len(CLASSES)))]
+        for n in range(0, round(60 * minutes * FPS), FPS)
+    ]
+    (tags := folder / f"{video.stem}-tool.txt").write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+    run("import", "import", folder / "boxes.json", tags)
+    run("status", "status")
+    run("export labels", "export", "labels", folder / "export")
+
+    project.train(steps=2, pool=0)
+    run("evaluate, first", "evaluate")
+    run("evaluate, again", "evaluate")
+    run("detect one minute", "detect", held_out, "--out", folder / "found.csv")
+    return seconds
+
+
+if __name__ == "__main__":
+    for length in map(float, sys.argv[1:] or ["1", "90"]):
+        with tempfile.TemporaryDirectory() as scratch:
+            print(json.dumps({"minutes": length} | measure(Path(scratch), length)), flush=True)
