@@ -1,10 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from knowing import boxed, tagged
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
-from trocar.models.augment import random_view
+from trocar.models.augment import random_view, side_by_side
 
 
 def views(picture_size, centre, axes, seen, window, count=60):
@@ -34,3 +35,10 @@ def test_an_object_mostly_cut_off_becomes_an_ignore_region():
 def test_a_small_window_seeks_out_small_objects():
     seen = views(Size(1280, 720), (900, 200), (4, 3), Size(1280, 704), Size(192, 128))
     assert sum(len(boxes.objects) for _, boxes in seen) > 40
+
+
+def test_side_by_side_moves_boxes_and_keeps_an_unknown_class_from_being_background():
+    dark, light = np.zeros((32, 20, 3), np.uint8), np.full((32, 44, 3), 255, np.uint8)
+    picture, known = side_by_side((dark, tagged(1, 1)), (light, boxed(Boxes.of([(4, 4, 14, 24)], 1))))
+    assert (picture[0, 19, 0], picture[0, 20, 0]) == (0, 255)
+    assert known.boxes == Boxes.of([(0, 0, 20, 32)] * 2 + [(24, 4, 34, 24)], [0, 1, 1], ignore=[True, True, False])

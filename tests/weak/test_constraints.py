@@ -46,7 +46,7 @@ def test_two_present_classes_do_not_share_a_place():
 
 
 def test_a_confident_detection_against_a_tag_is_ignored_and_a_weak_one_is_background():
-    known = label({LEFT: (0.9, 0), RIGHT: (0.3, 0)}, tagged(ABSENT, ABSENT))
+    known = label({LEFT: (0.9, 0), RIGHT: (0.6, 0)}, tagged(ABSENT, ABSENT))
     assert places(known.boxes) == ignored(known) == {(LEFT, 0)}
 
 
@@ -59,7 +59,7 @@ def test_instances_beyond_the_learned_limit_are_ignored():
 
 
 def test_without_tags_only_confident_detections_are_taught():
-    known = label({LEFT: (0.9, 0), MIDDLE: (0, 0.3), RIGHT: (0, 0.05)}, tagged(UNKNOWN, UNKNOWN))
+    known = label({LEFT: (0.9, 0), MIDDLE: (0, 0.4), RIGHT: (0, 0.05)}, tagged(UNKNOWN, UNKNOWN))
     assert places(known.boxes.objects) == {(LEFT, 0)}
     assert ignored(known) == {(MIDDLE, 1)}
 

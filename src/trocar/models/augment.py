@@ -7,6 +7,8 @@ import numpy as np
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.core.frames import Knowledge
+from trocar.core.tags import UNKNOWN
 
 MAX_ZOOM = 1.4
 _MAX_TURN = 20  # degrees
@@ -31,11 +33,23 @@ def random_view(
     return _relit(view, rng), _moved(boxes, linear, shift, window)
 
 
+def side_by_side(left: tuple[Picture, Knowledge], right: tuple[Picture, Knowledge]) -> tuple[Picture, Knowledge]:
+    """Two views as one. A class that is unknown on either is ignored on that side."""
+    parts, x = [], 0
+    for picture, known in (left, right):
+        unknown = np.flatnonzero(~known.boxed)
+        boxes = Boxes.join([known.boxes, Boxes.of([(0, 0, *Size.of(picture))] * len(unknown), unknown, ignore=True)])
+        parts.append(replace(boxes, xyxy=boxes.xyxy + np.array([x, 0, x, 0])))
+        x += picture.shape[1]
+    everything = np.ones_like(known.boxed)
+    return np.hstack([left[0], right[0]]), Knowledge(Boxes.join(parts), everything, np.full_like(known.tags, UNKNOWN))
+
+
 def _window_centre(objects: Boxes, source: Floats, extent: Floats, rng: np.random.Generator) -> Floats:
-    """A window much smaller than the picture would mostly show background, so it seeks out an object."""
+    """A window smaller than the picture might show only background, so it seeks out an object."""
     slack = np.abs(source - extent) / 2 + 0.1 * extent
     centre: Floats = source / 2 + rng.uniform(-1, 1, 2) * slack
-    if len(objects) and extent.prod() < 0.4 * source.prod() and rng.random() < _ON_AN_OBJECT:
+    if len(objects) and extent.prod() < 0.75 * source.prod() and rng.random() < _ON_AN_OBJECT:
         of_one_class = objects[objects.labels == rng.choice(np.unique(objects.labels))]
         middle = rng.choice(of_one_class.xyxy).reshape(2, 2).mean(axis=0)
         centre = (middle + rng.uniform(-0.4, 0.4, 2) * extent).clip(source / 2 - slack, source / 2 + slack)

@@ -14,7 +14,7 @@ from trocar.core.frames import Knowledge
 from trocar.losses.detection import detection_loss
 from trocar.losses.mil import mil_loss
 from trocar.losses.targets import build_targets
-from trocar.models.augment import random_view
+from trocar.models.augment import random_view, side_by_side
 from trocar.models.head import Cells
 from trocar.models.loop import Run, fit
 from trocar.models.student import Student
@@ -27,6 +27,7 @@ _MIL_WEIGHT = 0.5
 _STUDENT_PIXELS = 16 * 384 * 224  # a step, whatever the size of a window
 _LARGEST_WINDOW = Size(448, 320)
 _BOXED_SHARE = 0.25
+_HALVED_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -77,19 +78,28 @@ def fit_student(
     stage: str,
 ) -> None:
     """Train end to end on random views. Boxed frames keep their share of each step however few they are."""
-    sizes = np.array([student.input_size(lesson.size) for lesson in boxed])
-    window = Size(*np.minimum(np.quantile(sizes, 0.5, axis=0, method="lower"), _LARGEST_WINDOW).tolist())
+    sizes = [student.input_size(lesson.size) for lesson in boxed]
+    usual = Size(*np.quantile(sizes, 0.5, axis=0, method="lower").tolist())
+    window = Size(*map(min, usual, _LARGEST_WINDOW))
     batch = min(16, _STUDENT_PIXELS // (window.width * window.height))
-    from_boxed = round(batch * max(_BOXED_SHARE, len(boxed) / (len(boxed) + len(pseudo))))
+    boxed_share = max(_BOXED_SHARE, len(boxed) / (len(boxed) + len(pseudo)))
+
+    def view(size: Size, rng: np.random.Generator) -> tuple[Picture, Knowledge]:
+        [lesson] = _draw(boxed if rng.random() < boxed_share else pseudo, 1, rng)
+        picture = lesson.load()
+        boxes = lesson.known.boxes.resized(lesson.size, Size.of(picture))
+        picture, boxes = random_view(picture, boxes, student.input_size(lesson.size), size, rng)
+        return picture, replace(lesson.known, boxes=boxes)
+
+    def whole_or_halves(rng: np.random.Generator) -> tuple[Picture, Knowledge]:
+        """Most of a frame is tissue. Two halves, each around an object, teach twice as much for the same cost."""
+        if window != usual or rng.random() > _HALVED_SHARE:
+            return view(window, rng)
+        left = round(window.width * rng.uniform(0.4, 0.6))
+        return side_by_side(*(view(Size(width, window.height), rng) for width in (left, window.width - left)))
 
     def loss(rng: np.random.Generator) -> Tensor:
-        views, known = [], []
-        for lesson in _draw(boxed, from_boxed, rng) + _draw(pseudo, batch - from_boxed, rng):
-            picture = lesson.load()
-            boxes = lesson.known.boxes.resized(lesson.size, Size.of(picture))
-            view, boxes = random_view(picture, boxes, student.input_size(lesson.size), window, rng)
-            views.append(view)
-            known.append(replace(lesson.known, boxes=boxes))
+        views, known = zip(*(whole_or_halves(rng) for _ in range(batch)), strict=True)
         cells = student(torch.from_numpy(np.stack(views)).to(run.device.name))
         return detection_loss(cells.logits, cells.xyxy, build_targets(known, window, student.stride, run.device.name))
 

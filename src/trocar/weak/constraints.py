@@ -11,8 +11,10 @@ from trocar.core.frames import Knowledge
 from trocar.core.tags import ABSENT, PRESENT
 from trocar.runtime.proposals import Proposals
 
-CONFIDENT = 0.45
-DOUBTFUL = 0.2
+CONFIDENT = 0.5
+DOUBTFUL = 0.3
+CERTAIN = 0.7
+"""Enough to doubt a tag."""
 PLAUSIBLE = 0.08
 """Enough for a class that a tag says is there."""
 _ANY_CLASS = 0.25
@@ -46,7 +48,11 @@ def pseudo_label(proposals: Proposals, known: Knowledge, limits: Ints, trusted: 
     for row in np.flatnonzero(wanted[found.labels]).tolist():
         box, label, objects = found[[row]], found.labels[row], boxes.objects
         confident, vetoed = found.scores[row] >= CONFIDENT, known.tags[label] == ABSENT
-        if _taken(box, objects, label).any() or _rejected(box.xyxy, known)[0, label] or (vetoed and not confident):
+        if (
+            _taken(box, objects, label).any()
+            or _rejected(box.xyxy, known)[0, label]
+            or (vetoed and found.scores[row] < CERTAIN)
+        ):
             continue
         accepted = confident and not vetoed and (objects.labels == label).sum() < limits[label]
         boxes = Boxes.join([boxes, replace(box, ignore=np.array([not accepted]))])

@@ -33,8 +33,8 @@ T = TypeVar("T")
 
 _TEACHER_STEPS = 400
 _TEACHER_FRAMES = 500  # of the boxed ones, since each costs features and the head is small
-_STUDENT_STEPS = (600, 2000)
-_STEPS_PER_FRAME = 1.2
+_STUDENT_STEPS = (600, 2200)
+_STEPS_PER_FRAME = 1.3
 _FIRST_ROUND = 1 / 3  # of the student's steps
 
 
