@@ -79,7 +79,8 @@ def _place_present(proposals: Proposals, known: Knowledge, present: Bools) -> tu
 def _rejected(xyxy: Floats, known: Knowledge) -> Bools:
     """Boxes × classes: a person has said that this is not that class."""
     of_class = known.rejected.labels[:, None] == np.arange(len(known.tags))
-    return (box_iou(xyxy, known.rejected.xyxy) > _TAKEN_IOU) @ of_class
+    rejected: Bools = (box_iou(xyxy, known.rejected.xyxy) > _TAKEN_IOU) @ of_class
+    return rejected
 
 
 def _taken(box: Boxes, objects: Boxes, label: int) -> Bools:
