@@ -6,12 +6,18 @@ import clips
 import numpy as np
 import pytest
 from filelock import FileLock
+from studio.harness import film as film_squares
+from studio.harness import make_project
+from studio.harness import truth as square_in
 from trainer import QUICK, SIZE, box, emptied, every_other, film, labelled_project, tag
 
 import trocar
-from trocar.core.boxes import Boxes
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes, box_iou
 from trocar.core.errors import ProjectError
 from trocar.demo.scene import CLASSES
+from trocar.formats.coco import CocoPicture, write_coco
+from trocar.media.video import VideoFile
 from trocar.models import loop
 
 
@@ -116,6 +122,19 @@ def test_the_teacher_recipe_learns_from_videos_of_several_shapes_and_a_class_add
     model = trocar.load_model(trained.train("teacher", **QUICK).folder)
     assert (model.card.architecture.network, model.classes[-1]) == ("teacher", "needle")
     assert len(model(np.zeros((SIZE.height, SIZE.width, 3), np.uint8), min_score=0))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_short_fit_of_the_teacher_finds_the_size_of_a_box(tmp_path, seed):
+    """The studio's refits are this short. Warmed up too quickly, their boxes run away to the whole picture."""
+    project = make_project(tmp_path, film_squares(tmp_path))
+    frames = range(0, 100, 20)
+    pictures = [CocoPicture(f"one_{n}.jpg", Size(192, 112), Boxes.of([square_in("one", n)])) for n in frames]
+    write_coco(tmp_path / "boxes.json", ["square"], pictures, "")
+    project.import_labels(tmp_path / "boxes.json")
+    project.train("teacher", seed=seed, size=96, steps=60, pool=0)
+    best = project.model()(VideoFile.scan(tmp_path / "one.mp4").picture(40), min_score=0)[:1]
+    assert box_iou(best.xyxy, np.array([square_in("one", 40)])) > 0.4
 
 
 def test_the_pool_is_bounded_but_keeps_every_boxed_frame(trained):

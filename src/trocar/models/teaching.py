@@ -1,5 +1,6 @@
 """What a training step shows the teacher and the student, and what it costs them to be wrong."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -82,6 +83,7 @@ def fit_student(
     usual = Size(*np.quantile(sizes, 0.5, axis=0, method="lower").tolist())
     window = Size(*map(min, usual, _LARGEST_WINDOW))
     batch = min(16, _STUDENT_PIXELS // (window.width * window.height))
+    is_cropped = 2 * math.prod(window) < math.prod(usual)  # then it seeks out objects already
     boxed_share = max(_BOXED_SHARE, len(boxed) / (len(boxed) + len(pseudo)))
 
     def view(size: Size, rng: np.random.Generator) -> tuple[Picture, Knowledge]:
@@ -93,7 +95,7 @@ def fit_student(
 
     def whole_or_halves(rng: np.random.Generator) -> tuple[Picture, Knowledge]:
         """Most of a frame is tissue. Two halves, each around an object, teach twice as much for the same cost."""
-        if window != usual or rng.random() > _HALVED_SHARE:
+        if is_cropped or rng.random() > _HALVED_SHARE:
             return view(window, rng)
         left = round(window.width * rng.uniform(0.4, 0.6))
         return side_by_side(*(view(Size(width, window.height), rng) for width in (left, window.width - left)))
