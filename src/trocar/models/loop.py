@@ -18,7 +18,7 @@ from trocar.media.atomic import replacing
 from trocar.models.device import Device
 
 _WARM_UP = 0.08  # of the steps
-_LEAST_WARM_UP = 20  # steps; sooner than this, Adam can throw box sizes to where GIoU has no slope
+_LEAST_WARM_UP = 20  # steps, for Adam to gauge its gradients
 _WEIGHT_DECAY = 0.05
 _MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor
 
 from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.boxes import box_iou
 from trocar.core.frames import Knowledge
 from trocar.losses.detection import detection_loss
 from trocar.losses.mil import mil_loss
@@ -23,7 +25,9 @@ from trocar.models.teacher import Teacher
 
 T = TypeVar("T")
 
+TEACHER_STEPS = 400
 _TEACHER_BATCH = 8  # boxed frames, and as many tagged ones
+_NEAR_IOU = 0.3
 _MIL_WEIGHT = 0.5
 _STUDENT_PIXELS = 16 * 384 * 224  # a step, whatever the size of a window
 _LARGEST_WINDOW = Size(448, 320)
@@ -65,9 +69,22 @@ def fit_teacher(
                 terms.append(value * len(views) / _TEACHER_BATCH)
         return torch.stack(terms).sum()
 
-    teacher.head.train()
-    fit(run, "teacher", {teacher.head: 3e-3}, steps, loss)
-    teacher.eval()
+    # On short fits and plain scenes, the full rate can throw box sizes to where GIoU has no slope to bring them back.
+    start, rate = deepcopy(teacher.head.state_dict()), 3e-3 * min(1, math.sqrt(steps / TEACHER_STEPS))
+    for stage, peak in (("teacher", rate), ("teacher more gently", rate / 3)):
+        teacher.head.load_state_dict(start)
+        fit(run, stage, {teacher.head.train(): peak}, steps, loss)
+        if _finds_its_own_boxes(teacher.eval(), boxed, run):
+            return
+
+
+def _finds_its_own_boxes(teacher: Teacher, boxed: Sequence[Lesson[Floats]], run: Run) -> bool:
+    """Whether, on a few of the frames that it learned from, it usually comes near at least one object."""
+    overlaps = []
+    for lesson in [lesson for lesson in boxed if len(lesson.known.boxes.objects)][:_TEACHER_BATCH]:
+        proposals = teacher.propose_from_features(lesson.load(), lesson.size, run.device)
+        overlaps.append(box_iou(proposals.detections(0).xyxy[:5], lesson.known.boxes.objects.xyxy).max(initial=0))
+    return not overlaps or bool(np.median(overlaps) > _NEAR_IOU)
 
 
 def fit_student(

@@ -21,7 +21,7 @@ from trocar.models.network import Network
 from trocar.models.plan import Plan
 from trocar.models.student import Student
 from trocar.models.teacher import Teacher
-from trocar.models.teaching import Lesson, fit_student, fit_teacher
+from trocar.models.teaching import TEACHER_STEPS, Lesson, fit_student, fit_teacher
 from trocar.runtime.proposals import Proposals
 from trocar.weak.constraints import instance_limits, pseudo_label
 from trocar.weak.fusion import fuse
@@ -31,7 +31,6 @@ from trocar.workflows.settings import Settings
 
 T = TypeVar("T")
 
-_TEACHER_STEPS = 400
 _TEACHER_FRAMES = 500  # of the boxed ones, since each costs features and the head is small
 _STUDENT_STEPS = (600, 2200)
 _STEPS_PER_FRAME = 1.3
@@ -52,7 +51,7 @@ class DefaultRecipe:
     def train(self) -> tuple[Network, int]:
         """The network that the settings ask for, and its number of steps."""
         if self.settings.recipe == "teacher":
-            steps = self.settings.steps or _TEACHER_STEPS
+            steps = self.settings.steps or TEACHER_STEPS
             return self._teacher([each for each in self.unfinished if _is_tagged(each)], steps)[0], steps
         steps = self.settings.steps or int(np.clip(_STEPS_PER_FRAME * len(self.pool), *_STUDENT_STEPS))
         return self._student(steps), steps
@@ -68,7 +67,7 @@ class DefaultRecipe:
     def _student(self, steps: int) -> Student:
         # Built first, so that missing weights stop the run at once and not after the teacher's minutes.
         student = self.run.device.place(Student(self.classes, self.plan.size, self.plan.stride, pretrained=True))
-        teachers = dict(self._teachers_proposals(min(steps, _TEACHER_STEPS)))
+        teachers = dict(self._teachers_proposals(min(steps, TEACHER_STEPS)))
         lessons = picture_lessons(student, self.pool, self.run)
         if self.unfinished:
             first = math.ceil(_FIRST_ROUND * steps)
