@@ -104,4 +104,4 @@ def _lower_priority() -> None:
 
         windll.kernel32.SetPriorityClass(c_void_p(-1), _WINDOWS_BELOW_NORMAL)  # -1 is the calling process
     else:
-        os.nice(10)
+        os.nice(19)
