@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from trocar.core.arrays import Bools
+import numpy as np
+
+from trocar.core.arrays import Bools, Size
 from trocar.core.boxes import Boxes
 from trocar.core.tags import Tags
 
@@ -30,3 +32,8 @@ class Knowledge:
     """Per class. The tag of a boxed class follows from its boxes."""
     rejected: Boxes = field(default_factory=Boxes.of)
     """Proposals that a person has judged wrong."""
+
+    def boxes_ignoring_unknown(self, size: Size) -> Boxes:
+        """The boxes, and an ignore region over the whole picture for each class that is not boxed."""
+        unknown = np.flatnonzero(~self.boxed)
+        return Boxes.join([self.boxes, Boxes.of([(0, 0, *size)] * len(unknown), unknown, ignore=True)])

@@ -115,8 +115,7 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
 
 def _coco_picture(picture: ExportedPicture) -> CocoPicture:
     # COCO cannot say that nobody looked for a class, but a crowd region over the whole picture has the same effect.
-    unknown = np.flatnonzero(~picture.known.boxed)
-    boxes = Boxes.join([picture.known.boxes, Boxes.of([(0, 0, *picture.size)] * len(unknown), unknown, ignore=True)])
+    boxes = picture.known.boxes_ignoring_unknown(picture.size)
     side = {"split": "train", "origin": picture.part} if picture.part == MODEL_LABELLED else {"split": picture.part}
     place = {"video": picture.video, "frame": picture.frame, "operation": picture.operation}
     return CocoPicture(str(picture.file), picture.size, boxes, {**place, **side}, picture.id)

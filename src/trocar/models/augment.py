@@ -37,8 +37,7 @@ def side_by_side(left: tuple[Picture, Knowledge], right: tuple[Picture, Knowledg
     """Two views as one. A class that is unknown on either is ignored on that side."""
     parts, x = [], 0
     for picture, known in (left, right):
-        unknown = np.flatnonzero(~known.boxed)
-        boxes = Boxes.join([known.boxes, Boxes.of([(0, 0, *Size.of(picture))] * len(unknown), unknown, ignore=True)])
+        boxes = known.boxes_ignoring_unknown(Size.of(picture))
         parts.append(replace(boxes, xyxy=boxes.xyxy + np.array([x, 0, x, 0])))
         x += picture.shape[1]
     everything = np.ones_like(known.boxed)
