@@ -10,7 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from trocar.core.boxes import Boxes
-from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, DEFAULT_THRESHOLD, AnyPath, LabelFormat, Recipe, Strategy
+from trocar.core.choices import (
+    DEFAULT_FPS,
+    DEFAULT_POOL,
+    DEFAULT_THRESHOLD,
+    AnyPath,
+    CoOccurrence,
+    LabelFormat,
+    ModelFormat,
+    Preset,
+    Recipe,
+    Strategy,
+)
 from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.words import counted
@@ -29,8 +40,10 @@ from trocar.workflows.status import Advice, Status, status
 from trocar.workflows.upkeep import Classes, Imports, Snapshots, Videos
 
 if TYPE_CHECKING:
-    from trocar.models.trained import Model
+    from trocar.runtime.model import Model
+    from trocar.workflows.describe import Description
     from trocar.workflows.evaluate import Evaluation
+    from trocar.workflows.study.sweep import Study
 
 __all__ = ["Boxes", "Project", "download_weights", "load_model"]
 
@@ -97,6 +110,12 @@ class Project:
         lost = Advice("trocar relink FOLDER", f"The files of {counted(len(problems), 'video')} are gone or changed.")
         return replace(now, next=lost) if problems else now
 
+    def describe(self, report: AnyPath | None = None) -> "Description":
+        """Write an HTML report on the labels: class counts, co-occurrence, and where each class appears."""
+        from trocar.workflows.describe import describe
+
+        return describe(self._store, Path(report) if report else self.folder / "reports" / "labels.html")
+
     def select(
         self,
         *,
@@ -119,9 +138,14 @@ class Project:
         size: int | None = None,
         steps: int | None = None,
         pool: int = DEFAULT_POOL,
+        epochs: int | None = None,
+        preset: Preset | None = None,
+        co_occurrence: CoOccurrence | None = None,
+        weights: str | None = None,
+        bare: bool = False,
     ) -> ModelEntry:
         """Learn from every box, tag and unlabelled frame. After an interruption, the same call carries on."""
-        settings = Settings(recipe, seed, size, steps, pool)
+        settings = Settings(recipe, seed, size, steps, pool, epochs, preset, co_occurrence, weights, bare)
         from trocar.workflows.train import train
 
         return train(self._store, settings, self._progress)
@@ -165,6 +189,23 @@ class Project:
                 record_evaluation(db, number, result.scores.map, result.scores.map50)
         return result
 
+    def study(
+        self,
+        file: AnyPath,
+        data: AnyPath | None = None,
+        *,
+        out: AnyPath | None = None,
+        pictures: bool = False,
+    ) -> "Study":
+        """Simulate annotation on a fully labelled set: the folder `data`, or else this project. It resumes.
+
+        `pictures` adds the recipes' detections side by side, which may show a patient.
+        """
+        from trocar.workflows.study.sweep import run_study
+
+        folder = Path(out) if out else self.folder / "reports" / Path(file).stem
+        return run_study(Path(file), Path(data) if data else self._store, folder, pictures, self._progress)
+
     def detect(
         self,
         *inputs: AnyPath,
@@ -192,6 +233,12 @@ class Project:
         detector = self._up_to_date(self._locate(model)[1]) if pseudo_labels else None
         return export_labels(self._store, Path(folder), self._progress, format, detector)
 
+    def export_model(self, folder: AnyPath, format: ModelFormat = "onnx", *, model: ModelChoice = None) -> Path:  # noqa: A002
+        """Write a model for deployment to a new folder, once its boxes have been checked against the original's."""
+        from trocar.workflows.export_model import export_model
+
+        return export_model(self._store, self._locate(model)[1], Path(folder), format, self._progress)
+
     def export_queue(self, folder: AnyPath) -> Exported:
         """Write the queued frames to a new folder, named so that their labels find their way back."""
         return export_queue(self._store, Path(folder), self._progress)
@@ -213,9 +260,9 @@ class Project:
 
 def load_model(folder: AnyPath) -> "Model":
     """Open a model's folder. It needs neither its project nor a network."""
-    from trocar.models.trained import Model
+    from trocar.workflows import loading
 
-    return Model.load(Path(folder))
+    return loading.load_model(Path(folder))
 
 
 def download_weights(folder: AnyPath) -> list[Path]:

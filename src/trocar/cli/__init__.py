@@ -2,12 +2,12 @@
 
 import sys
 
-from trocar.cli import labels, models, studio
+from trocar.cli import detection, labels, scoring, studio, training
 from trocar.cli.app import app
 from trocar.cli.terminal import complain, show_messages
 from trocar.core.errors import TrocarError
 
-__all__ = ["labels", "main", "models", "studio"]
+__all__ = ["detection", "labels", "main", "scoring", "studio", "training"]
 
 
 def main() -> None:

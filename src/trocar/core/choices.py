@@ -6,7 +6,20 @@ from typing import Literal, TypeAlias
 AnyPath: TypeAlias = str | os.PathLike[str]
 Split: TypeAlias = Literal["train", "test"]
 Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid"]
-Recipe: TypeAlias = Literal["default", "teacher"]
+Recipe: TypeAlias = Literal[
+    "default",
+    "teacher",
+    "yolov8n",
+    "faster-rcnn",
+    "faster-rcnn-pseudo",
+    "faster-rcnn-mil",
+    "teacher-boxes",
+    "teacher-pseudo",
+    "teacher-mil",
+]
+Preset: TypeAlias = Literal["paper", "cpu"]
+CoOccurrence: TypeAlias = Literal["sigmoid", "printed", "off"]
+ModelFormat: TypeAlias = Literal["onnx", "openvino"]
 LabelFormat: TypeAlias = Literal["coco", "yolo", "voc", "cvat", "mot", "tags"]
 
 DEFAULT_FPS = 25.0

@@ -2,7 +2,7 @@
 
 import os
 
-_SWITCHES = {"HF_HUB_DISABLE_TELEMETRY": "1"}
+_SWITCHES = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 
 def silence_telemetry() -> None:

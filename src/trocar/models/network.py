@@ -10,6 +10,7 @@ from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
 from trocar.core.arrays import Picture, Size
+from trocar.core.boxes import Boxes
 from trocar.models.device import Device
 from trocar.models.head import Cells
 from trocar.runtime.card import Architecture
@@ -54,6 +55,9 @@ class Network(nn.Module):
     def normalise(self, pixels: Tensor) -> Tensor:
         """B×H×W×3 bytes to B×3×H×W floats, which stay channels-last in memory."""
         return pixels.float().sub_(self.mean).div_(self.std).permute(0, 3, 1, 2)
+
+    def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
+        return [proposals.detections(min_score) for proposals in self.propose(pictures, device)]
 
     @torch.inference_mode()
     def propose(self, pictures: Sequence[Picture], device: Device) -> list[Proposals]:

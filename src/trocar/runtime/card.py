@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from trocar.core.choices import Recipe
+from trocar.core.choices import Preset, Recipe
 from trocar.core.errors import ModelError
 
 CARD_FILE = "model.json"
@@ -18,9 +18,9 @@ class _Record(BaseModel):
 
 
 class Architecture(_Record):
-    network: Literal["student", "teacher"]
+    network: Literal["student", "teacher", "faster-rcnn", "yolo"]
     backbone: str
-    """Its name in timm."""
+    """Its name in timm, or for YOLO that of the Ultralytics weights."""
     long_side: int
     multiple: int
     """RGB bytes are scaled to `long_side`, with both sides rounded to this. The network normalises them itself."""
@@ -47,6 +47,13 @@ class Training(_Record):
     tagged_frames: int
     pool_frames: int
     annotation_minutes: float
+    preset: Preset | None = None
+    pretrained: bool = True
+
+    @property
+    def qualifiers(self) -> list[str]:
+        """What must be said beside any figure from this model."""
+        return [f"{self.preset} preset"] * (self.preset is not None) + ["not pretrained"] * (not self.pretrained)
 
 
 class _Versioned(_Record):

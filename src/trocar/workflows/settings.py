@@ -3,10 +3,21 @@
 from dataclasses import dataclass
 from typing import get_args
 
-from trocar.core.choices import DEFAULT_POOL, Recipe
+from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
 from trocar.core.errors import ProjectError
 
-_LIMITS = {"seed": (0, 2**32 - 1), "size": (64, 4096), "steps": (2, 10**7), "pool": (0, 10**7)}
+_LIMITS = {"seed": (0, 2**32 - 1), "size": (64, 4096), "steps": (2, 10**7), "pool": (0, 10**7), "epochs": (1, 10**4)}
+_CHOICES = {"recipe": Recipe, "preset": Preset, "co_occurrence": CoOccurrence}
+_FASTER_RCNN = ("faster-rcnn", "faster-rcnn-pseudo", "faster-rcnn-mil")
+_REFINING = ("faster-rcnn-mil", "teacher-mil")
+_ONLY_FOR = {
+    "steps": tuple(recipe for recipe in get_args(Recipe) if recipe != "yolov8n"),
+    "epochs": ("yolov8n", *_REFINING),
+    "preset": (*_FASTER_RCNN, "teacher-mil"),
+    "co_occurrence": _REFINING,
+    "weights": ("yolov8n",),
+    "bare": ("yolov8n", *_FASTER_RCNN),
+}
 
 
 @dataclass(frozen=True)
@@ -19,10 +30,36 @@ class Settings:
     """Of the model that is saved. The teacher behind a student takes at most as many."""
     pool: int = DEFAULT_POOL
     """The most unboxed frames to learn from."""
+    epochs: int | None = None
+    """Of YOLO, or of the refiner."""
+    preset: Preset | None = None
+    """By default `paper` on a GPU, and `cpu` without one."""
+    co_occurrence: CoOccurrence | None = None
+    """By default `sigmoid`."""
+    weights: str | None = None
+    """The name or file of other Ultralytics weights to start from."""
+    bare: bool = False
+    """Start from random weights."""
 
     def __post_init__(self) -> None:
-        if self.recipe not in get_args(Recipe):
-            raise ProjectError(f"There is no recipe called {self.recipe}. Choose from {', '.join(get_args(Recipe))}.")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *get_args(choices)):
+                raise ProjectError(
+                    f"There is no {_option(name)} called {value}. Choose from {', '.join(get_args(choices))}."
+                )
         for name, (low, high) in _LIMITS.items():
             if (value := getattr(self, name)) is not None and not low <= value <= high:
                 raise ProjectError(f"--{name} must be from {low} to {high:,}, not {value}.")
+        for name, recipes in _ONLY_FOR.items():
+            if getattr(self, name) and self.recipe not in recipes:
+                raise ProjectError(
+                    f"--{_option(name)} does not apply to the recipe {self.recipe}. It is for {', '.join(recipes)}."
+                )
+
+    @property
+    def reads_tags(self) -> bool:
+        return self.recipe in ("default", "teacher", *_REFINING)
+
+
+def _option(name: str) -> str:
+    return name.replace("_", "-")

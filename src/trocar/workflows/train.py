@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
 from importlib.metadata import version
@@ -20,8 +20,6 @@ from trocar.core.progress import Progress
 from trocar.core.words import counted
 from trocar.models.device import Device
 from trocar.models.loop import Run
-from trocar.models.pretrained import LICENCE
-from trocar.models.trained import Model
 from trocar.project.labels import class_names
 from trocar.project.models import ModelEntry, adopt_model, find_model
 from trocar.project.splits import Footage, footage, stretches
@@ -30,7 +28,8 @@ from trocar.runtime.card import FORMAT_VERSION, ModelCard, SeenVideo, Training
 from trocar.workflows.effort import Effort
 from trocar.workflows.examples import Example
 from trocar.workflows.pool import pool_by_video
-from trocar.workflows.recipe import DefaultRecipe
+from trocar.workflows.recipes.default import train_default
+from trocar.workflows.recipes.task import Outcome, Task
 from trocar.workflows.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -57,14 +56,17 @@ def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
             "Learning from %s, %d of them boxed (%s).", counted(len(pool), "frame"), effort.boxed_frames, device
         )
         torch.manual_seed(settings.seed)
-        recipe = DefaultRecipe(store.folder, pool, classes, settings, Run(device, settings.seed, folder, progress))
-        network, steps = recipe.train()
+        (folder / "model").mkdir(exist_ok=True)
+        run = Run(device, settings.seed, folder, progress)
+        architecture, steps, licence = _recipe(settings)(
+            Task(store.folder, pool, len(classes), settings, run, folder / "model")
+        )
         card = ModelCard(
             format_version=FORMAT_VERSION,
             trocar_version=version("trocar"),
             classes=classes,
             threshold=DEFAULT_THRESHOLD,
-            architecture=network.architecture,
+            architecture=architecture,
             training=Training(
                 recipe=settings.recipe,
                 seed=settings.seed,
@@ -75,13 +77,22 @@ def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
                 tagged_frames=effort.tagged_frames,
                 pool_frames=len(pool),
                 annotation_minutes=effort.minutes,
+                pretrained=not settings.bare,
             ),
-            licence=LICENCE,
+            licence=licence,
         )
-        Model(network, card, device).save(folder / "model")
+        card.write(folder / "model")
         with store.writing() as db:
             number = adopt_model(db, folder / "model", settings.recipe, revision, (video.operation for video in videos))
             return find_model(db, number)
+
+
+def _recipe(settings: Settings) -> Callable[[Task], Outcome]:
+    if settings.recipe == "yolov8n":
+        from trocar.workflows.recipes.yolo import train_yolo
+
+        return train_yolo
+    return train_default
 
 
 def _seen(part: Footage, blocks: Sequence[range]) -> SeenVideo:

@@ -7,27 +7,25 @@ through, the two label the pool again together, and the student finishes on that
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Picture, Size
-from trocar.core.errors import MediaError
 from trocar.core.frames import Knowledge
 from trocar.core.tags import UNKNOWN
-from trocar.models.loop import Run
 from trocar.models.network import Network
-from trocar.models.plan import Plan
+from trocar.models.pretrained import LICENCE
 from trocar.models.student import Student
 from trocar.models.teacher import Teacher
 from trocar.models.teaching import TEACHER_STEPS, Lesson, fit_student, fit_teacher
+from trocar.models.trained import save_network
 from trocar.runtime.proposals import Proposals
 from trocar.weak.constraints import instance_limits, pseudo_label
 from trocar.weak.fusion import fuse
 from trocar.workflows.examples import Example
 from trocar.workflows.lessons import feature_lessons, picture_lessons
-from trocar.workflows.settings import Settings
+from trocar.workflows.recipes.task import Outcome, Task, boxed_among
 
 T = TypeVar("T")
 
@@ -37,16 +35,17 @@ _STEPS_PER_FRAME = 1.3
 _FIRST_ROUND = 1 / 3  # of the student's steps
 
 
-class DefaultRecipe:
-    def __init__(
-        self, project: Path, pool: Sequence[Example], classes: Sequence[str], settings: Settings, run: Run
-    ) -> None:
-        self.project, self.pool, self.classes, self.settings, self.run = project, pool, len(classes), settings, run
-        self.boxed = [each for each in pool if each.known.boxed.any()]
-        self.unfinished = [each for each in pool if not each.known.boxed.all()]
+def train_default(task: Task) -> Outcome:
+    network, steps = _Stages(task).train()
+    save_network(network, task.out)
+    return Outcome(network.architecture, steps, LICENCE)
+
+
+class _Stages:
+    def __init__(self, task: Task) -> None:
+        self.project, self.pool, self.classes, self.run = task.project, task.pool, task.classes, task.run
+        self.settings, self.plan, self.boxed, self.unfinished = task.settings, task.plan, task.boxed, task.unfinished
         self.limits = instance_limits((each.known for each in self.boxed), self.classes)
-        boxes = [(each.known.boxes, each.source.size(each.frame)) for each in self.boxed]
-        self.plan = Plan.for_boxes(boxes, self.classes, settings.size)
 
     def train(self) -> tuple[Network, int]:
         """The network that the settings ask for, and its number of steps."""
@@ -61,7 +60,7 @@ class DefaultRecipe:
         wanted = {*self.boxed[:: math.ceil(len(self.boxed) / _TEACHER_FRAMES)], *unfinished}
         lessons = feature_lessons(self.project, teacher, [each for each in self.pool if each in wanted], self.run)
         tagged = [lessons[each] for each in unfinished if each in lessons and _is_tagged(each)]
-        fit_teacher(teacher, _boxed(lessons), tagged, steps, self.run)
+        fit_teacher(teacher, boxed_among(lessons), tagged, steps, self.run)
         return teacher, lessons
 
     def _student(self, steps: int) -> Student:
@@ -113,14 +112,8 @@ class DefaultRecipe:
     ) -> None:
         taught = {each: replace(lesson, known=labels.get(each, each.known)) for each, lesson in lessons.items()}
         pseudo = [lesson for each, lesson in taught.items() if each in labels and not each.known.boxed.any()]
-        fit_student(student, _boxed(taught), pseudo, steps, self.run, stage)
+        fit_student(student, boxed_among(taught), pseudo, steps, self.run, stage)
 
 
 def _is_tagged(example: Example) -> bool:
     return bool((example.known.tags != UNKNOWN).any())
-
-
-def _boxed(lessons: Mapping[Example, T]) -> list[T]:
-    if boxed := [lesson for each, lesson in lessons.items() if each.known.boxed.any()]:
-        return boxed
-    raise MediaError("None of the boxed frames can be read. Restore their files.")

@@ -1,0 +1,1 @@
+"""One module a way of training: each takes a `Task` and fills a folder with weights."""
