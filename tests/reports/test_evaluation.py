@@ -1,10 +1,9 @@
-import base64
 import re
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
 from defusedxml import ElementTree
+from pages import Page
 
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
@@ -14,29 +13,6 @@ from trocar.reports.evaluation import Context, render
 CLASSES = ("grasper", "hook", "bag")
 A, B = [0, 0, 10, 10], [20, 0, 30, 10]
 PLAIN = Context("model 3", {"Recipe": "teacher"}, [])
-
-
-class Page(HTMLParser):
-    """What a reader sees, and the elements that show it."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.elements = []
-        self.feed(html)
-        self.rows = [re.sub(r"<.*?>", " ", row, flags=re.S).split() for row in re.findall(r"<tr.*?</tr>", html, re.S)]
-        self.text = " ".join(self.text.split())
-
-    text = ""
-
-    def handle_starttag(self, tag, attrs):
-        self.elements.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text += f" {data}"
-
-    def images(self, media_type):
-        sources = (attrs["src"].split(",") for tag, attrs in self.elements if tag == "img")
-        return [base64.b64decode(content) for kind, content in sources if kind == f"data:{media_type};base64"]
 
 
 def scored(operations=("op1",), classes=CLASSES, minutes=1):

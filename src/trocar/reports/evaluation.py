@@ -1,14 +1,11 @@
-"""The evaluation report: one HTML file that loads nothing and runs nothing, so it is safe to pass around."""
+"""The evaluation report."""
 
-import base64
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from trocar.core.words import percent
 from trocar.metrics.bootstrap import BLOCK_SECONDS, MIN_UNITS
 from trocar.metrics.scores import Scores
+from trocar.reports.page import render_page
 from trocar.reports.plots import precision_recall
 
 
@@ -25,15 +22,8 @@ class Context:
 
 
 def render(scores: Scores, context: Context) -> str:
-    environment = Environment(
-        loader=PackageLoader("trocar.reports"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(percent=percent, thousands="{:,}".format, data_uri=_data_uri)
-    return environment.get_template("evaluation.html").render(
+    return render_page(
+        "evaluation.html",
         scores=scores,
         context=context,
         curves={name: precision_recall(result) for name, result in scores.per_class.items() if result.ap50 is not None},
@@ -41,7 +31,3 @@ def render(scores: Scores, context: Context) -> str:
         block_seconds=BLOCK_SECONDS,
         min_units=MIN_UNITS,
     )
-
-
-def _data_uri(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

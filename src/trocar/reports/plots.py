@@ -1,14 +1,36 @@
 """Plots as SVG. They hold no names: the page captions them, so any script or markup in a name stays plain text."""
 
 import io
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trocar.metrics.scores import ClassScores
+from trocar.metrics.stability import Stability
 
 _ACCENT, _INK, _MUTED, _RULE = "#0b7a75", "#14232b", "#5d6d76", "#e2e8eb"  # as in report.css
+_COLOURS = (_ACCENT, "#e8713c", "#3d6fd1", "#b8428f", "#c9a100", _INK, "#6bb34a", "#8a9aa3")
+_LINES = ("solid", "dashed", "dotted")
+_DOTTED_FRAMES = 300
+
+
+class Look(NamedTuple):
+    """How a series is drawn, in words that both matplotlib and CSS know."""
+
+    colour: str
+    line: str
+
+
+class Point(NamedTuple):
+    budget: int
+    """Its position among the budgets."""
+    minutes: float
+    score: float
+    sd: float
 
 
 def precision_recall(scores: ClassScores) -> bytes:
@@ -22,13 +44,60 @@ def precision_recall(scores: ClassScores) -> bytes:
         point = 100 * scores.counts.recall, 100 * scores.counts.precision
         axes.plot(*point, "o", color=_INK, markeredgecolor="white", markersize=7, clip_on=False)
 
-    axes.set(xlim=(0, 100), ylim=(0, 100), xticks=(0, 50, 100), yticks=(0, 50, 100), axisbelow=True)
-    axes.set_xlabel("Recall", color=_MUTED, fontsize=8, labelpad=2)
-    axes.set_ylabel("Precision", color=_MUTED, fontsize=8, labelpad=0)
+    axes.set(xlim=(0, 100), ylim=(0, 100), xticks=(0, 50, 100), yticks=(0, 50, 100))
+    _dress(axes, "Recall", "Precision")
+    return _svg(figure)
+
+
+def series_look(number: int) -> Look:
+    lap, position = divmod(number, len(_COLOURS))
+    return Look(_COLOURS[position], _LINES[lap % len(_LINES)])
+
+
+def learning_curves(series: Sequence[Sequence[Point]], budgets: Sequence[str] = ()) -> bytes:
+    """Scores with their spread against the budgets, evenly spaced, or without them against annotation minutes."""
+    figure = Figure(figsize=(5, 3.1))
+    axes = figure.add_axes((0.1, 0.15, 0.87, 0.81))
+    for number, points in enumerate(series):
+        aside = 0.12 * ((number + 0.5) / len(series) - 0.5)  # so that error bars do not hide each other
+        rows = [(p.budget + aside if budgets else p.minutes, 100 * p.score, 100 * p.sd) for p in points]
+        colour, line = series_look(number)
+        x, y, sd = np.reshape(sorted(rows), (-1, 3)).T
+        axes.vlines(x, y - sd, y + sd, color=colour, linewidth=1, alpha=0.6)
+        axes.plot(x, y, color=colour, linestyle=line, linewidth=1.5, marker="o", markersize=4)
+    if budgets:
+        axes.set_xticks(range(len(budgets)), [budget.replace(" ", "\n") for budget in budgets], parse_math=False)
+        axes.set_xlim(-0.3, len(budgets) - 0.7)
+    axes.yaxis.set_major_formatter("{x:g}%")
+    _dress(axes, "" if budgets else "Minutes", "")
+    return _svg(figure)
+
+
+def iou_curve(curve: Stability, width: float, span: tuple[int, int] | None = None) -> bytes:
+    """IoU against the frame's number. `width` is in inches, and `span` lets several curves share an axis."""
+    figure = Figure(figsize=(width, 1.4))
+    axes = figure.add_axes((0.45 / width, 0.28, 1 - 0.6 / width, 0.66))
+    gaps = np.diff(curve.frames)
+    breaks = np.flatnonzero(gaps > 4 * np.median(gaps)) + 1 if len(gaps) else []  # a line would invent values there
+    frames, ious = (np.insert(np.array(values, float), breaks, np.nan) for values in (curve.frames, curve.ious))
+    gap = np.isnan(np.pad(frames, 1, constant_values=np.nan))
+    dots = (gap[:-2] & gap[2:]) | (len(frames) <= _DOTTED_FRAMES)  # a lone frame has no line to show it
+    axes.plot(frames, ious, "o-", color=_ACCENT, linewidth=1, markevery=dots, markersize=1.8, clip_on=False)
+    first, last = span or (curve.frames[0], curve.frames[-1])
+    axes.set(xlim=(first, max(last, first + 1)), ylim=(0, 1), yticks=(0, 0.5, 1))
+    axes.locator_params("x", integer=True, nbins=5)
+    axes.ticklabel_format(axis="x", style="plain", useOffset=False)
+    _dress(axes, "Frame", "IoU")
+    return _svg(figure)
+
+
+def _dress(axes: Axes, x_label: str, y_label: str) -> None:
+    axes.set_xlabel(x_label, color=_MUTED, fontsize=8, labelpad=2)
+    axes.set_ylabel(y_label, color=_MUTED, fontsize=8, labelpad=1)
     axes.tick_params(length=0, pad=5, labelsize=8, labelcolor=_MUTED)
+    axes.set_axisbelow(True)
     axes.grid(color=_RULE, clip_on=False)
     axes.spines[:].set_visible(False)
-    return _svg(figure)
 
 
 def _svg(figure: Figure) -> bytes:

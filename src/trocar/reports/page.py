@@ -1,0 +1,32 @@
+"""What the reports share. Each is one HTML file that loads nothing and runs nothing, so it is safe to pass around."""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from trocar.core.words import counted, percent
+from trocar.formats.files import disk_errors
+from trocar.media.atomic import replacing
+
+
+def render_page(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=PackageLoader("trocar.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=percent, counted=counted, thousands="{:,}".format, data_uri=_data_uri)
+    return environment.get_template(template).render(values)
+
+
+def write_page(path: Path, text: str) -> Path:
+    with disk_errors(path, "write"), replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")
+    return path
+
+
+def _data_uri(content: bytes, media_type: str = "image/svg+xml") -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,60 @@
+"""Tables whose figures are already worded, so that a page, a Markdown file and the terminal say the same."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Cell(NamedTuple):
+    text: str
+    spread: str = ""
+    detail: str = ""
+    """Small print, such as the number of trials."""
+
+    def __str__(self) -> str:
+        return self.text + (self.spread and f" ± {self.spread}") + (self.detail and f" ({self.detail})")
+
+
+MISSING = Cell("–")
+
+
+class Row(NamedTuple):
+    names: Sequence[str]
+    cells: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    names: Sequence[str]
+    """The titles of the first columns, which say what a row is."""
+    columns: Sequence[str]
+    rows: Sequence[Row]
+
+    def condensed(self) -> "Table":
+        """Say once, in the title, a name that all of several rows share."""
+        own = [n for n in range(len(self.names)) if len({row.names[n] for row in self.rows}) > 1]
+        if not own:
+            return self
+        shared = [name for n, name in enumerate(self.rows[0].names) if n not in own]
+        rows = [Row([row.names[n] for n in own], row.cells) for row in self.rows]
+        return Table(" · ".join([self.title, *shared]), [self.names[n] for n in own], self.columns, rows)
+
+    def lines(self) -> list[list[str]]:
+        """The header and the rows as plain text."""
+        return [[*self.names, *self.columns], *([*row.names, *map(str, row.cells)] for row in self.rows)]
+
+    def markdown(self) -> str:
+        header, *rows = ([*map(markdown_text, line)] for line in self.lines())
+        rule = ["---"] * len(self.names) + ["--:"] * len(self.columns)
+        return "\n".join([f"### {markdown_text(self.title)}\n", *map(_markdown_row, [header, rule, *rows])])
+
+
+def markdown_text(text: str) -> str:
+    """On one line, and with nothing that Markdown would take for markup or a link."""
+    return re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))
+
+
+def _markdown_row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
