@@ -106,15 +106,18 @@ class Boxes:
 
 
 def box_areas(xyxy: Floats) -> Floats:
-    areas: Floats = (xyxy[..., 2:] - xyxy[..., :2]).clip(min=0).prod(axis=-1)
+    sides = np.maximum(xyxy[..., 2:] - xyxy[..., :2], 0)
+    areas: Floats = sides[..., 0] * sides[..., 1]
     return areas
 
 
 def box_intersections(a: Floats, b: Floats) -> Floats:
     """The area that each of N boxes shares with each of M, N×M."""
-    top_left = np.maximum(a[:, None, :2], b[None, :, :2])
-    bottom_right = np.minimum(a[:, None, 2:], b[None, :, 2:])
-    return box_areas(np.concatenate([top_left, bottom_right], axis=-1))
+    # A coordinate at a time, because numpy is slow along a last axis of two.
+    widths = np.minimum(a[:, 2, None], b[:, 2]) - np.maximum(a[:, 0, None], b[:, 0])
+    heights = np.minimum(a[:, 3, None], b[:, 3]) - np.maximum(a[:, 1, None], b[:, 1])
+    shared: Floats = np.maximum(widths, 0) * np.maximum(heights, 0)
+    return shared
 
 
 def box_containment(a: Floats, b: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """A network's raw guesses for one picture, and how they become detections."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from trocar.core.arrays import Floats, Size
-from trocar.core.boxes import Boxes, box_containment, box_iou
+from trocar.core.boxes import Boxes, box_areas, box_containment, box_iou
 
 SAME_OBJECT_IOU = 0.45
 MAX_DETECTIONS = 100
@@ -25,28 +27,35 @@ class Proposals:
     def from_cells(cls, xyxy: Floats, scores: Floats, seen: Size, picture: Size) -> Self:
         """Keep the most promising cells of a network that saw the picture at another size."""
         best = np.argsort(-scores.max(axis=1), kind="stable")[:_MAX_PROPOSALS]
-        boxes = Boxes.of(xyxy[best]).resized(seen, picture).clipped(picture)
-        inside = boxes.areas > 0
-        return cls(boxes.xyxy[inside].astype(np.float32), scores[best][inside])
+        extent = np.array([*picture, *picture])
+        corners = (xyxy[best] * (extent / [*seen, *seen])).clip(0, extent)
+        inside = box_areas(corners) > 0
+        return cls(corners[inside].astype(np.float32), scores[best[inside]])
 
     def resized(self, old: Size, new: Size) -> Self:
         return replace(self, xyxy=Boxes.of(self.xyxy).resized(old, new).xyxy)
 
     def detections(self, min_score: float) -> Boxes:
         """Per class, keep the best of each group of overlapping proposals, placed where the group agrees."""
-        rows = np.flatnonzero(self.scores.max(axis=1) >= min_score)
-        overlaps = box_iou(self.xyxy[rows], self.xyxy[rows]) > SAME_OBJECT_IOU
-        kept, labels = [], []
-        for label, scores in enumerate(self.scores[rows].T):
-            alive = scores >= min_score
-            for best in np.argsort(-scores, kind="stable")[: alive.sum()].tolist():
-                if alive[best]:
-                    alive &= ~overlaps[best]
-                    kept.append(rows[best])
-                    labels.append(label)
-        found = Boxes.of(self.xyxy[kept], labels, self.scores[kept, labels]).best_first()[:MAX_DETECTIONS]
-        found = _repeats_marked_down(replace(found, xyxy=self.consensus(found.xyxy, self.scores.T[found.labels])))
+        if not (peaks := list(islice(self._peaks(min_score), MAX_DETECTIONS))):
+            return Boxes.of()
+        rows, labels = np.transpose(peaks)
+        found = Boxes.of(self.consensus(self.xyxy[rows], self.scores.T[labels]), labels, self.scores[rows, labels])
+        if len({label for _, label in peaks}) == len(peaks):  # the usual frame, with nothing to mark down
+            return found
+        found = _repeats_marked_down(found)
         return found[found.scores >= min_score].best_first()
+
+    def _peaks(self, min_score: float) -> Iterator[tuple[int, int]]:
+        """Each row and label that no better peak of its class overlaps, best first."""
+        strong = np.flatnonzero((self.scores >= min_score).any(axis=1))
+        xyxy, scores = self.xyxy[strong], self.scores[strong].T
+        apart, alive = box_iou(xyxy, xyxy) <= SAME_OBJECT_IOU, scores >= min_score
+        for best in np.argsort(-scores, axis=None, kind="stable")[: np.count_nonzero(alive)].tolist():
+            label, row = divmod(best, len(strong))
+            if alive[label, row]:
+                alive[label] &= apart[row]
+                yield strong[row], label
 
     def consensus(self, xyxy: Floats, scores: Floats) -> Floats:
         """Move each of K boxes to the mean of the proposals that overlap it, weighted by K×N scores."""
