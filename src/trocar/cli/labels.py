@@ -12,13 +12,13 @@ from typer import Argument, Context, Option
 from trocar.cli import upkeep
 from trocar.cli.app import Fps, Json, ModelOption, Seed, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table, print_videos
-from trocar.core.choices import DEFAULT_FPS, LabelFormat, Strategy
+from trocar.core.choices import DEFAULT_FPS, LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted, percent
 
 logger = logging.getLogger(__name__)
 
-export = typer.Typer(help="Write labels or queued frames for other tools.", no_args_is_help=True)
+export = typer.Typer(help="Write labels, queued frames or a model for other tools.", no_args_is_help=True)
 app.add_typer(export, name="export")
 app.add_typer(upkeep.commands)
 
@@ -154,6 +154,18 @@ def labels(
             counted(exported.left_out, "boxed frame"),
             label_format,
         )
+
+
+@export.command()
+def model(
+    context: Context,
+    folder: NewFolder,
+    model_format: Annotated[ModelFormat, Option("--format", help="The model format.")] = "onnx",
+    model: ModelOption = None,
+) -> None:
+    """Write a model for deployment, and check its boxes against the trained one's."""
+    written = open_project(context).export_model(folder, model_format, model=model_choice(model))
+    print(f"Wrote the model to {written}")
 
 
 @export.command()

@@ -1,13 +1,27 @@
 """The libraries that run an exported network."""
 
 import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import onnxruntime
 
+from trocar.core.arrays import Floats, Picture
 from trocar.core.errors import ModelError
 
 _MOST_THREADS = 8  # one small picture cannot keep more busy
+
+
+class Engine(NamedTuple):
+    """An opened file with one input. Several threads may `run` it at once."""
+
+    run: Callable[[Picture], Sequence[Floats]]
+    widths: Mapping[str, object]
+    """The last dimension of each output, by name."""
+    metadata: Mapping[str, str]
 
 
 def thread_count() -> int:
@@ -20,8 +34,65 @@ def thread_count() -> int:
 def onnx_session(file: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = thread_count()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # idle threads would starve the decoder
+    # Threads stay awake from one layer to the next, but not between pictures, where they would starve the decoder.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
         return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base
-        raise ModelError(f"{file} is missing or damaged. Restore it, or train again.") from error
+        raise _damaged(file) from error
+
+
+def onnx_engine(file: Path) -> Engine:
+    session = onnx_session(file)
+    name, metadata = session.get_inputs()[0].name, session.get_modelmeta().custom_metadata_map
+    widths = {output.name: output.shape[-1] for output in session.get_outputs()}
+    return Engine(lambda pixels: session.run(None, {name: pixels}), widths, metadata)
+
+
+def openvino_engine(file: Path, bf16: bool) -> Engine:
+    """It reads ONNX as well as its own format."""
+    require_openvino()
+    import openvino
+
+    core = openvino.Core()
+    try:
+        graph = core.read_model(file)
+    except RuntimeError as error:
+        raise _damaged(file) from error
+    settings = {
+        "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
+        "INFERENCE_NUM_THREADS": thread_count(),
+        "ENABLE_CPU_PINNING": False,
+    }
+
+    @cache
+    def compiled(shape: tuple[int, ...]) -> openvino.CompiledModel:  # a fixed shape runs faster, and there are few
+        fixed = graph.clone()
+        fixed.reshape(shape)
+        return core.compile_model(fixed, "CPU", settings)
+
+    def run(pixels: Picture) -> Sequence[Floats]:
+        outputs: Sequence[Floats] = compiled(pixels.shape).create_infer_request().infer(pixels).to_tuple()
+        return outputs
+
+    widths = {output.any_name: output.partial_shape[-1].max_length for output in graph.outputs}
+    metadata = graph.get_rt_info("framework").astype(dict) if graph.has_rt_info("framework") else {}
+    return Engine(run, widths, {key: value.astype(str) for key, value in metadata.items()})
+
+
+def openvino_has_bf16() -> bool:
+    """Only then is it faster than ONNX Runtime."""
+    if not find_spec("openvino"):
+        return False
+    import openvino
+
+    return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def require_openvino() -> None:
+    if not find_spec("openvino"):
+        raise ModelError("OpenVINO is not installed. Run `pip install openvino`, or use the ONNX format.")
+
+
+def _damaged(file: Path) -> ModelError:
+    return ModelError(f"{file} is missing or damaged. Restore it, or train again.")

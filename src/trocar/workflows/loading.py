@@ -1,10 +1,18 @@
-"""From a model's folder to a detector."""
+"""From a model's folder to a detector, on whatever runs it fastest here."""
 
+import logging
+import os
+import shutil
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
-from trocar.runtime.card import ModelCard
-from trocar.runtime.model import Model
+from trocar.core.errors import ModelError
+from trocar.runtime.card import WEIGHTS_FILE, ModelCard
+from trocar.runtime.exported import FILES, load_exported
+from trocar.runtime.model import Finder, Model
+
+logger = logging.getLogger(__name__)
 
 
 def load_model(folder: Path) -> Model:
@@ -13,8 +21,40 @@ def load_model(folder: Path) -> Model:
         from trocar.runtime.yolo import load_yolo
 
         return Model(card, load_yolo(folder, card))
+    return Model(card, _without_torch(folder, card) or _with_torch(folder, card))
+
+
+def require_torch(folder: Path) -> None:
+    if not find_spec("torch"):
+        raise ModelError(f"{folder} needs torch, which is not installed. Install Trocar in full, or use an export.")
+
+
+def _without_torch(folder: Path, card: ModelCard) -> Finder | None:
+    graph = next((folder / name for name in FILES.values() if (folder / name).exists()), None)
+    if graph is None or card.architecture.network != "student":
+        return None
+    if not ((folder / WEIGHTS_FILE).exists() and find_spec("torch")):
+        return load_exported(graph, card)
+    try:
+        return None if _has_cuda() else load_exported(graph, card)
+    except ModelError:
+        logger.warning("%s is damaged or from other weights, so torch runs the model, more slowly.", graph)
+        return None
+
+
+def _with_torch(folder: Path, card: ModelCard) -> Finder:
+    require_torch(folder)
     from trocar.models.device import Device
     from trocar.models.trained import load_network
 
     device = Device.best()
-    return Model(card, partial(load_network(folder, card, device).detect, device=device))
+    return partial(load_network(folder, card, device).detect, device=device)
+
+
+def _has_cuda() -> bool:
+    """Importing torch takes seconds, so it is asked only where there is an NVIDIA driver."""
+    if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+        return False
+    import torch
+
+    return torch.cuda.is_available()

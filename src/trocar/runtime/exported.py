@@ -1,0 +1,58 @@
+"""A student as an ONNX or OpenVINO file, and how it is run."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from trocar.core.arrays import Picture, Size
+from trocar.core.boxes import Boxes
+from trocar.core.choices import ModelFormat
+from trocar.core.errors import ModelError
+from trocar.runtime.card import CARD_FILE, WEIGHTS_FILE, ModelCard
+from trocar.runtime.engines import onnx_engine, openvino_engine, openvino_has_bf16
+from trocar.runtime.model import Finder
+from trocar.runtime.preprocess import input_size, resize
+from trocar.runtime.proposals import SAME_OBJECT_IOU, Proposals
+
+FILES: dict[ModelFormat, str] = {"onnx": "model.onnx", "openvino": "model.xml"}
+
+
+def provenance(folder: Path) -> dict[str, str]:
+    """The metadata that ties a graph to the weights in a model's folder."""
+    return {"weights_sha256": hashlib.sha256((folder / WEIGHTS_FILE).read_bytes()).hexdigest()}
+
+
+def instructions(card: ModelCard) -> dict[str, str]:
+    """The metadata with which a program can use the file alone."""
+    return {
+        "classes": json.dumps(card.classes),
+        "threshold": str(card.threshold),
+        "long_side": str(card.architecture.long_side),
+        "multiple": str(card.architecture.multiple),
+        "same_object_iou": str(SAME_OBJECT_IOU),
+        "preprocessing": "Plain RGB bytes. Scale to long_side, then stretch each side to the nearest multiple.",
+        "trocar_version": card.trocar_version,
+        "licence": card.licence,
+    }
+
+
+def load_exported(file: Path, card: ModelCard, exact: bool = False) -> Finder:
+    """On the fastest engine that is present, or with `exact` in float32 on the file's own."""
+    bf16 = not exact and openvino_has_bf16()
+    engine = openvino_engine(file, bf16) if bf16 or file.name == FILES["openvino"] else onnx_engine(file)
+    if engine.widths != {"boxes": 4, "scores": len(card.classes)}:
+        raise ModelError(f"{file} is from another model than the {CARD_FILE} beside it. Restore it, or export again.")
+    if file.with_name(WEIGHTS_FILE).exists() and not provenance(file.parent).items() <= engine.metadata.items():
+        raise ModelError(f"{file} was not made from the {WEIGHTS_FILE} beside it. Restore them, or export again.")
+
+    def find_in(picture: Picture, min_score: float) -> Boxes:
+        size = Size.of(picture)
+        seen = input_size(size, card.architecture.long_side, card.architecture.multiple)
+        xyxy, scores = engine.run(resize(picture, seen)[None])
+        return Proposals.from_cells(xyxy[0], scores[0], seen, size).detections(min_score)
+
+    def find(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
+        return [find_in(picture, min_score) for picture in pictures]
+
+    return find
