@@ -9,6 +9,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from trocar.core.arrays import Floats
 from trocar.metrics.scores import ClassScores
 from trocar.metrics.stability import Stability
 
@@ -78,7 +79,7 @@ def iou_curve(curve: Stability, width: float, span: tuple[int, int] | None = Non
     figure = Figure(figsize=(width, 1.4))
     axes = figure.add_axes((0.45 / width, 0.28, 1 - 0.6 / width, 0.66))
     gaps = np.diff(curve.frames)
-    breaks = np.flatnonzero(gaps > 4 * np.median(gaps)) + 1 if len(gaps) else []  # a line would invent values there
+    breaks = np.flatnonzero(gaps > 4 * np.median(gaps)) + 1 if len(gaps) else gaps  # a line would invent values there
     frames, ious = (np.insert(np.array(values, float), breaks, np.nan) for values in (curve.frames, curve.ious))
     gap = np.isnan(np.pad(frames, 1, constant_values=np.nan))
     dots = (gap[:-2] & gap[2:]) | (len(frames) <= _DOTTED_FRAMES)  # a lone frame has no line to show it
@@ -88,6 +89,14 @@ def iou_curve(curve: Stability, width: float, span: tuple[int, int] | None = Non
     axes.locator_params("x", integer=True, nbins=5)
     axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     _dress(axes, "Frame", "IoU")
+    return _svg(figure)
+
+
+def heat_picture(heat: Floats, aspect: float) -> bytes:
+    figure = Figure(figsize=(3, 3 / aspect), dpi=64)
+    axes = figure.add_axes((0, 0, 1, 1))
+    axes.imshow(heat, cmap="magma", vmin=0, aspect="auto", interpolation="bilinear")
+    axes.set_axis_off()
     return _svg(figure)
 
 
