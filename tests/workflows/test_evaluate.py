@@ -1,11 +1,16 @@
 import json
+import shutil
 
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from trainer import box, film
 
+from trocar.cli.scoring import print_evaluation
+from trocar.core.boxes import Boxes
 from trocar.core.errors import ProjectError
+from trocar.media.sequence import ImageSequence
+from trocar.runtime.card import ModelCard
 
 
 def test_the_truth_itself_scores_one(trained, tmp_path):
@@ -73,3 +78,53 @@ def test_without_held_out_boxes_it_says_how_to_get_some(trained):
     trained.hold_out("c", undo=True)
     with pytest.raises(ProjectError, match="trocar hold-out"):
         trained.evaluate()
+
+
+@pytest.fixture
+def dense(trained, tmp_path):
+    """Also holds out `d`, with one box on each of 20 frames in a row, and `e`, with as many a second apart."""
+    truth = film(tmp_path, "d", 5, range(20)) | film(tmp_path, "e", 6, range(0, 500, 25))
+    trained.add(tmp_path / "d", tmp_path / "e", test=True)
+    box(trained, dict.fromkeys(truth, Boxes.of([0, 0, 100, 50])))
+    return trained
+
+
+def test_stability_of_another_tools_flickering_boxes(dense, tmp_path, capsys):
+    dense.export_labels(tmp_path / "out")
+    truth = json.loads((tmp_path / "out" / "annotations.json").read_text())["annotations"]
+    found = [each | {"bbox": [0, 0, 100 - 20 * (each["image_id"] % 2), 50], "score": 0.9} for each in truth]
+    (tmp_path / "found.json").write_text(json.dumps(found))
+    result = dense.evaluate(predictions=tmp_path / "found.json")
+    (curve,) = json.loads(json.dumps(result.to_json(), allow_nan=False))["stability"]
+    assert (curve["video"], curve["frames"], curve["mean_iou"]) == ("d", [*range(20)], pytest.approx(0.9))
+    assert curve["lipschitz"][0]["percentiles"]["50"] == pytest.approx(0.2 * 25)
+    print_evaluation(result)
+    for shown in (capsys.readouterr().out, result.report.read_text(encoding="utf-8")):
+        assert "Consecutive frames, distance in seconds" in shown
+        assert "5.000" in shown
+
+    shutil.rmtree(tmp_path / "d")
+    blind = dense.evaluate(predictions=tmp_path / "found.json")
+    assert (blind.scores.map, blind.stability) == (result.scores.map, [])
+    assert "Stability was not measured" in blind.caveats[-1]
+
+
+def test_a_models_stability_takes_no_second_decoding(dense, monkeypatch):
+    dense.evaluate()  # the check for overlap reads pictures once, and remembers
+    decoded, pictures = [], ImageSequence.pictures
+    monkeypatch.setattr(ImageSequence, "pictures", lambda s, frames: decoded.extend(frames) or pictures(s, frames))
+    result = dense.evaluate()
+    assert [(curve.video, len(curve.ious)) for curve in result.stability] == [("d", 20)]
+    assert len(decoded) == result.scores.frames == 48
+
+
+def test_a_models_qualifiers_stand_beside_its_figures(trained, capsys):
+    (folder,) = (file.parent for file in trained.folder.rglob("model.json"))
+    card = ModelCard.read(folder)
+    training = card.training.model_copy(update={"preset": "cpu", "pretrained": False})
+    card.model_copy(update={"training": training}).write(folder)
+    result = trained.evaluate()
+    print_evaluation(result)
+    assert "8 held-out frames, cpu preset, not pretrained." in capsys.readouterr().out
+    assert "<h1>Model 1, cpu preset, not pretrained</h1>" in result.report.read_text(encoding="utf-8")
+    assert result.to_json()["qualifiers"] == ["cpu preset", "not pretrained"]

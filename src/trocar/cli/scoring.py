@@ -11,7 +11,10 @@ from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.words import counted, percent
 
 if TYPE_CHECKING:
+    from trocar.reports.tables import Table
     from trocar.workflows.evaluate import Evaluation
+
+Report = Annotated[Path | None, Option(help="The HTML file. By default, in the project's reports/.")]
 
 
 @app.command()
@@ -20,7 +23,7 @@ def evaluate(
     model: ModelOption = None,
     predictions: Annotated[Path | None, Option(help="Score another tool's COCO results instead.")] = None,
     threshold: Annotated[float, Option(help="The score for precision and recall.")] = DEFAULT_THRESHOLD,
-    report: Annotated[Path | None, Option(help="The HTML file. By default, in the project's reports/.")] = None,
+    report: Report = None,
     pictures: Annotated[bool, Option("--pictures", help="Show the worst frames, patient and all.")] = False,
     json: Json = False,
 ) -> None:
@@ -29,13 +32,29 @@ def evaluate(
         model_choice(model), predictions=predictions, threshold=threshold, report=report, pictures=pictures
     )
     if json:
-        extras = {"optimistic": result.optimistic, "caveats": result.caveats, "report": str(result.report)}
-        print_json(result.scores.to_json() | extras)
+        print_json(result.to_json())
     else:
         print_evaluation(result)
 
 
+@app.command()
+def describe(
+    context: Context,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Count the labels by class, and write a report with heat maps."""
+    result = open_project(context).describe(report)
+    if json:
+        print_json(result.counts.to_json() | {"report": str(result.report)})
+    else:
+        _print(result.counts.by_class())
+        print("", *result.counts.gaps(), f"Report: {result.report}", sep="\n")
+
+
 def print_evaluation(result: "Evaluation") -> None:
+    from trocar.reports.stability import video_tables
+
     scores = result.scores
     rows = [(name, each.counts, each.ap50, each.ap) for name, each in scores.per_class.items()]
     print_table(
@@ -45,8 +64,17 @@ def print_evaluation(result: "Evaluation") -> None:
             for name, counts, ap50, ap in [*rows, ("All", scores.counts, scores.map50, scores.map)]
         ],
     )
+    for table in video_tables(result.stability)[:1]:
+        print(f"\nStability. {table.title}:")
+        _print(table)
     interval = scores.intervals.get("map50")
     spread = f" (95% interval {percent(interval[0])} to {percent(interval[1])})" if interval else ""
-    print(f"\nmAP50 {percent(scores.map50)}{spread} on {counted(scores.frames, 'held-out frame')}.")
+    frames = ", ".join([counted(scores.frames, "held-out frame"), *result.qualifiers])
+    print(f"\nmAP50 {percent(scores.map50)}{spread} on {frames}.")
     print(f"Precision and recall are at score {scores.threshold:g} and IoU 0.5.", *result.caveats, sep="\n")
     print(f"Report: {result.report}")
+
+
+def _print(table: "Table") -> None:
+    header, *rows = table.lines()
+    print_table(header, rows, text_columns=len(table.names))

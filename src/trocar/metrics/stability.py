@@ -22,6 +22,7 @@ Distance: TypeAlias = Literal["seconds", "pixels"]
 """`pixels` is the root mean square of two pictures' difference, where black to white is 1."""
 
 PERCENTILES = (50, 90, 95, 99)
+DENSE_FRAMES, DENSE_SECONDS = 20, 0.25
 PAIRED_FRAMES = 1000
 """Beyond this many frames of a class, `all` pairs up a seeded sample of them."""
 PAIRED_VALUES = 16_384
@@ -85,6 +86,11 @@ class StabilityMeter:
     def result(self) -> list[Stability]:
         """One for each class that had an object."""
         return [curve.result(self._video) for curve in self._curves if curve.frames]
+
+
+def is_dense(times: Sequence[float]) -> bool:
+    """Whether a video's boxed frames are many and close enough for a change in IoU to be the detector's doing."""
+    return len(times) >= DENSE_FRAMES and bool(np.median(np.diff(times)) <= DENSE_SECONDS)
 
 
 def mean_iou(truth: Boxes, found: Boxes) -> float | None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from trocar.metrics.bootstrap import BLOCK_SECONDS, MIN_UNITS
 from trocar.metrics.scores import Scores
+from trocar.metrics.stability import Stability
 from trocar.reports.page import render_page
-from trocar.reports.plots import precision_recall
+from trocar.reports.plots import iou_curve, precision_recall
+from trocar.reports.stability import EXPLANATION, video_tables
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,16 @@ class Context:
     """Captioned JPEGs of the worst frames. They may show a patient, so there are none unless asked for."""
 
 
-def render(scores: Scores, context: Context) -> str:
+def render(scores: Scores, context: Context, stability: Sequence[Stability] = ()) -> str:
     return render_page(
         "evaluation.html",
         scores=scores,
         context=context,
         curves={name: precision_recall(result) for name, result in scores.per_class.items() if result.ap50 is not None},
         confusion=scores.confusion.tolist(),
+        stability=video_tables(stability),
+        stability_explanation=EXPLANATION,
+        iou_curves=[(curve, iou_curve(curve, width=5)) for curve in stability],
         block_seconds=BLOCK_SECONDS,
         min_units=MIN_UNITS,
     )

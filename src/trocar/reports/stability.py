@@ -26,6 +26,10 @@ def lipschitz_tables(names: Sequence[str], groups: Sequence[Group]) -> list[Tabl
     return [_table(names, groups, pairing, distance) for pairing in _PAIRINGS for distance in _DISTANCES if groups]
 
 
+def video_tables(curves: Sequence[Stability]) -> list[Table]:
+    return lipschitz_tables(("Video", "Class"), [((curve.video, curve.class_name), [curve]) for curve in curves])
+
+
 def _table(names: Sequence[str], groups: Sequence[Group], pairing: Pairing, distance: Distance) -> Table:
     rows = []
     for row_names, curves in groups:

@@ -1,27 +1,30 @@
 """`evaluate`: score a model, or another tool's detections, on held-out frames."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from trocar.core.arrays import Picture
 from trocar.core.boxes import Boxes
 from trocar.core.detector import SCORING_FLOOR, Detector
-from trocar.core.errors import ProjectError
+from trocar.core.errors import MediaError, ProjectError
 from trocar.core.frames import FrameId
 from trocar.core.labels import class_key
 from trocar.core.progress import Progress
 from trocar.core.words import counted
 from trocar.formats.coco import read_predictions
-from trocar.media.atomic import replacing
 from trocar.media.overlay import draw_boxes
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.scores import ScoredFrame, Scores, score
+from trocar.metrics.stability import Stability, StabilityMeter, is_dense
 from trocar.project.labels import class_names
 from trocar.project.store import Store
 from trocar.reports.evaluation import Context, render
+from trocar.reports.page import write_page
 from trocar.runtime.card import ModelCard
 from trocar.runtime.preprocess import input_size, resize
 from trocar.workflows.detect import detect_stream
@@ -39,6 +42,28 @@ class Evaluation:
     """Some of the frames come from a held-out block of an operation that training drew on."""
     caveats: list[str]
     report: Path
+    stability: list[Stability]
+    """For each class of each densely boxed video."""
+    qualifiers: list[str]
+    """What must be said beside any of these figures, such as `not pretrained`."""
+
+    def to_json(self) -> dict[str, Any]:
+        return self.scores.to_json() | {
+            "stability": [asdict(curve) | {"mean_iou": curve.mean_iou} for curve in self.stability],
+            "qualifiers": self.qualifiers,
+            "optimistic": self.optimistic,
+            "caveats": self.caveats,
+            "report": str(self.report),
+        }
+
+
+class _Subject(NamedTuple):
+    """What made the detections."""
+
+    title: str
+    facts: dict[str, str]
+    qualifiers: list[str]
+    trained_on: Collection[str]
 
 
 @dataclass(frozen=True)
@@ -64,15 +89,20 @@ def evaluate_model(
 
     theirs, ours = ([class_key(name) for name in names] for names in (detector.classes, classes))
     pictures = progress(decode(unseen), "Detecting on held-out frames", len(unseen))
-    found = {each: boxes.renamed(theirs, ours) for each, _, boxes in detect_stream(detector, pictures, SCORING_FLOOR)}
+    detected = detect_stream(detector, pictures, SCORING_FLOOR)
+    renamed = ((each, picture, boxes.renamed(theirs, ours)) for each, picture, boxes in detected)
+    found, stability = _watch(renamed, _dense_videos(unseen), classes, options.threshold)
     training = card.training
     facts = {
-        "Recipe": f"{training.recipe}, {card.architecture.long_side} px, seed {training.seed}",
+        "Recipe": ", ".join(
+            [training.recipe, *training.qualifiers, f"{card.architecture.long_side} px", f"seed {training.seed}"]
+        ),
         "Trained on": counted(len({video.operation for video in training.videos}), "operation"),
         "Labels": f"{training.boxed_frames:,} boxed and {training.tagged_frames:,} tagged frames",
         "Annotation": f"{training.annotation_minutes:.0f} minutes",
     }
-    return _conclude(title, facts, classes, found, options, {video.operation for video in training.videos})
+    subject = _Subject(title, facts, training.qualifiers, {video.operation for video in training.videos})
+    return _conclude(subject, classes, found, stability, options)
 
 
 def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Evaluation:
@@ -81,7 +111,16 @@ def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Ev
     names = [None] * training_frames + [picture_name(each.video.name, each.frame) for each in held_out]
     found = dict(zip(held_out, read_predictions(file, names, classes)[training_frames:], strict=True))
     unchecked = "Another tool made these detections, so Trocar cannot check that it never trained on these operations."
-    return _conclude(file.name, {}, classes, found, replace(options, caveats=[*options.caveats, unchecked]), ())
+    caveats = [*options.caveats, unchecked]
+    dense = _dense_videos(held_out)
+    pictures = decode([each for each in held_out if each.video.name in dense])
+    detected = ((each, picture, found[each]) for each, picture in pictures)
+    try:
+        _, stability = _watch(detected, dense, classes, options.threshold)
+    except MediaError as error:  # the scores need no pictures
+        stability = []
+        caveats.append(f"Stability was not measured. {error}")
+    return _conclude(_Subject(file.name, {}, [], ()), classes, found, stability, replace(options, caveats=caveats))
 
 
 def _boxed_frames(store: Store) -> tuple[list[str], int, list[Example]]:
@@ -96,24 +135,48 @@ def _boxed_frames(store: Store) -> tuple[list[str], int, list[Example]]:
     return classes, len(boxed.get("train", [])), boxed["test"]
 
 
+def _dense_videos(boxed: Sequence[Example]) -> set[str]:
+    videos = groupby(boxed, lambda each: each.video.name)
+    return {video for video, examples in videos if is_dense([each.time for each in examples])}
+
+
+def _watch(
+    detected: Iterable[tuple[Example, Picture, Boxes]], dense: Collection[str], classes: Sequence[str], threshold: float
+) -> tuple[dict[Example, Boxes], list[Stability]]:
+    """Collect the detections, and measure the dense videos' stability while their pictures are at hand."""
+    found, stability = {}, []
+    for video, frames in groupby(detected, lambda frame: frame[0].video.name):
+        meter = StabilityMeter(video, classes, threshold)
+        for example, picture, boxes in frames:
+            found[example] = boxes
+            if video in dense:
+                meter.add(_scored(example, boxes), picture)
+        stability += meter.result()
+    return found, stability
+
+
+def _scored(example: Example, found: Boxes) -> ScoredFrame:
+    video, known = example.video, example.known
+    return ScoredFrame(
+        FrameId(video.name, example.frame), video.operation, example.time, known.boxes, known.boxed, found
+    )
+
+
 def _conclude(
-    title: str,
-    facts: dict[str, str],
+    subject: _Subject,
     classes: Sequence[str],
     found: dict[Example, Boxes],
+    stability: list[Stability],
     options: ReportOptions,
-    trained_on: Collection[str],
 ) -> Evaluation:
     by_id = {FrameId(each.video.name, each.frame): each for each in found}
-    frames = [
-        ScoredFrame(key, each.video.operation, each.time, each.known.boxes, each.known.boxed, found[each])
-        for key, each in by_id.items()
-    ]
-    scores = score(frames, classes, options.threshold)
+    scores = score([_scored(each, boxes) for each, boxes in found.items()], classes, options.threshold)
 
     caveats = list(options.caveats)
     shared = (
-        each.video.operation for each in found if each.video.split == "train" or each.video.operation in trained_on
+        each.video.operation
+        for each in found
+        if each.video.split == "train" or each.video.operation in subject.trained_on
     )
     if blocks := ", ".join(dict.fromkeys(shared)):
         caveats.append(
@@ -127,9 +190,9 @@ def _conclude(
         )
         for key, counts in islice(scores.worst_frames.items(), _WORST_FRAMES if options.pictures else 0)
     ]
-    with replacing(options.path) as scratch:
-        scratch.write_text(render(scores, Context(title, facts, caveats, pictures)), encoding="utf-8")
-    return Evaluation(scores, bool(blocks), caveats, options.path)
+    context = Context(", ".join([subject.title, *subject.qualifiers]), subject.facts, caveats, pictures)
+    report = write_page(options.path, render(scores, context, stability))
+    return Evaluation(scores, bool(blocks), caveats, report, stability, subject.qualifiers)
 
 
 def _truth_above_detections(example: Example, found: Boxes, classes: Sequence[str], threshold: float) -> bytes:
