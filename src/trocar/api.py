@@ -4,9 +4,10 @@ Torch and the plotting libraries take seconds to import, so the methods that nee
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, TypeAlias
 
 from trocar.core.boxes import Boxes
@@ -22,14 +23,19 @@ from trocar.core.choices import (
     Recipe,
     Strategy,
 )
+from trocar.core.detector import Detector
 from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.words import counted
+from trocar.media.live import is_live
 from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
+from trocar.runtime.tracking import Tracker
+from trocar.workflows import live
 from trocar.workflows.add import Added, add
-from trocar.workflows.detect import Detected, detect
+from trocar.workflows.detect import Search, detect
+from trocar.workflows.detected import Detected, DetectedFrame
 from trocar.workflows.export import Exported, export_labels, export_queue
 from trocar.workflows.hold_out import hold_out_block, move_operations
 from trocar.workflows.import_labels import Imported, import_labels
@@ -45,7 +51,7 @@ if TYPE_CHECKING:
     from trocar.workflows.evaluate import Evaluation
     from trocar.workflows.study.sweep import Study
 
-__all__ = ["Boxes", "Project", "download_weights", "load_model"]
+__all__ = ["Boxes", "Project", "Tracker", "download_weights", "load_model", "watch"]
 
 logger = logging.getLogger(__name__)
 
@@ -212,12 +218,33 @@ class Project:
         out: AnyPath,
         model: ModelChoice = None,
         min_score: float | None = None,
+        track: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
     ) -> Detected:
-        """Detect in videos, pictures or folders. The suffix of `out` picks CSV, COCO JSON or an overlay MP4."""
-        floor = None if min_score is None else _score(min_score)
-        return detect(self._store, self.model(model), _paths(inputs), Path(out), floor, fps, caption, self._progress)
+        """Detect in videos, pictures or folders. The suffix of `out` picks CSV, COCO JSON, MOT or an overlay MP4.
+
+        `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
+        """
+        if any(map(is_live, inputs)):
+            raise TrocarError("`detect` reads files. For a camera or a stream, call `detect_live` or `trocar.watch`.")
+        search = _search(self.model(model), min_score, track)
+        return detect(self._store, search, _paths(inputs), Path(out), fps, caption, self._progress)
+
+    def detect_live(
+        self,
+        address: str,
+        on_frame: Callable[[DetectedFrame], object],
+        *,
+        out: AnyPath | None = None,
+        model: ModelChoice = None,
+        min_score: float | None = None,
+        track: bool = False,
+        stop: Event | None = None,
+    ) -> Detected | None:
+        """Pass `watch`'s frames to `on_frame` until the stream ends or `stop` is set. `out` is as for `detect`."""
+        search, file = _search(self.model(model), min_score, track), None if out is None else Path(out)
+        return live.detect_live(self._store, search, address, on_frame, file, stop or Event())
 
     def export_labels(
         self,
@@ -265,6 +292,13 @@ def load_model(folder: AnyPath) -> "Model":
     return loading.load_model(Path(folder))
 
 
+def watch(
+    address: str, model: Detector, *, min_score: float | None = None, track: bool = False
+) -> Generator[DetectedFrame, None, None]:
+    """Detect on a camera (`camera:0`) or a stream (`rtsp://...`). Each turn of the loop gets the newest frame."""
+    return live.watch(_search(model, min_score, track), address, Event())
+
+
 def download_weights(folder: AnyPath) -> list[Path]:
     """Fill a folder with the pretrained weights, for `TROCAR_WEIGHTS` on a machine with no network."""
     from trocar.models.pretrained import copy_weights
@@ -274,6 +308,10 @@ def download_weights(folder: AnyPath) -> list[Path]:
 
 def _paths(paths: Sequence[AnyPath]) -> list[Path]:
     return [Path(path) for path in paths]
+
+
+def _search(detector: Detector, min_score: float | None, track: bool) -> Search:
+    return Search(detector, None if min_score is None else _score(min_score), track)
 
 
 def _score(value: float) -> float:

@@ -92,7 +92,12 @@ def test_a_recording_is_never_overwritten(trained, tmp_path):
 
 @pytest.mark.parametrize(
     ("out", "options", "message"),
-    [("out.txt", {}, "endings"), ("out.mp4", {}, "one at a time"), ("out.csv", {"min_score": 50}, "from 0 to 1")],
+    [
+        ("out.xml", {}, "endings"),
+        ("out.mp4", {}, "one at a time"),
+        ("out.txt", {}, "one at a time"),
+        ("out.csv", {"min_score": 50}, "from 0 to 1"),
+    ],
 )
 def test_impossible_requests_are_refused(trained, footage, tmp_path, out, options, message):
     with pytest.raises(TrocarError, match=message):

@@ -14,8 +14,9 @@ from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
-from trocar.formats.files import files_in, write_text
+from trocar.formats.files import disk_errors, files_in, write_text
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
+from trocar.media.atomic import replacing
 from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -218,6 +219,17 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
 
 
 def _written_rows(frame: int, boxes: Boxes) -> Iterable[str]:
-    for (left, top, right, bottom), label, _, ignore, track in box_rows(boxes):
-        box = ",".join(map(pixels, (left + 1, top + 1, right - left, bottom - top)))
-        yield f"{frame},{track},{box},{int(not ignore)},{label + 1},1\n"
+    for xyxy, label, _, ignore, track in box_rows(boxes):
+        yield f"{frame},{track},{_written_box(*xyxy)},{int(not ignore)},{label + 1},1\n"
+
+
+def write_results(path: Path, frames: Iterable[tuple[int, Boxes]]) -> None:
+    """One video's detections as they come, in a tracker's ten columns: the score seventh and the class eighth."""
+    with disk_errors(path, "write"), replacing(path) as scratch, scratch.open("w", encoding="ascii") as file:
+        for frame, boxes in frames:
+            for xyxy, label, score, _, track in box_rows(boxes):
+                file.write(f"{frame + 1},{track},{_written_box(*xyxy)},{score:.6f},{label + 1},-1,-1\n")
+
+
+def _written_box(left: float, top: float, right: float, bottom: float) -> str:
+    return ",".join(map(pixels, (left + 1, top + 1, right - left, bottom - top)))

@@ -2,45 +2,48 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice, takewhile
+from itertools import groupby, islice, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.detector import Detector
-from trocar.core.errors import MediaError, TrocarError
+from trocar.core.errors import MediaError
 from trocar.core.progress import Progress
-from trocar.formats.coco import CocoPicture, write_coco
-from trocar.formats.detections_csv import FrameDetections, write_csv
-from trocar.media.discover import Found, discover
-from trocar.media.overlay import draw_boxes, draw_caption
+from trocar.media.discover import Found, discover, distinct_name
 from trocar.media.sequence import ImageSequence
-from trocar.media.writing import VideoWriter, is_written_here
 from trocar.project.store import Store
+from trocar.runtime.tracking import Tracker
 from trocar.workflows.concealment import Concealment
-from trocar.workflows.naming import picture_name
+from trocar.workflows.detected import Detected, DetectedFrame, Input, Output
+from trocar.workflows.threads import ahead
 
 T = TypeVar("T")
 
-SUFFIXES = (".csv", ".json", ".mp4")
 _BATCH = 4
 
 
-@dataclass
-class Detected:
-    out: Path
-    frames: int = 0
-    boxes: int = 0
-    failures: list[MediaError] = field(default_factory=list)
-    """One bad file does not stop the others."""
+class Search:
+    """A detector, how far down its scores to go, and whether to track."""
+
+    def __init__(self, detector: Detector, min_score: float | None, track: bool) -> None:
+        threshold = detector.threshold if min_score is None else min_score
+        self.detector, self.tracks, self.tracker = detector, track, Tracker(threshold)
+        self.floor = self.tracker.floor if track else threshold
+
+    def follow(self, boxes: Boxes, time: float, size: Size) -> Boxes:
+        """What to report of the boxes that were found down to `floor`."""
+        if not self.tracks:
+            return boxes
+        tracked = self.tracker.update(boxes, time).clipped(size)
+        return tracked[tracked.areas > 0]
 
 
-class _Frame(NamedTuple):
+class _Job(NamedTuple):
     found: Found
-    picture: Picture
-    detections: FrameDetections
+    folder: str
+    input: Input
 
 
 def detect_stream(
@@ -54,61 +57,52 @@ def detect_stream(
 
 
 def detect(
-    store: Store,
-    detector: Detector,
-    inputs: Sequence[Path],
-    out: Path,
-    min_score: float | None,
-    fps: float,
-    caption: str,
-    progress: Progress,
+    store: Store, search: Search, paths: Sequence[Path], out: Path, fps: float, caption: str, progress: Progress
 ) -> Detected:
-    """The suffix of `out` picks CSV, COCO JSON or an overlay video, which hides what the project does."""
-    suffix = out.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise TrocarError(
-            f"{out}: detections are written as {', '.join(SUFFIXES)}. Give the file one of these endings."
-        )
-    discovery = discover(inputs, fps)
+    """One thread decodes and another detects, while this one tracks and writes."""
+    output = Output(out, search.tracks, caption)
+    discovery = discover(paths, fps)
     if not discovery.found:
         raise MediaError("\n".join(map(str, discovery.failures)) or "Nothing was given to detect in.")
-    if suffix == ".mp4" and out.exists() and (out.samefile(discovery.found[0].source.path) or not is_written_here(out)):
-        raise TrocarError(f"{out} is already there, and is not an earlier overlay to replace. Choose another --out.")
-    if suffix == ".mp4" and len(discovery.found) > 1:
-        raise TrocarError(f"{out} can show one video, but the inputs are {len(discovery.found)}. Give one at a time.")
-
-    result = Detected(out, failures=discovery.failures)
-    frames = _frames(detector, discovery.found, min_score, result, progress)
-    if suffix == ".csv":
-        write_csv(out, detector.classes, (frame.detections for frame in frames))
-    elif suffix == ".json":
-        write_coco(out, detector.classes, map(_coco_picture, frames), "Detections by Trocar", scores=True)
-    else:
-        source = discovery.found[0].source
-        hidden = Concealment.of(store, source)
-        still = isinstance(source, ImageSequence)  # its gaps would freeze the video for minutes
-        with VideoWriter(out, source.size(), source.fps, source.pixel_aspect) as writer:
-            for _, picture, detections in frames:
-                drawn = hidden.apply(detections.frame, draw_boxes(picture, detections.boxes, detector.classes))
-                writer.write(draw_caption(drawn, caption) if caption else drawn, None if still else detections.time)
-    return result
+    output.check([found.source.path for found in discovery.found])
+    output.result.failures += discovery.failures
+    jobs = list(_jobs(discovery.found, store if output.suffix == ".mp4" else None))
+    with (
+        ahead(_decoded(jobs, output.result.failures), 2 * _BATCH) as pictures,
+        ahead(detect_stream(search.detector, pictures, search.floor), _BATCH) as found,
+    ):
+        return output.write(search.detector.classes, _followed(search, found, progress))
 
 
-def _frames(
-    detector: Detector, inputs: Sequence[Found], min_score: float | None, result: Detected, progress: Progress
-) -> Iterator[_Frame]:
+def _jobs(inputs: Sequence[Found], store: Store | None) -> Iterator[_Job]:
+    taken = {name for name, uses in Counter(found.name for found in inputs).items() if uses > 1}
     for found, folder in zip(inputs, _folders_of_namesakes(inputs), strict=True):
         source = found.source
-        times = dict(zip(source.frames.tolist(), source.times.tolist(), strict=True))
-        pictures = progress(source.pictures(), f"Detecting in {folder}{found.name}", len(times))
+        taken.add(name := distinct_name(found, taken))
+        hidden = Concealment.of(store, source.size(), source) if store else Concealment()
+        stills = isinstance(source, ImageSequence)
+        yield _Job(found, folder, Input(name, hidden, source.fps, source.pixel_aspect, stills))
+
+
+def _decoded(jobs: Sequence[_Job], failures: list[MediaError]) -> Iterator[tuple[tuple[_Job, int], Picture]]:
+    for job in jobs:
         try:
-            for frame, picture, boxes in detect_stream(detector, pictures, min_score):
-                result.frames += 1
-                result.boxes += len(boxes)
-                row = FrameDetections(folder + source.file(frame).name, frame, times[frame], Size.of(picture), boxes)
-                yield _Frame(found, picture, row)
+            yield from (((job, frame), picture) for frame, picture in job.found.source.pictures())
         except MediaError as error:
-            result.failures.append(error)
+            failures.append(error)
+
+
+def _followed(
+    search: Search, found: Iterable[tuple[tuple[_Job, int], Picture, Boxes]], progress: Progress
+) -> Iterator[DetectedFrame]:
+    for job, frames in groupby(found, key=lambda each: each[0][0]):
+        source = job.found.source
+        times = dict(zip(source.frames.tolist(), source.times.tolist(), strict=True))
+        search.tracker.reset()
+        for (_, frame), picture, boxes in progress(frames, f"Detecting in {job.input.name}", len(times)):
+            file, time, size = job.folder + source.file(frame).name, times[frame], Size.of(picture)
+            kept = search.follow(boxes, time, size)
+            yield DetectedFrame(file, frame, time, size, kept, picture, search.detector.classes, job.input)
 
 
 def _folders_of_namesakes(inputs: Sequence[Found]) -> list[str]:
@@ -120,13 +114,3 @@ def _folders_of_namesakes(inputs: Sequence[Found]) -> list[str]:
     levels = zip(*(folder.parts for folder in shared if folder), strict=False)
     depth = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return ["".join(f"{part}/" for part in folder.parts[depth:]) if folder else "" for folder in shared]
-
-
-def _coco_picture(frame: _Frame) -> CocoPicture:
-    found, _, row = frame
-    still = isinstance(found.source, ImageSequence)
-    folder, slash, _ = row.source.rpartition("/")
-    name = row.source if still else folder + slash + picture_name(found.name, row.frame)
-    return CocoPicture(
-        name, row.size, row.boxes, {"source": row.source, "frame": row.frame, "time": round(row.time, 3)}
-    )

@@ -1,0 +1,144 @@
+"""Pictures from a camera or a network stream, always the newest.
+
+An address may hold a password or a key anywhere, so no part of it beyond its scheme goes into a message.
+"""
+
+import re
+import sys
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from threading import Event, Thread
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av import VideoFrame
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from trocar.core.arrays import Picture
+from trocar.core.errors import MediaError
+
+PATIENCE = 5.0
+"""Seconds of silence after which a stream counts as lost."""
+
+_CAMERA = re.compile(r"camera:(.+)|(/dev/video\d+|/dev/v4l/.+)")
+_URL = re.compile(r"([a-z][a-z\d+.-]*)://", re.IGNORECASE)
+_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtp", "http", "https", "tcp", "udp")
+_STREAM_OPTIONS = {
+    # No playlists, by which a stream could send FFmpeg to files or to other addresses.
+    "format_whitelist": "rtsp,rtp,mpegts,flv,live_flv,matroska,mov,nut,mpjpeg,mjpeg,jpeg_pipe,h264,hevc",
+    "protocol_whitelist": ",".join([*_SCHEMES, "tls"]),
+    "http_proxy": "",  # or the environment's proxy would see the video
+    "rtsp_flags": "prefer_tcp",
+    "analyzeduration": "500000",
+}
+
+
+class LivePicture(NamedTuple):
+    frame: int
+    """It counts the dropped ones too."""
+    time: float
+    """When it arrived, in seconds since the first. A stream's own clock may jump, or be made up."""
+    picture: Picture
+
+
+def is_live(address: object) -> bool:
+    return isinstance(address, str) and bool(_CAMERA.fullmatch(address) or _URL.match(address))
+
+
+def live_name(address: str) -> str:
+    """What it is safe to call it."""
+    return f"{url[1].lower()} stream" if (url := _URL.match(address)) else address
+
+
+def live_pictures(address: str, stop: Event) -> Generator[LivePicture, None, None]:
+    """Until the stream ends or `stop` is set. Frames that come while the caller is busy are dropped, bar the last.
+
+    Every picture has the size of the first.
+    """
+    converter, first = VideoReformatter(), None
+    with closing(_Reader(address)) as reader:
+        for frame, seconds, decoded in reader.newest(stop):
+            first = first or decoded
+            rgb = converter.reformat(decoded, first.width, first.height, "rgb24", threads=1).to_ndarray()
+            yield LivePicture(frame, seconds, np.ascontiguousarray(rgb, np.uint8))
+
+
+class _Reader:
+    """A thread that keeps up with the stream. It must decode every frame, since later ones build on it."""
+
+    def __init__(self, address: str) -> None:
+        self._name, self._file = live_name(address), _open(address)
+        self._slot: deque[tuple[int, float, VideoFrame]] = deque(maxlen=1)
+        self._arrived, self._closed = Event(), Event()
+        self._error: Exception | None = None
+        self._thread = Thread(target=self._read, daemon=True)  # a caller that never closes it must be able to exit
+        self._thread.start()
+
+    def newest(self, stop: Event) -> Iterator[tuple[int, float, VideoFrame]]:
+        while not stop.is_set() and (self._thread.is_alive() or self._slot):
+            self._arrived.wait(0.1)
+            self._arrived.clear()
+            if self._slot:
+                yield self._slot.pop()
+        if self._error:
+            raise self._error
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.join(2 * PATIENCE)
+
+    def _read(self) -> None:
+        try:
+            start = None
+            for frame, decoded in enumerate(self._decoded()):
+                start = start or time.perf_counter()
+                self._slot.append((frame, time.perf_counter() - start, decoded))
+                self._arrived.set()
+            if start is None:
+                raise MediaError(f"{self._name} sent no picture that can be decoded. Set it to send H.264 or MJPEG.")
+        except (OSError, av.FFmpegError) as error:
+            self._error = MediaError(f"{self._name} broke off: {_cause(error)}. Check the device and its connection.")
+        except Exception as error:
+            self._error = error
+
+    def _decoded(self) -> Iterator[VideoFrame]:
+        with self._file:
+            for stream in self._file.streams.video[:1]:
+                stream.thread_type = "SLICE"  # a thread for each frame would hold as many frames back
+                for packet in self._file.demux(stream):
+                    if self._closed.is_set():
+                        return
+                    with suppress(av.FFmpegError):  # a lost packet, or joining between keyframes
+                        yield from packet.decode()
+
+
+def _open(address: str) -> InputContainer:
+    target, driver, options = _target(address)
+    try:
+        return av.open(target, "r", driver, container_options=options, metadata_errors="replace", timeout=PATIENCE)
+    except (OSError, av.FFmpegError) as error:
+        raise MediaError(  # not `from error`, whose text holds the address
+            f"{live_name(address)} cannot be opened: {_cause(error)}. Check the address, and that the device is on."
+        ) from None
+
+
+def _target(address: str) -> tuple[str, str | None, dict[str, str]]:
+    """What FFmpeg calls it, its driver if it is a camera, and the options to open it with."""
+    if camera := _CAMERA.fullmatch(address):
+        device = camera[1] or camera[2]
+        if sys.platform == "darwin":
+            return f"{device}:none", "avfoundation", {"framerate": "30"}
+        if sys.platform == "win32":
+            return f"video={device}", "dshow", {}
+        return f"/dev/video{device}" if device.isdecimal() else device, "v4l2", {}
+    if (url := _URL.match(address)) and url[1].lower() in _SCHEMES:
+        return url[0].lower() + address[url.end() :], None, _STREAM_OPTIONS
+    raise MediaError(f"That is not a camera or a stream. Give camera:0, or an address with {', '.join(_SCHEMES)}.")
+
+
+def _cause(error: OSError | av.FFmpegError) -> str:
+    return f"nothing came for {PATIENCE:g} s" if isinstance(error, av.ExitError) else str(error.strerror)

@@ -1,0 +1,112 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import traceback
+from itertools import islice
+
+import clips
+import pytest
+from streams import NumberReader, served
+
+import trocar
+from trocar.core.errors import TrocarError
+from trocar.media import live
+from trocar.media.video import VideoFile
+from trocar.project.masks import add_mask
+from trocar.project.store import Store
+
+
+@pytest.mark.parametrize(
+    ("format", "codec", "http"), [("mpegts", "libx264", False), ("flv", "libx264", True), ("mpjpeg", "mjpeg", True)]
+)
+def test_frames_keep_their_numbers_and_their_track(format, codec, http):  # noqa: A002
+    with served(format=format, codec=codec, http=http) as stream:
+        frames = list(islice(trocar.watch(stream.address, NumberReader(), track=True), 10))
+    assert [each.frame for each in frames] == [clips.number_of(each.picture) for each in frames]
+    assert [each.time for each in frames] == sorted({each.time for each in frames})
+    assert frames[0].to_json()["boxes"][0]["track"] == 1
+
+
+def test_a_slow_detector_gets_the_newest_frame_and_not_a_backlog():
+    with served(range(150)) as stream:
+        frames = [each.frame for each in trocar.watch(stream.address, NumberReader(lambda _: stream.thread.join()))]
+    assert frames[0] < 140 < frames[1]
+    assert frames[-1] == 149
+
+
+def test_leaving_the_loop_hangs_up_and_leaves_no_thread():
+    before = set(threading.enumerate())
+    with served() as stream:
+        assert len(list(islice(trocar.watch(stream.address, NumberReader()), 3))) == 3
+        stream.thread.join(30)
+        assert set(threading.enumerate()) <= before
+
+
+def test_a_password_reaches_the_stream_and_nothing_else(monkeypatch):
+    with served(range(30), http=True) as stream, served() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.address.replace("tcp", "http"))
+        monkeypatch.setenv("no_proxy", "")
+        address = stream.address.replace("//", "//nurse:secret@") + "/secret?key=secret"
+        frames = list(trocar.watch(address, NumberReader()))
+    assert stream.request.startswith(b"GET /secret?key=secret ")
+    assert frames[-1].source == "http stream"
+    assert "secret" not in repr(frames) + json.dumps(frames[-1].to_json())
+
+
+@pytest.mark.parametrize("form", ["rtsp://me:secret@{}/a", "HTTP://{}/secret?a=b@secret", "file://me:secret@{}"])
+def test_an_address_that_fails_is_not_repeated(form, capfd):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = form.format(f"127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(TrocarError, match=r"refused|not a camera") as failed:
+            next(trocar.watch(address, NumberReader()))
+    assert "secret" not in "".join([*traceback.format_exception(failed.value), *capfd.readouterr()])
+
+
+def test_a_missing_camera_is_named(tmp_path):
+    with pytest.raises(TrocarError, match="gone cannot be opened"):
+        next(trocar.watch(f"camera:{tmp_path}/gone", NumberReader()))
+
+
+def test_a_stream_that_goes_silent_is_a_failure_that_keeps_its_file(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(live, "PATIENCE", 1.5)
+    [video] = trained.add(clips.write_clip(tmp_path / "earlier.mp4", 2)).videos
+    with Store(trained.folder).writing() as db:
+        add_mask(db, video, (0, 0, 96, 32), shared=True)
+    seen = []
+    with served(range(40), linger=True) as stream:
+        result = trained.detect_live(stream.address, seen.append, out=tmp_path / "out.mp4", min_score=1)
+    assert "tcp stream broke off" in str(*result.failures)
+    overlay = VideoFile.scan(result.out)
+    assert len(overlay.frames) == len(seen) == result.frames
+    assert overlay.picture(0)[:28].max() < 10 < overlay.picture(0)[36:].min()
+
+
+@pytest.mark.parametrize("ending", ["Ctrl+C", "closed pipe"])
+def test_the_command_prints_lines_as_they_come_and_finishes_its_file(trained, tmp_path, ending):
+    with served() as stream:
+        line = [sys.executable, "-m", "trocar", "-p", trained.folder, "detect", stream.address, "--min-score", "0"]
+        line += ["--track", "--out", tmp_path / "out.json"]
+        with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+            first = json.loads(process.stdout.readline())
+            if ending == "Ctrl+C":
+                process.send_signal(signal.SIGINT)
+                assert all(json.loads(rest)["frame"] > first["frame"] for rest in process.stdout)
+            process.stdout.close()
+            said = process.stderr.read()
+    assert (process.returncode, said.count("Wrote"), len(said.splitlines())) == (0, 2, 2), said
+    assert list(first) == ["source", "frame", "time", "width", "height", "boxes"]
+    assert list(first["boxes"][0]) == ["class", "score", "x1", "y1", "x2", "y2", "track"]
+    assert json.loads((tmp_path / "out.json").read_text())["images"][0]["frame"] == first["frame"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [(["a.mp4", "file://me:secret@x"], "only input"), (["a.mp4"], "--out"), (["a.mp4", "--show"], "overlay")],
+)
+def test_requests_that_mix_files_and_live_use_are_refused(arguments, said, tmp_path):
+    done = subprocess.run([sys.executable, "-m", "trocar", "detect", *arguments], capture_output=True, cwd=tmp_path)
+    assert (done.returncode, said.encode() in done.stderr, b"secret" in done.stderr) == (2, True, False)
