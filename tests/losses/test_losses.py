@@ -24,10 +24,19 @@ def test_an_untaught_cell_costs_nothing_whatever_it_says():
     assert detection_loss(torch.full((1, 2, 1), 30.0), targets.xyxy, targets) == pytest.approx(0, abs=1e-6)
 
 
-def test_the_box_term_is_proportional_to_what_the_overlap_lacks():
-    targets, sure = one_object(), torch.tensor([[[30.0], [-30.0]]])
-    half, quarter = (detection_loss(sure, torch.tensor([[[0, 0, w, 2], [9, 9, 10, 10]]]), targets) for w in (1.0, 0.5))
-    assert quarter / half == pytest.approx(0.75 / 0.5)
+def box_term(width):
+    xyxy = torch.stack([0 * width, 0 * width, width, 0 * width + 2]).expand(1, 2, 4)
+    return detection_loss(torch.tensor([[[30.0], [-30.0]]]), xyxy, one_object())
+
+
+def test_the_box_term_counts_what_the_overlap_lacks_and_the_ratio_of_the_sides():
+    assert box_term(torch.tensor(0.5)) == pytest.approx(2 * (0.75 + math.log(3 / 1.5) / 4))
+
+
+def test_a_box_that_is_far_too_large_is_still_pulled_back():
+    log_width = torch.tensor(9.0, requires_grad=True)
+    box_term(log_width.exp()).backward()
+    assert log_width.grad > 0.4
 
 
 def test_a_frame_is_judged_by_its_three_best_cells():

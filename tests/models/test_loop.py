@@ -17,7 +17,7 @@ def fit_a_line(folder, stop_after=None, seed=0, device=CPU):
     model = nn.Sequential(nn.Linear(1, 16), nn.BatchNorm1d(16), nn.Dropout(0.05), nn.Linear(16, 1))
     steps = []
 
-    def loss(rng):
+    def loss(rng, _):
         if len(steps) == stop_after:
             raise KeyboardInterrupt
         steps.append(None)
@@ -46,4 +46,4 @@ def test_an_interrupted_run_ends_exactly_like_an_unbroken_one(tmp_path, monkeypa
 def test_divergence_is_an_error_and_not_a_model(tmp_path):
     model = nn.Linear(1, 1)
     with pytest.raises(ModelError, match="diverged"):
-        fit(Run(CPU, 0, tmp_path, silent), "line", {model: 0.1}, 5, lambda _: model.weight.sum() * torch.nan)
+        fit(Run(CPU, 0, tmp_path, silent), "line", {model: 0.1}, 5, lambda *_: model.weight.sum() * torch.nan)

@@ -124,9 +124,9 @@ def test_the_teacher_recipe_learns_from_videos_of_several_shapes_and_a_class_add
     assert len(model(np.zeros((SIZE.height, SIZE.width, 3), np.uint8), min_score=0))
 
 
-@pytest.mark.parametrize(("steps", "seed"), [(60, 0), (60, 2), (400, 0)])
+@pytest.mark.parametrize(("steps", "seed"), [(60, 0), (120, 2)])
 def test_the_teacher_finds_the_size_of_a_box_on_a_plain_scene(tmp_path, steps, seed):
-    """At too high a rate, its boxes run away to the whole picture here."""
+    """Under GIoU alone, its boxes run away to the whole picture here."""
     project = make_project(tmp_path, film_squares(tmp_path))
     frames = range(0, 100, 20)
     pictures = [CocoPicture(f"one_{n}.jpg", Size(192, 112), Boxes.of([square_in("one", n)])) for n in frames]
@@ -134,7 +134,7 @@ def test_the_teacher_finds_the_size_of_a_box_on_a_plain_scene(tmp_path, steps, s
     project.import_labels(tmp_path / "boxes.json")
     project.train("teacher", seed=seed, size=96, steps=steps, pool=0)
     best = project.model()(VideoFile.scan(tmp_path / "one.mp4").picture(40), min_score=0)[:1]
-    assert box_iou(best.xyxy, np.array([square_in("one", 40)])) > 0.4
+    assert box_iou(best.xyxy, np.array([square_in("one", 40)])) > 0.7
 
 
 def test_the_pool_is_bounded_but_keeps_every_boxed_frame(trained):

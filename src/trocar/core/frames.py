@@ -7,7 +7,7 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Size
 from trocar.core.boxes import Boxes
-from trocar.core.tags import Tags
+from trocar.core.tags import UNKNOWN, Tags
 
 
 class FrameId(NamedTuple):
@@ -32,6 +32,10 @@ class Knowledge:
     """Per class. The tag of a boxed class follows from its boxes."""
     rejected: Boxes = field(default_factory=Boxes.of)
     """Proposals that a person has judged wrong."""
+
+    @property
+    def is_tagged(self) -> bool:
+        return bool((self.tags != UNKNOWN).any())
 
     def boxes_ignoring_unknown(self, size: Size) -> Boxes:
         """The boxes, and an ignore region over the whole picture for each class that is not boxed."""

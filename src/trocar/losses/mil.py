@@ -6,6 +6,7 @@ from torch.nn import functional as F
 from trocar.core.tags import PRESENT, UNKNOWN
 
 _TOP_CELLS = 3
+_LEAST_PROBABILITY = 1e-7
 _SHARPNESS = 2.0  # a cell that scores 0.8 makes its frame 0.94 sure
 
 
@@ -18,3 +19,14 @@ def mil_loss(logits: Tensor, tags: Tensor) -> Tensor:
     known = tags != UNKNOWN
     entropy = F.binary_cross_entropy_with_logits(bag, (tags == PRESENT).float(), reduction="none")
     return (entropy * known).sum() / known.sum().clamp(min=1)
+
+
+def max_pool(instances: Tensor) -> Tensor:
+    """Fujii et al.'s Eq. 1 and 2: a frame's C probabilities from those of its N×C instances."""
+    return instances.amax(dim=0)
+
+
+def bag_loss(bag: Tensor, tags: Tensor) -> Tensor:
+    """Their Eq. 3: binary cross-entropy between one frame's C probabilities and its tags, summed over known ones."""
+    right = bag.where(tags == PRESENT, 1 - bag)
+    return -((right + _LEAST_PROBABILITY).log() * (tags != UNKNOWN)).sum()

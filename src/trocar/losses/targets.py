@@ -23,14 +23,14 @@ class Targets(NamedTuple):
     share: Tensor  # B×N, sums to 1 over each object's cells
 
 
-def cell_centres(size: Size, stride: int) -> Floats:
-    """`x, y` of every cell, row by row, N×2."""
-    x, y = np.meshgrid(np.arange(size.width // stride), np.arange(size.height // stride))
-    return ((np.stack([x.ravel(), y.ravel()], axis=1) + 0.5) * stride).astype(np.float32)
+def cell_centres(size: Size, stride: int) -> Tensor:
+    """`x, y` of every cell, row by row, N×2. It is in torch, so that an exported graph follows its input's size."""
+    y, x = torch.meshgrid(torch.arange(size.height // stride), torch.arange(size.width // stride), indexing="ij")
+    return (torch.stack([x.flatten(), y.flatten()], dim=1) + 0.5) * stride
 
 
 def build_targets(frames: Sequence[Knowledge], size: Size, stride: int, device: str) -> Targets:
-    centres = cell_centres(size, stride)
+    centres = cell_centres(size, stride).numpy()
     columns = zip(*(_frame_targets(frame, centres, stride) for frame in frames), strict=True)
     return Targets(*(torch.from_numpy(np.stack(column)).to(device) for column in columns))
 

@@ -9,6 +9,7 @@ from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.frames import Knowledge
 from trocar.core.tags import UNKNOWN
+from trocar.runtime.preprocess import resize
 
 MAX_ZOOM = 1.4
 _MAX_TURN = 20  # degrees
@@ -31,6 +32,32 @@ def random_view(
     matrix = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
     view = np.asarray(cv2.warpAffine(picture, matrix, window), np.uint8)
     return _relit(view, rng), _moved(boxes, linear, shift, window)
+
+
+def plain_view(
+    picture: Picture, boxes: Boxes, seen: Size, window: Size, rng: np.random.Generator
+) -> tuple[Picture, Boxes]:
+    """Detectron2's augmentation, for `boxes` at size `seen`: shrink a little, maybe mirror, and pad to the window."""
+    size = Size(*(np.array(seen) * rng.uniform(0.8, 1)).round().astype(int).tolist())
+    picture, boxes = resize(picture, size), boxes.resized(seen, size)
+    if rng.random() < 0.5:
+        picture, boxes = picture[:, ::-1], mirrored(boxes, size.width)
+    padding = ((0, window.height - size.height), (0, window.width - size.width), (0, 0))
+    return np.pad(without_ignored(picture, boxes), padding), boxes.objects
+
+
+def without_ignored(picture: Picture, boxes: Boxes) -> Picture:
+    """Black out the ignore regions, but no object, for a loss that would take them for background."""
+    hidden = np.zeros(picture.shape[:2], np.bool_)
+    for ignore in (True, False):
+        for x1, y1, x2, y2 in boxes.xyxy[boxes.ignore == ignore].round().astype(int).clip(min=0):
+            hidden[y1:y2, x1:x2] = ignore
+    return picture * ~hidden[..., None]
+
+
+def mirrored(boxes: Boxes, width: int) -> Boxes:
+    x1, y1, x2, y2 = boxes.xyxy.T
+    return replace(boxes, xyxy=np.stack([width - x2, y1, width - x1, y2], axis=1))
 
 
 def side_by_side(left: tuple[Picture, Knowledge], right: tuple[Picture, Knowledge]) -> tuple[Picture, Knowledge]:

@@ -12,6 +12,7 @@ from trocar.losses.targets import cell_centres
 _BLOCKS = 3
 _BACKGROUND_LOGIT = -4.0  # nearly every cell is background, so start there
 _USUAL_SIDE = 3.0  # cells
+_LARGEST_LOG_SCALE = 5
 
 
 class Cells(NamedTuple):
@@ -41,6 +42,8 @@ class Head(nn.Module):
             out = self.out(features.flatten(2).transpose(1, 2).float())
         size = Size(features.shape[3] * self.stride, features.shape[2] * self.stride)
         # An offset and a size, not four distances: a cell's centre can lie outside a box smaller than the cell.
-        half = out[..., -2:].clamp(max=5).exp() * (_USUAL_SIDE * self.stride / 2)
-        middle = out.new_tensor(cell_centres(size, self.stride)) + out[..., -4:-2] * (half.detach() + self.stride / 2)
+        scale = out[..., -2:]
+        scale = scale - (scale.detach() - _LARGEST_LOG_SCALE).relu()  # a clamp that lets the gradient through
+        half = scale.exp() * (_USUAL_SIDE * self.stride / 2)
+        middle = cell_centres(size, self.stride).to(out.device) + out[..., -4:-2] * (half.detach() + self.stride / 2)
         return Cells(out[..., :-4], torch.cat([middle - half, middle + half], dim=-1))

@@ -1,11 +1,11 @@
-"""The one training loop: AdamW on a warm cosine schedule, seeded step by step, and resumable."""
+"""The one training loop: a warm cosine schedule, seeded step by step, and resumable."""
 
 import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -17,11 +17,21 @@ from trocar.core.progress import Progress
 from trocar.media.atomic import replacing
 from trocar.models.device import Device
 
-_WARM_UP = 0.08  # of the steps
-_LEAST_WARM_UP = 20  # steps, for Adam to gauge its gradients
-_WEIGHT_DECAY = 0.05
 _MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Descent:
+    optimiser: Literal["adamw", "sgd"]
+    momentum: float
+    weight_decay: float
+    """Biases and norms have none."""
+    warm_up: float = 0.08
+    """A share of the steps."""
+
+
+ADAMW = Descent("adamw", momentum=0.9, weight_decay=0.05)
 
 
 @dataclass(frozen=True)
@@ -40,51 +50,56 @@ def fit(
     stage: str,
     rates: Mapping[nn.Module, float],
     steps: int,
-    loss: Callable[[np.random.Generator], Tensor],
+    loss: Callable[[np.random.Generator, int], Tensor],
+    descent: Descent = ADAMW,
 ) -> None:
     """Train each module at its peak learning rate, carrying on from the stage's checkpoint if there is one.
 
-    `loss` draws its batch from the generator it is given. That depends only on the seed, the stage and the step,
-    so an interrupted run ends with the same weights as an unbroken one.
+    `loss` is given the step, and a generator to draw its batch from. That depends only on the seed, the step and the
+    stage less any part in brackets, so variants of a stage see the same draws, and an interrupted run ends with the
+    same weights as an unbroken one.
     """
     modules = nn.ModuleList(rates)
-    optimiser = _optimiser(rates)
+    optimiser = _optimiser(rates, descent)
+    parameters, stream = [*modules.parameters()], stage.partition(" (")[0].encode()
     checkpoint = run.folder / f"{stage.replace(' ', '-')}.safetensors"
     done = _load(checkpoint, modules, optimiser) if checkpoint.exists() else 0
     saved_at = time.monotonic()
     for step in run.progress(range(done, steps), f"Training the {stage}", steps - done):
-        rng = np.random.default_rng([run.seed, step, *stage.encode()])
+        rng = np.random.default_rng([run.seed, step, *stream])
         torch.manual_seed(int(rng.integers(2**63)))
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * _schedule(step + 0.5, steps)
+            group["lr"] = group["peak"] * _schedule((step + 0.5) / steps, descent.warm_up)
         with run.device.autocast():
-            value = loss(rng)
+            value = loss(rng, step)
         if not value.isfinite():
             raise ModelError(f"Training the {stage} diverged at step {step}. Try another --seed.")
         optimiser.zero_grad()
         torch.autograd.backward(value)
-        nn.utils.clip_grad_norm_(modules.parameters(), _MAX_GRADIENT_NORM)
+        nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM)
         optimiser.step()
         if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(checkpoint, modules, optimiser, step + 1)
             saved_at = time.monotonic()
 
 
-def _schedule(step: float, steps: int) -> float:
-    return min(1, step / max(_WARM_UP * steps, _LEAST_WARM_UP)) * (1 + math.cos(math.pi * step / steps)) / 2
+def _schedule(done: float, warm_up: float) -> float:
+    return done / max(done, warm_up) * (1 + math.cos(math.pi * done)) / 2
 
 
-def _optimiser(rates: Mapping[nn.Module, float]) -> torch.optim.Optimizer:
+def _optimiser(rates: Mapping[nn.Module, float], descent: Descent) -> torch.optim.Optimizer:
     groups = [
         {
             "params": [p for p in module.parameters() if p.requires_grad and (p.ndim > 1) == decays],
-            "weight_decay": _WEIGHT_DECAY * decays,
+            "weight_decay": descent.weight_decay * decays,
             "peak": rate,
         }
         for module, rate in rates.items()
         for decays in (True, False)
     ]
-    return torch.optim.AdamW(groups, fused=True)
+    if descent.optimiser == "sgd":
+        return torch.optim.SGD(groups, momentum=descent.momentum, fused=True)
+    return torch.optim.AdamW(groups, betas=(descent.momentum, 0.999), fused=True)
 
 
 def _save(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer, done: int) -> None:
@@ -106,6 +121,6 @@ def _load(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> i
     optimiser.load_state_dict(optimiser.state_dict() | {"state": {int(index): part for index, part in parts.items()}})
     # The fused step walks raw memory, so each moment must lie in it as its channels-last parameter does.
     for parameter, state in optimiser.state.items():
-        for name in ("exp_avg", "exp_avg_sq"):
+        for name in state.keys() - {"step"}:
             state[name] = torch.empty_like(parameter).copy_(state[name])
     return done

@@ -1,5 +1,6 @@
-"""What the teacher and the student have in common: pixels in, one guess per cell out."""
+"""What the networks have in common: pictures in, boxes out."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
 from typing import ClassVar, Literal
@@ -18,19 +19,16 @@ from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import Proposals
 
 
-class Network(nn.Module):
-    """Subclasses map B×H×W×3 bytes to `Cells`."""
-
-    kind: ClassVar[Literal["student", "teacher"]]
-    backbone_name: ClassVar[str]
+class Network(nn.Module, ABC):
+    kind: ClassVar[Literal["student", "teacher", "faster-rcnn"]]
     multiple: ClassVar[int]
     """Both sides of the input divide by this."""
     mean: Tensor
     std: Tensor
 
-    def __init__(self, long_side: int, stride: int) -> None:
+    def __init__(self, backbone_name: str, long_side: int, stride: int) -> None:
         super().__init__()
-        self.long_side, self.stride = long_side, stride
+        self.backbone_name, self.long_side, self.stride = backbone_name, long_side, stride
         self.register_buffer("mean", 255 * torch.tensor(IMAGENET_DEFAULT_MEAN))
         self.register_buffer("std", 255 * torch.tensor(IMAGENET_DEFAULT_STD))
 
@@ -55,6 +53,14 @@ class Network(nn.Module):
     def normalise(self, pixels: Tensor) -> Tensor:
         """B×H×W×3 bytes to B×3×H×W floats, which stay channels-last in memory."""
         return pixels.float().sub_(self.mean).div_(self.std).permute(0, 3, 1, 2)
+
+    @abstractmethod
+    def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
+        """The boxes on each picture, best first."""
+
+
+class GridNetwork(Network):
+    """The teacher and the student, which map B×H×W×3 bytes to `Cells`: one guess from each cell of a grid."""
 
     def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
         return [proposals.detections(min_score) for proposals in self.propose(pictures, device)]

@@ -4,16 +4,21 @@ import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import timm
+import torch
 from huggingface_hub import hf_hub_download
 from safetensors import SafetensorError
+from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
 from trocar.core.errors import ModelError
 
 TEACHER_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 STUDENT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+CPU_BACKBONE = "resnet18.a1_in1k"
+FASTER_RCNN_LICENCE = "A ResNet from timm (Apache-2.0) or torchvision (BSD). ImageNet and COCO have terms of their own."
 LICENCE = "Apache-2.0 backbones from timm. The student's was trained on ImageNet, which has terms of its own."
 FOLDER_VARIABLE = "TROCAR_WEIGHTS"
 
@@ -38,10 +43,28 @@ def weights_file(name: str) -> Path:
     return file
 
 
+def coco_faster_rcnn() -> dict[str, torch.Tensor]:
+    """Torchvision's ResNet-50 Faster R-CNN, from download.pytorch.org. Only its tensors are unpickled."""
+    published, folder = FasterRCNN_ResNet50_FPN_Weights.COCO_V1, os.environ.get(FOLDER_VARIABLE)
+    try:
+        weights: dict[str, torch.Tensor] = (
+            torch.load(Path(folder, Path(published.url).name), weights_only=True)
+            if folder
+            else published.get_state_dict(check_hash=True, weights_only=True)
+        )
+    except (OSError, RuntimeError, UnpicklingError) as error:
+        raise ModelError(
+            f"The COCO weights of the paper preset could not be {'read' if folder else 'downloaded'} "
+            f"({type(error).__name__}).\nPut {published.url} in the folder that {FOLDER_VARIABLE} names, "
+            "or use --preset cpu."
+        ) from error
+    return weights
+
+
 def copy_weights(folder: Path) -> list[Path]:
     """Put every backbone that training needs into a folder."""
     folder.mkdir(parents=True, exist_ok=True)
-    names = (TEACHER_BACKBONE, STUDENT_BACKBONE)
+    names = (TEACHER_BACKBONE, STUDENT_BACKBONE, CPU_BACKBONE)
     return [Path(shutil.copyfile(_from_hub(name), folder / f"{name}.safetensors")) for name in names]
 
 

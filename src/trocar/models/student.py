@@ -5,20 +5,19 @@ from typing import Self
 from torch import Tensor, nn
 
 from trocar.models.head import Cells, Head
-from trocar.models.network import Network
+from trocar.models.network import GridNetwork
 from trocar.models.pretrained import STUDENT_BACKBONE, create_backbone
 
 _CHANNELS_AT_STRIDE = {8: 64, 16: 96, 32: 960}  # of the backbone
 _WIDTH_AT_STRIDE = {8: 64, 16: 96}  # of the head: a finer grid has four times the cells, so it gets fewer channels
 
 
-class Student(Network):
+class Student(GridNetwork):
     kind = "student"
-    backbone_name = STUDENT_BACKBONE
     multiple = 32
 
     def __init__(self, classes: int, long_side: int, stride: int, pretrained: bool) -> None:
-        super().__init__(long_side, stride)
+        super().__init__(STUDENT_BACKBONE, long_side, stride)
         width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(STUDENT_BACKBONE, pretrained)
         # The layers down to stride 4 hold generic filters and would take half of each training step, so they rest.
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0]).requires_grad_(False)

@@ -4,26 +4,28 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torchvision.ops import roi_align
 
 from trocar.core.arrays import Floats, Size
+from trocar.core.boxes import Boxes
 from trocar.models.device import Device
 from trocar.models.head import Cells, Head
-from trocar.models.network import Network, to_proposals
+from trocar.models.network import GridNetwork, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
 from trocar.runtime.proposals import Proposals
 
 PATCH = 14
 _BLOCKS = [8, 11]
 _WIDTH = 96
+_REGION_SIDE = 2
 
 
-class Teacher(Network):
+class Teacher(GridNetwork):
     kind = "teacher"
-    backbone_name = TEACHER_BACKBONE
     multiple = PATCH
 
     def __init__(self, classes: int, long_side: int, pretrained: bool) -> None:
-        super().__init__(long_side, PATCH)
+        super().__init__(TEACHER_BACKBONE, long_side, PATCH)
         self.backbone = create_backbone(TEACHER_BACKBONE, pretrained, dynamic_img_size=True).requires_grad_(False)
         self.head = nn.Sequential(
             nn.Dropout2d(0.15),
@@ -52,6 +54,17 @@ class Teacher(Network):
         with device.autocast():
             cells = self.from_features(torch.from_numpy(features)[None].to(device.name))
         return to_proposals(cells, self.input_size(picture), picture)[0]
+
+    @property
+    def region_features(self) -> int:
+        return int(len(_BLOCKS) * self.backbone.embed_dim * _REGION_SIDE**2)
+
+    def regions(self, features: Floats, boxes: Boxes, picture: Size) -> Tensor:
+        """The features under each box, boxes × `region_features`."""
+        xyxy = torch.from_numpy(boxes.resized(picture, self.input_size(picture)).xyxy).float()
+        maps = torch.from_numpy(features).float().permute(2, 0, 1)[None]
+        pooled: Tensor = roi_align(maps, [xyxy], _REGION_SIDE, 1 / PATCH, aligned=True)
+        return pooled.flatten(1)
 
     def forward(self, pixels: Tensor) -> Cells:
         return self.from_features(self.features(pixels))

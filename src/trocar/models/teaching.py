@@ -1,9 +1,8 @@
-"""What a training step shows the teacher and the student, and what it costs them to be wrong."""
+"""What a training step shows each detector, and what it costs it to be wrong."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -12,12 +11,12 @@ import torch
 from torch import Tensor
 
 from trocar.core.arrays import Floats, Picture, Size
-from trocar.core.boxes import box_iou
 from trocar.core.frames import Knowledge
 from trocar.losses.detection import detection_loss
 from trocar.losses.mil import mil_loss
 from trocar.losses.targets import build_targets
-from trocar.models.augment import random_view, side_by_side
+from trocar.models.augment import mirrored, plain_view, random_view, side_by_side
+from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.head import Cells
 from trocar.models.loop import Run, fit
 from trocar.models.student import Student
@@ -27,7 +26,6 @@ T = TypeVar("T")
 
 TEACHER_STEPS = 400
 _TEACHER_BATCH = 8  # boxed frames, and as many tagged ones
-_NEAR_IOU = 0.3
 _MIL_WEIGHT = 0.5
 _STUDENT_PIXELS = 16 * 384 * 224  # a step, whatever the size of a window
 _LARGEST_WINDOW = Size(448, 320)
@@ -45,7 +43,12 @@ class Lesson(Generic[T]):
 
 
 def fit_teacher(
-    teacher: Teacher, boxed: Sequence[Lesson[Floats]], tagged: Sequence[Lesson[Floats]], steps: int, run: Run
+    teacher: Teacher,
+    boxed: Sequence[Lesson[Floats]],
+    tagged: Sequence[Lesson[Floats]],
+    steps: int,
+    run: Run,
+    stage: str = "teacher",
 ) -> None:
     """Teach the head where things are from boxes, and what they are from tags as well."""
 
@@ -56,7 +59,7 @@ def fit_teacher(
         tags = torch.from_numpy(np.stack([frame.tags for frame in known])).to(run.device.name)
         return _MIL_WEIGHT * mil_loss(cells.logits, tags)
 
-    def loss(rng: np.random.Generator) -> Tensor:
+    def loss(rng: np.random.Generator, _: int) -> Tensor:
         terms = []
         for lessons, term in ((boxed, box_loss), (tagged, tag_loss)):
             by_size = defaultdict(list)  # videos of different shapes have feature maps that do not stack
@@ -69,22 +72,8 @@ def fit_teacher(
                 terms.append(value * len(views) / _TEACHER_BATCH)
         return torch.stack(terms).sum()
 
-    # On short fits and plain scenes, the full rate can throw box sizes to where GIoU has no slope to bring them back.
-    start, rate = deepcopy(teacher.head.state_dict()), 3e-3 * min(1, math.sqrt(steps / TEACHER_STEPS))
-    for stage, peak in (("teacher", rate), ("teacher more gently", rate / 3)):
-        teacher.head.load_state_dict(start)
-        fit(run, stage, {teacher.head.train(): peak}, steps, loss)
-        if _finds_its_own_boxes(teacher.eval(), boxed, run):
-            return
-
-
-def _finds_its_own_boxes(teacher: Teacher, boxed: Sequence[Lesson[Floats]], run: Run) -> bool:
-    """Whether, on a few of the frames that it learned from, it usually comes near at least one object."""
-    overlaps = []
-    for lesson in [lesson for lesson in boxed if len(lesson.known.boxes.objects)][:_TEACHER_BATCH]:
-        proposals = teacher.propose_from_features(lesson.load(), lesson.size, run.device)
-        overlaps.append(box_iou(proposals.detections(0).xyxy[:5], lesson.known.boxes.objects.xyxy).max(initial=0))
-    return not overlaps or bool(np.median(overlaps) > _NEAR_IOU)
+    fit(run, stage, {teacher.head.train(): 3e-3}, steps, loss)
+    teacher.eval()
 
 
 def fit_student(
@@ -117,7 +106,7 @@ def fit_student(
         left = round(window.width * rng.uniform(0.4, 0.6))
         return side_by_side(*(view(Size(width, window.height), rng) for width in (left, window.width - left)))
 
-    def loss(rng: np.random.Generator) -> Tensor:
+    def loss(rng: np.random.Generator, _: int) -> Tensor:
         views, known = zip(*(whole_or_halves(rng) for _ in range(batch)), strict=True)
         cells = student(torch.from_numpy(np.stack(views)).to(run.device.name))
         return detection_loss(cells.logits, cells.xyxy, build_targets(known, window, student.stride, run.device.name))
@@ -125,6 +114,26 @@ def fit_student(
     student.train()
     fit(run, stage, {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3}, steps, loss)
     student.eval()
+
+
+def fit_faster_rcnn(network: FasterRcnn, lessons: Sequence[Lesson[Picture]], steps: int, run: Run, stage: str) -> None:
+    """Every frame counts alike, whoever boxed it."""
+    scale, detector = network.scale, network.detector
+
+    def loss(rng: np.random.Generator, _: int) -> Tensor:
+        drawn = _draw(lessons, scale.batch, rng)
+        window = Size(*np.max([network.input_size(lesson.size) for lesson in drawn], axis=0).tolist())
+        views = []
+        for lesson in drawn:
+            seen = network.input_size(lesson.size)
+            views.append(plain_view(lesson.load(), lesson.known.boxes.resized(lesson.size, seen), seen, window, rng))
+        pixels = torch.from_numpy(np.stack([picture for picture, _ in views])).to(run.device.name)
+        return network.loss(pixels, [boxes for _, boxes in views])
+
+    rates = dict.fromkeys((detector.backbone.fpn, detector.rpn, detector.roi_heads), scale.rate)
+    network.train()
+    fit(run, stage, {detector.backbone.body: scale.backbone_rate} | rates, steps, loss, scale.descent)
+    network.eval()
 
 
 def _draw(lessons: Sequence[Lesson[T]], count: int, rng: np.random.Generator) -> list[Lesson[T]]:
@@ -135,7 +144,5 @@ def _feature_view(lesson: Lesson[Floats], seen: Size, rng: np.random.Generator) 
     """Mirroring the map is the one augmentation that cached features allow."""
     features, boxes = lesson.load(), lesson.known.boxes.resized(lesson.size, seen)
     if rng.random() < 0.5:
-        x1, y1, x2, y2 = boxes.xyxy.T
-        features = features[:, ::-1]
-        boxes = replace(boxes, xyxy=np.stack([seen.width - x2, y1, seen.width - x1, y2], axis=1))
+        features, boxes = features[:, ::-1], mirrored(boxes, seen.width)
     return features, replace(lesson.known, boxes=boxes)

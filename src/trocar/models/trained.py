@@ -7,7 +7,9 @@ from safetensors.torch import load_file, save_file
 
 from trocar.core.errors import ModelError
 from trocar.models.device import Device
+from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.network import Network
+from trocar.models.presets import scale_of
 from trocar.models.student import Student
 from trocar.models.teacher import Teacher
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
@@ -21,6 +23,8 @@ def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
     shape, classes = card.architecture, len(card.classes)
     if shape.network == "teacher":
         network: Network = Teacher(classes, shape.long_side, pretrained=False)
+    elif shape.network == "faster-rcnn":
+        network = FasterRcnn(classes, shape.long_side, scale_of(shape.backbone), pretrained=False)
     else:
         network = Student(classes, shape.long_side, shape.stride, pretrained=False)
     try:

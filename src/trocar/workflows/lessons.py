@@ -11,7 +11,7 @@ import torch
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.media.writing import encode_jpeg
 from trocar.models.loop import Run
-from trocar.models.student import Student
+from trocar.models.network import Network
 from trocar.models.teacher import Teacher
 from trocar.models.teaching import Lesson
 from trocar.project.cache import CachedArray
@@ -38,12 +38,12 @@ def feature_lessons(
     }
 
 
-def picture_lessons(student: Student, examples: Sequence[Example], run: Run) -> dict[Example, Lesson[Picture]]:
+def picture_lessons(network: Network, examples: Sequence[Example], run: Run) -> dict[Example, Lesson[Picture]]:
     """Pictures are kept small and compressed, and never written to disk."""
     lessons = {}
     for each, picture in run.progress(decode(examples), "Reading pictures", len(examples)):
         size = Size.of(picture)
-        kept = input_size(size, min(round(_HEADROOM * student.long_side), max(size)), 1)
+        kept = input_size(size, min(round(_HEADROOM * network.long_side), max(size)), 1)
         lessons[each] = Lesson(partial(_decoded, encode_jpeg(resize(picture, kept), _JPEG_QUALITY)), size, each.known)
     return lessons
 

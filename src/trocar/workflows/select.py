@@ -4,10 +4,12 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
-from trocar.core.arrays import Floats
+from trocar.core.arrays import Bools, Floats
 from trocar.core.choices import Split, Strategy
 from trocar.core.cost import SECONDS_PER_BOX, SECONDS_PER_GLANCE
 from trocar.core.errors import ProjectError
@@ -56,10 +58,9 @@ def select(
     store: Store, budget: Budget, strategy: Strategy, split: Split, seed: int, progress: Progress
 ) -> list[QueuedFrame]:
     """Replace a split's queue with unboxed frames. Those that someone has begun, passed on or skipped stay so."""
-    strategy = "uniform" if strategy == "auto" else strategy
-    if strategy not in _MODULES:
+    if strategy not in get_args(Strategy):
         raise ProjectError(f"There is no strategy called {strategy}. Choose from auto, {', '.join(_MODULES)}.")
-    if split == "test" and strategy != "uniform":
+    if split == "test" and strategy not in ("auto", "uniform"):
         raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
     with store.reading() as db:
         parts = list(footage(db, split))
@@ -73,13 +74,30 @@ def select(
             else "There are no training videos. Add some with `trocar add VIDEO...`."
         )
 
+    queue = choose(store.folder, parts, taken, budget, strategy, seed, progress)
+    with store.writing() as db:
+        replace_queue(db, split, queue)
+    return queue
+
+
+def choose(
+    project: Path,
+    parts: Sequence[Footage],
+    taken: Sequence[Bools],
+    budget: Budget,
+    strategy: Strategy,
+    seed: int,
+    progress: Progress,
+) -> list[QueuedFrame]:
+    """Pick among each video's frames that are not taken. Only the project's cache is touched."""
+    strategy = "uniform" if strategy == "auto" else strategy
     needs_differences = strategy in ("frame-diff", "hybrid")
     candidates = Candidates(
         videos=np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts]),
         frames=np.concatenate([part.frames for part in parts]),
         times=np.concatenate([part.times for part in parts]),
         boxed=np.concatenate(taken),
-        differences=np.concatenate([_differences(store, p, progress) for p in parts]) if needs_differences else None,
+        differences=np.concatenate([_differences(project, p, progress) for p in parts]) if needs_differences else None,
     )
     if strategy == "uniform" and budget.fraction is not None:
         picks = uniform.every_nth(candidates, budget.fraction)
@@ -89,19 +107,16 @@ def select(
         if len(picks.rows) < count:
             logger.warning("Only %d frames are left without boxes.", len(picks.rows))
 
-    queue = [
+    return [
         QueuedFrame(parts[candidates.videos[row]].video.name, int(candidates.frames[row]), float(score))
         for row, score in zip(*picks, strict=True)
     ]
-    with store.writing() as db:
-        replace_queue(db, split, queue)
-    return queue
 
 
-def _differences(store: Store, part: Footage, progress: Progress) -> Floats:
+def _differences(project: Path, part: Footage, progress: Progress) -> Floats:
     """Each frame's difference from the one before, or NaN if that is not among this footage."""
     source = part.source
-    cached = CachedArray.at(store.folder, "frame-differences", part.pictures_key)
+    cached = CachedArray.at(project, "frame-differences", part.pictures_key)
     if not cached.exists():
         lumas = progress(source.lumas(), f"Comparing the frames of {part.video.name}", len(source.frames))
         sums = dict(frame_diff.differences(lumas))  # a damaged frame has no entry

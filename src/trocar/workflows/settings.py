@@ -1,7 +1,7 @@
 """What a user may choose about training. Whatever is left out follows from the labels."""
 
-from dataclasses import dataclass
-from typing import get_args
+from dataclasses import dataclass, replace
+from typing import Self, get_args
 
 from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
 from trocar.core.errors import ProjectError
@@ -10,6 +10,12 @@ _LIMITS = {"seed": (0, 2**32 - 1), "size": (64, 4096), "steps": (2, 10**7), "poo
 _CHOICES = {"recipe": Recipe, "preset": Preset, "co_occurrence": CoOccurrence}
 _FASTER_RCNN = ("faster-rcnn", "faster-rcnn-pseudo", "faster-rcnn-mil")
 _REFINING = ("faster-rcnn-mil", "teacher-mil")
+_TEACHER_OF: dict[Recipe, Recipe] = {
+    "faster-rcnn-pseudo": "faster-rcnn",
+    "faster-rcnn-mil": "faster-rcnn",
+    "teacher-pseudo": "teacher-boxes",
+    "teacher-mil": "teacher-boxes",
+}
 _ONLY_FOR = {
     "steps": tuple(recipe for recipe in get_args(Recipe) if recipe != "yolov8n"),
     "epochs": ("yolov8n", *_REFINING),
@@ -59,6 +65,22 @@ class Settings:
     @property
     def reads_tags(self) -> bool:
         return self.recipe in ("default", "teacher", *_REFINING)
+
+    @property
+    def labels_the_pool(self) -> bool:
+        return self.recipe == "default" or self.recipe in _TEACHER_OF
+
+    @property
+    def has_presets(self) -> bool:
+        return self.recipe in _ONLY_FOR["preset"]
+
+    @property
+    def first_stage(self) -> Self:
+        """The settings that stop after the first of the second paper's five stages. Other recipes are their own."""
+        if (teacher := _TEACHER_OF.get(self.recipe)) is None:
+            return self
+        preset = self.preset if teacher == "faster-rcnn" else None
+        return replace(self, recipe=teacher, epochs=None, co_occurrence=None, preset=preset)
 
 
 def _option(name: str) -> str:

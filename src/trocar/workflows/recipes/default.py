@@ -13,7 +13,6 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Picture, Size
 from trocar.core.frames import Knowledge
-from trocar.core.tags import UNKNOWN
 from trocar.models.network import Network
 from trocar.models.pretrained import LICENCE
 from trocar.models.student import Student
@@ -51,7 +50,7 @@ class _Stages:
         """The network that the settings ask for, and its number of steps."""
         if self.settings.recipe == "teacher":
             steps = self.settings.steps or TEACHER_STEPS
-            return self._teacher([each for each in self.unfinished if _is_tagged(each)], steps)[0], steps
+            return self._teacher([each for each in self.unfinished if each.known.is_tagged], steps)[0], steps
         steps = self.settings.steps or int(np.clip(_STEPS_PER_FRAME * len(self.pool), *_STUDENT_STEPS))
         return self._student(steps), steps
 
@@ -59,7 +58,7 @@ class _Stages:
         teacher = self.run.device.place(Teacher(self.classes, self.plan.teacher_size, pretrained=True)).eval()
         wanted = {*self.boxed[:: math.ceil(len(self.boxed) / _TEACHER_FRAMES)], *unfinished}
         lessons = feature_lessons(self.project, teacher, [each for each in self.pool if each in wanted], self.run)
-        tagged = [lessons[each] for each in unfinished if each in lessons and _is_tagged(each)]
+        tagged = [lessons[each] for each in unfinished if each in lessons and each.known.is_tagged]
         fit_teacher(teacher, boxed_among(lessons), tagged, steps, self.run)
         return teacher, lessons
 
@@ -113,7 +112,3 @@ class _Stages:
         taught = {each: replace(lesson, known=labels.get(each, each.known)) for each, lesson in lessons.items()}
         pseudo = [lesson for each, lesson in taught.items() if each in labels and not each.known.boxed.any()]
         fit_student(student, boxed_among(taught), pseudo, steps, self.run, stage)
-
-
-def _is_tagged(example: Example) -> bool:
-    return bool((example.known.tags != UNKNOWN).any())

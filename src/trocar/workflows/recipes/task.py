@@ -6,9 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from trocar.core.choices import Preset
 from trocar.core.errors import MediaError
 from trocar.models.loop import Run
 from trocar.models.plan import Plan
+from trocar.models.presets import PRESETS, Scale, usual_preset
 from trocar.runtime.card import Architecture
 from trocar.workflows.examples import Example
 from trocar.workflows.settings import Settings
@@ -40,6 +42,14 @@ class Task:
     def plan(self) -> Plan:
         boxes = [(each.known.boxes, each.source.size(each.frame)) for each in self.boxed]
         return Plan.for_boxes(boxes, self.classes, self.settings.size)
+
+    @property
+    def preset(self) -> Preset:
+        return self.settings.preset or usual_preset(self.run.device)
+
+    @property
+    def scale(self) -> Scale:
+        return PRESETS[self.preset]
 
 
 class Outcome(NamedTuple):

@@ -1,0 +1,116 @@
+"""Torchvision's Faster R-CNN with a feature pyramid, fed like every other network here."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+from torchvision.models.detection import FasterRCNN
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.backbone_utils import BackboneWithFPN
+from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
+from torchvision.models.detection.image_list import ImageList
+from torchvision.ops import MultiScaleRoIAlign
+
+from trocar.core.arrays import Picture, Size
+from trocar.core.boxes import Boxes
+from trocar.models.device import Device
+from trocar.models.network import Network
+from trocar.models.presets import Scale
+from trocar.models.pretrained import CPU_BACKBONE, coco_faster_rcnn, create_backbone
+
+_REGION_SIDE = 7
+_ANCHOR_CELLS = {4: 8, 8: 4}  # an anchor's side in cells, by the finest stride: the smallest is 32 pixels either way
+
+
+class FasterRcnn(Network):
+    kind = "faster-rcnn"
+    multiple = 32
+
+    def __init__(self, classes: int, long_side: int, scale: Scale, pretrained: bool) -> None:
+        super().__init__(scale.backbone, long_side, scale.finest_stride)
+        self.scale, self._pretrained = scale, pretrained
+        from_imagenet = scale.backbone == CPU_BACKBONE
+        resnet = create_backbone(scale.backbone, pretrained and from_imagenet)
+        levels = [level for level in resnet.feature_info if level["reduction"] >= scale.finest_stride]
+        names = {level["module"]: str(number) for number, level in enumerate(levels)}
+        strides = [*(level["reduction"] for level in levels), 64]
+        self.detector = FasterRCNN(
+            BackboneWithFPN(resnet, names, [level["num_chs"] for level in levels], scale.pyramid_width),
+            rpn_anchor_generator=AnchorGenerator(
+                tuple((_ANCHOR_CELLS[scale.finest_stride] * stride,) for stride in strides),
+                ((0.5, 1.0, 2.0),) * len(strides),
+            ),
+            rpn_pre_nms_top_n_train=scale.training_proposals,
+            rpn_post_nms_top_n_train=scale.training_proposals,
+            rpn_pre_nms_top_n_test=scale.proposals,
+            rpn_post_nms_top_n_test=scale.proposals,
+            box_roi_pool=MultiScaleRoIAlign([*names.values()], _REGION_SIDE, sampling_ratio=2),
+            box_head=TwoMLPHead(scale.pyramid_width * _REGION_SIDE**2, scale.mlp_width),
+            box_predictor=FastRCNNPredictor(scale.mlp_width, classes + 1),  # its class 0 is the background
+            box_batch_size_per_image=scale.regions,
+            box_score_thresh=0.0,
+        )
+        if pretrained:
+            if not from_imagenet:
+                self._load_coco()
+            for part in (resnet.conv1, resnet.layer1, *self._norms()):  # they rest in Detectron2 too
+                part.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for norm in self._norms() if self._pretrained else ():
+            norm.eval()
+        return self
+
+    def loss(self, pixels: Tensor, objects: Sequence[Boxes]) -> Tensor:
+        targets = [
+            {
+                "boxes": torch.from_numpy(boxes.xyxy).float().to(pixels.device),
+                "labels": torch.from_numpy(boxes.labels + 1).to(pixels.device),
+            }
+            for boxes in objects
+        ]
+        images, pyramid = self._pyramid(pixels)
+        proposals, first = self.detector.rpn(images, pyramid, targets)
+        _, second = self.detector.roi_heads(pyramid, proposals, images.image_sizes, targets)
+        return torch.stack([*first.values(), *second.values()]).sum()
+
+    def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
+        found = []
+        for size, alike in groupby(pictures, Size.of):
+            with torch.inference_mode(), device.autocast():
+                boxes = self._find(*self._pyramid(self.pixels(list(alike))), min_score)
+                found += [each.resized(self.input_size(size), size) for each in boxes]
+        return found
+
+    @torch.inference_mode()
+    def detect_with_regions(self, picture: Picture, min_score: float, device: Device) -> tuple[Boxes, Tensor]:
+        """The boxes, and each one's features as the two MLP layers get them."""
+        with device.autocast():
+            images, pyramid = self._pyramid(self.pixels([picture]))
+            [boxes] = self._find(images, pyramid, min_score)
+            xyxy = torch.from_numpy(boxes.xyxy).float().to(device.name)
+            regions: Tensor = self.detector.roi_heads.box_roi_pool(pyramid, [xyxy], images.image_sizes)
+        return boxes.resized(self.input_size(Size.of(picture)), Size.of(picture)), regions.flatten(1)
+
+    def _pyramid(self, pixels: Tensor) -> tuple[ImageList, dict[str, Tensor]]:
+        images = self.normalise(pixels)
+        return ImageList(images, [tuple(images.shape[2:])] * len(images)), self.detector.backbone(images)
+
+    def _find(self, images: ImageList, pyramid: dict[str, Tensor], min_score: float) -> Iterator[Boxes]:
+        proposals, _ = self.detector.rpn(images, pyramid)
+        for found in self.detector.roi_heads(pyramid, proposals, images.image_sizes)[0]:
+            xyxy, labels, scores = (found[key].float().cpu().numpy() for key in ("boxes", "labels", "scores"))
+            yield Boxes.of(xyxy, labels - 1, scores)[scores >= min_score]
+
+    def _norms(self) -> list[nn.BatchNorm2d]:
+        return [module for module in self.modules() if isinstance(module, nn.BatchNorm2d)]
+
+    def _load_coco(self) -> None:
+        """Everything but the last layer, which knows COCO's classes."""
+        last = self.detector.roi_heads.box_predictor.state_dict(prefix="roi_heads.box_predictor.")
+        self.detector.load_state_dict(coco_faster_rcnn() | last)
+        for norm in self._norms():  # these weights were made for norms that add nothing to the variance
+            norm.get_buffer("running_var").clamp_(min=1e-10).sub_(norm.eps)

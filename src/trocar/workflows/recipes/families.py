@@ -1,0 +1,87 @@
+"""The two detectors that go through the five stages: the paper's Faster R-CNN, and our teacher."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
+
+import torch
+from torch import nn
+from torchvision.models.detection.faster_rcnn import TwoMLPHead
+
+from trocar.core.arrays import Picture
+from trocar.core.errors import ProjectError
+from trocar.core.frames import Knowledge
+from trocar.models.faster_rcnn import FasterRcnn
+from trocar.models.pretrained import FASTER_RCNN_LICENCE, LICENCE
+from trocar.models.teacher import Teacher
+from trocar.models.teaching import TEACHER_STEPS, Lesson, fit_faster_rcnn, fit_teacher
+from trocar.workflows.examples import Example, decode
+from trocar.workflows.lessons import feature_lessons, picture_lessons
+from trocar.workflows.recipes.five_stages import Instances
+from trocar.workflows.recipes.task import Task, boxed_among
+
+
+class FasterRcnnFamily:
+    licence = FASTER_RCNN_LICENCE
+
+    def __init__(self, task: Task) -> None:
+        if not any(each.known.boxed.all() for each in task.boxed):
+            raise ProjectError("Faster R-CNN needs frames on which every class is boxed, and there are none. Box some.")
+        self.task, self.steps = task, task.settings.steps or task.scale.steps
+        self._pictures: dict[Example, Lesson[Picture]] = {}
+
+    def fit(self, labels: Mapping[Example, Knowledge], stage: str) -> FasterRcnn:
+        """Its softmax cannot leave a class unknown, so it passes over partly boxed frames."""
+        task, settings = self.task, self.task.settings
+        size = math.ceil((settings.size or task.scale.long_side) / FasterRcnn.multiple) * FasterRcnn.multiple
+        torch.manual_seed(task.run.seed)
+        network = task.run.device.place(FasterRcnn(task.classes, size, task.scale, pretrained=not settings.bare))
+        whole = [each for each in task.pool if each in labels and labels[each].boxed.all()]
+        self._pictures |= picture_lessons(network, [each for each in whole if each not in self._pictures], task.run)
+        boxed_among(self._pictures)
+        lessons = [replace(self._pictures[each], known=labels[each]) for each in whole if each in self._pictures]
+        fit_faster_rcnn(network, lessons, self.steps, task.run, stage)
+        return network
+
+    def find(
+        self, teacher: FasterRcnn, examples: Sequence[Example], min_score: float
+    ) -> Iterator[tuple[Example, Instances]]:
+        for each, picture in decode(examples):
+            yield each, Instances(*teacher.detect_with_regions(picture, min_score, self.task.run.device))
+
+    def mlp(self, teacher: FasterRcnn) -> nn.Module:
+        layers: nn.Module = deepcopy(teacher.detector.roi_heads.box_head)
+        return layers
+
+
+class TeacherFamily:
+    licence = LICENCE
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.steps = task, task.settings.steps or TEACHER_STEPS
+
+    def fit(self, labels: Mapping[Example, Knowledge], stage: str) -> Teacher:
+        task = self.task
+        torch.manual_seed(task.run.seed)
+        teacher = task.run.device.place(Teacher(task.classes, task.plan.teacher_size, pretrained=True)).eval()
+        lessons = feature_lessons(task.project, teacher, [each for each in task.pool if each in labels], task.run)
+        boxed_among(lessons)
+        taught = [replace(lesson, known=labels[each]) for each, lesson in lessons.items()]
+        fit_teacher(teacher, taught, [], self.steps, task.run, stage)
+        return teacher
+
+    def find(
+        self, teacher: Teacher, examples: Sequence[Example], min_score: float
+    ) -> Iterator[tuple[Example, Instances]]:
+        run = self.task.run
+        for each, lesson in feature_lessons(self.task.project, teacher, examples, run).items():
+            features = lesson.load()
+            boxes = teacher.propose_from_features(features, lesson.size, run.device).detections(min_score)
+            yield each, Instances(boxes, teacher.regions(features, boxes, lesson.size))
+
+    def mlp(self, teacher: Teacher) -> nn.Module:
+        """New layers: this teacher has none over regions."""
+        torch.manual_seed(self.task.run.seed)
+        layers: nn.Module = TwoMLPHead(teacher.region_features, self.task.scale.mlp_width)
+        return layers
