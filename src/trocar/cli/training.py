@@ -1,6 +1,8 @@
 """The commands that train."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +12,7 @@ from trocar.cli.app import Seed, app, open_project
 from trocar.cli.scoring import print_evaluation
 from trocar.cli.terminal import progress
 from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
+from trocar.core.words import counted
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +32,7 @@ def train(
     bare: Annotated[bool, Option("--bare", help="Start YOLO or Faster R-CNN from random weights.")] = False,
 ) -> None:
     """Learn a detector from boxes, tags and unlabelled frames."""
-    try:
+    with _resumable():
         model = open_project(context).train(
             recipe,
             seed=seed,
@@ -42,10 +45,21 @@ def train(
             weights=weights,
             bare=bare,
         )
-    except KeyboardInterrupt:
-        logger.info("\nStopped. The same command carries on from here.")
-        raise
     print(f"Model {model.number} is in {model.folder}")
+
+
+@app.command()
+def study(
+    context: Context,
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="What to compare.")],
+    data: Annotated[Path | None, Argument(help="A fully labelled data set. By default, the project.")] = None,
+    out: Annotated[Path | None, Option(help="The folder for results. By default, in the project's reports/.")] = None,
+    pictures: Annotated[bool, Option("--pictures", help="Show the recipes' detections, patient and all.")] = False,
+) -> None:
+    """Compare strategies, budgets and recipes by simulated annotation."""
+    with _resumable():
+        result = open_project(context).study(file, data, out=out, pictures=pictures)
+    print(f"{counted(len(result.trials), 'trial')}. Report: {result.report}")
 
 
 @app.command()
@@ -65,3 +79,12 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it
     evaluation, overlay = run_demo(folder, progress)
     print_evaluation(evaluation)
     print(f"Overlay: {overlay}")
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        logger.info("\nStopped. The same command carries on from here.")
+        raise

@@ -1,0 +1,163 @@
+"""A study's file: what to compare, on which data."""
+
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, CoOccurrence, Preset, Recipe, Strategy
+from trocar.core.errors import ProjectError
+from trocar.core.words import counted
+from trocar.formats.files import read_bytes
+from trocar.workflows.settings import Settings
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Span(_Table):
+    start: NonNegativeInt = 0
+    stop: PositiveInt = 2**62
+    step: PositiveInt = 1
+
+
+class Data(_Table):
+    """Paths are patterns within the data folder."""
+
+    videos: list[str] = []
+    fps: PositiveFloat = DEFAULT_FPS
+    labels: list[str] = ["."]
+    format: str | None = None
+    classes: list[str] | None = None
+
+
+class Fold(_Table):
+    """Patterns of operations' names. Training takes those that match and are not tested on."""
+
+    test: list[str] = Field(min_length=1)
+    train: list[str] = ["*"]
+
+
+class Sampler(_Table):
+    strategy: Strategy
+    seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
+    """In place of the study's."""
+
+
+class Arm(_Table):
+    recipe: Recipe
+    name: str | None = None
+    tags: bool = True
+    """Whether the recipe is given tags. Only one that reads them pays for them."""
+    size: int | None = None
+    steps: int | None = None
+    pool: int = DEFAULT_POOL
+    epochs: int | None = None
+    preset: Preset | None = None
+    co_occurrence: CoOccurrence | None = None
+    weights: str | None = None
+    bare: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.name or self.recipe
+
+    def settings(self, seed: int) -> Settings:
+        return Settings(seed=seed, **self.model_dump(exclude={"name", "tags"}))
+
+
+class Allowance(_Table):
+    """One budget."""
+
+    unit: Literal["frames", "fraction", "minutes", "sequences"]
+    amount: float
+
+    def __str__(self) -> str:
+        if self.unit == "fraction":
+            return f"{100 * self.amount:.3g}%"
+        return f"{self.amount:g} min" if self.unit == "minutes" else counted(int(self.amount), self.unit[:-1])
+
+
+class Budgets(_Table):
+    frames: list[PositiveInt] = []
+    fraction: list[Annotated[float, Field(gt=0, le=1)]] = []
+    minutes: list[PositiveFloat] = []
+    sequences: list[PositiveInt] = []
+
+    def each(self) -> Iterator[Allowance]:
+        return (Allowance.model_validate({"unit": unit, "amount": each}) for unit, given in self for each in given)
+
+
+def _or_just(key: str) -> BeforeValidator:
+    """Let a bare name stand for a table with nothing else in it."""
+
+    def as_table(value: Any) -> Any:  # noqa: ANN401
+        return {key: value} if isinstance(value, str) else value
+
+    return BeforeValidator(as_table)
+
+
+class Design(_Table):
+    title: str
+    notes: list[str] = []
+    strategies: list[Annotated[Sampler, _or_just("strategy")]] = Field([Sampler(strategy="auto")], min_length=1)
+    budgets: Budgets
+    recipes: list[Annotated[Arm, _or_just("recipe")]] = Field([Arm(recipe="default")], min_length=1)
+    seeds: list[NonNegativeInt] = Field([0], min_length=1)
+    folds: list[Fold] = []
+    """Without any, the project's own split is the one fold."""
+    stability: bool = False
+    data: Data = Data()
+    frames: dict[str, Span] = {}
+    """By a pattern of videos' names, the only frames of theirs to use."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        budgets = [str(each) for each in self.budgets.each()]
+        if not budgets:
+            raise ValueError("give at least one budget, such as `budgets.frames = [100]`")
+        if self.budgets.sequences and any(each.strategy != "random" for each in self.strategies):
+            raise ValueError('whole sequences are drawn at random, so give `strategies = ["random"]`')
+        for kind, names in {
+            "strategies": [each.strategy for each in self.strategies],
+            "recipes": [each.title for each in self.recipes],
+            "budgets": budgets,
+            "folds": self.folds,
+            **{f"seeds of {each.strategy}": each.seeds or self.seeds for each in self.strategies},
+        }.items():
+            if twice := [name for name in names if list(names).count(name) > 1]:
+                raise ValueError(f"the {kind} have {twice[0]} twice" + "; give one a `name`" * (kind == "recipes"))
+        for arm in self.recipes:
+            arm.settings(seed=0)
+        return self
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate({"title": file.stem} | tomllib.loads(read_bytes(file).decode("utf-8-sig")))
+        except UnicodeDecodeError as error:
+            raise ProjectError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+        except tomllib.TOMLDecodeError as error:
+            raise ProjectError(f"{file} is not valid TOML: {error}.") from error
+        except ProjectError as error:
+            raise ProjectError(f"{file}: {error}") from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
+            cause = "a study has no such key" if first["type"] == "extra_forbidden" else first["msg"]
+            raise ProjectError(
+                ": ".join(filter(None, [str(file), place, cause.removeprefix("Value error, ")])) + "."
+            ) from error

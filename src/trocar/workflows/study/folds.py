@@ -1,0 +1,97 @@
+"""The labelled footage of a study, divided into what may be trained on and what is scored."""
+
+import hashlib
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from trocar.core.errors import ProjectError
+from trocar.project.labels import class_names
+from trocar.project.splits import Footage, footage
+from trocar.project.store import Store
+from trocar.workflows.add import add
+from trocar.workflows.import_labels import import_labels
+from trocar.workflows.study.design import Data, Design, Fold, Span
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Division:
+    """One fold's footage, with all of its labels."""
+
+    name: str
+    classes: list[str]
+    train: list[Footage]
+    test: list[Footage]
+
+
+def gather(folder: Path, data: Data, out: Path) -> Store:
+    """A project of the study's own on a data folder, which stays untouched."""
+    if not folder.is_dir():
+        raise ProjectError(f"{folder} is not a folder. Give the folder that holds the data set.")
+    store = Store(out / f"data-{hashlib.sha256(repr((folder.resolve(), data)).encode()).hexdigest()[:8]}")
+    if data.videos:
+        for failure in add(store, _paths(folder, data.videos), None, False, data.fps).failures:
+            raise failure
+    for note in import_labels(store, _paths(folder, data.labels), data.format, data.classes).notes:
+        logger.warning("%s", note)
+    return store
+
+
+def divide(store: Store, design: Design) -> list[Division]:
+    """Whatever a fold asks for, footage that the project holds out is never trained on."""
+    with store.reading() as db:
+        classes, train, test = class_names(db), list(footage(db, "train")), list(footage(db, "test"))
+    for pattern in design.frames:
+        _expect("video", pattern, [part.video.name for part in train + test])
+    train, test = ([cut for part in side if len((cut := _cut(part, design.frames)).frames)] for side in (train, test))
+    divisions = [_division(fold, classes, train, test) for fold in design.folds]
+    for division in divisions or [Division("held out", classes, train, test)]:
+        for side, parts in (("train", division.train), ("test", division.test)):
+            if not any(part.labels.boxes for part in parts):
+                raise ProjectError(
+                    f"The fold '{division.name}' has no boxed frames to {side} on. "
+                    'Name the operations to test on in the study\'s file, as in `folds = [{test = ["case07"]}]`.'
+                )
+    return divisions or [division]
+
+
+def _division(fold: Fold, classes: list[str], train: Sequence[Footage], test: Sequence[Footage]) -> Division:
+    for pattern in (*fold.test, *fold.train):
+        _expect("operation", pattern, [part.video.operation for part in (*train, *test)])
+    tested = [part for part in (*train, *test) if _matches(part, fold.test)]
+    trained = [part for part in train if _matches(part, fold.train) and not _matches(part, fold.test)]
+    name = ", ".join(dict.fromkeys(part.video.operation for part in tested))
+    return Division(name if fold.train == ["*"] else f"{', '.join(fold.train)} to {name}", classes, trained, tested)
+
+
+def _matches(part: Footage, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(part.video.operation, pattern) for pattern in patterns)
+
+
+def _cut(part: Footage, spans: Mapping[str, Span]) -> Footage:
+    for pattern, span in spans.items():
+        if fnmatchcase(part.video.name, pattern):
+            frames = part.frames
+            rows = (span.start <= frames) & (frames < span.stop) & ((frames - span.start) % span.step == 0)
+            part = replace(part, frames=frames[rows], times=part.times[rows], labels=part.labels.only(frames[rows]))
+    return part
+
+
+def _expect(kind: str, pattern: str, names: Sequence[str]) -> None:
+    if not any(fnmatchcase(name, pattern) for name in names):
+        raise ProjectError(f"No {kind} matches '{pattern}' of the study. There are {', '.join(dict.fromkeys(names))}.")
+
+
+def _paths(folder: Path, patterns: Sequence[str]) -> list[Path]:
+    paths = []
+    for pattern in patterns:
+        if Path(pattern).anchor:
+            raise ProjectError(f"The study's path {pattern} must lie within the data folder. Make it relative.")
+        if not (found := sorted(folder.glob(pattern)) if Path(pattern).parts else [folder]):
+            raise ProjectError(f"Nothing in {folder} matches '{pattern}' of the study. Is it the right folder?")
+        paths += found
+    return paths

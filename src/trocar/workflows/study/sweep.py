@@ -1,0 +1,118 @@
+"""Run every trial of a study that has not been run yet, and report on all of them."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+from pydantic import TypeAdapter
+
+from trocar.core.boxes import Boxes
+from trocar.core.errors import ProjectError
+from trocar.core.progress import Progress
+from trocar.core.words import percent
+from trocar.media.atomic import replacing
+from trocar.media.overlay import draw_boxes
+from trocar.media.writing import encode_jpeg
+from trocar.metrics.trials import Trial
+from trocar.project.store import Store
+from trocar.reports.study import Comparison, write_study
+from trocar.runtime.preprocess import input_size, resize
+from trocar.workflows.study.annotator import frames_to_box
+from trocar.workflows.study.design import Arm, Design
+from trocar.workflows.study.folds import divide, gather
+from trocar.workflows.study.trial import Cell, Record, boxed_frames, run_trial, shown_frames, titled
+
+logger = logging.getLogger(__name__)
+
+_RECORD = TypeAdapter(Record)
+_PICTURE_SIZE = 384
+
+
+@dataclass(frozen=True)
+class Study:
+    trials: list[Trial]
+    report: Path
+    """Its folder also has `results.csv` and `tables.md`."""
+
+
+def run_study(file: Path, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
+    """Each finished trial is saved at once. An interrupted or failed study still reports on those."""
+    design = Design.read(file)
+    store = gather(data, design.data, out) if isinstance(data, Path) else data
+    cells = list(_cells(store, design, progress))
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(out / ".study.lock", blocking=False):
+            try:
+                _run(cells, design.recipes, out, progress)
+            finally:
+                study = _report(cells, design, out, pictures)
+    except Timeout as error:
+        raise ProjectError(f"Another study is running in {out}. Wait for it, or choose another --out.") from error
+    return study
+
+
+def _cells(store: Store, design: Design, progress: Progress) -> Iterator[Cell]:
+    for division, sampler, allowance in product(divide(store, design), design.strategies, design.budgets.each()):
+        for seed in sampler.seeds or design.seeds:
+            frames = frames_to_box(store.folder, division.train, sampler.strategy, allowance, seed, progress)
+            yield Cell(store.folder, division, sampler.strategy, allowance, seed, frames, design.stability)
+
+
+def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progress) -> None:
+    for number, (cell, arm) in enumerate(product(cells, arms), 1):
+        scratch = out / "unfinished-trials" / cell.digest
+        if not (file := _file(out, cell, arm)).exists():
+            what = f"{arm.title}, {cell.strategy}, {cell.allowance}, seed {cell.seed}, fold {cell.division.name}"
+            logger.info("Trial %d of %d: %s", number, len(cells) * len(arms), what)
+            record = run_trial(cell, arm, scratch, progress)
+            with replacing(file) as written:
+                written.write_bytes(_RECORD.dump_json(record))
+            logger.info("mAP50 %s, mAP %s", percent(record.trial.map50), percent(record.trial.map))
+        if arm is arms[-1]:
+            shutil.rmtree(scratch, ignore_errors=True)
+    shutil.rmtree(out / "unfinished-trials", ignore_errors=True)
+
+
+def _file(out: Path, cell: Cell, arm: Arm) -> Path:
+    recipe = hashlib.sha256(arm.model_dump_json(exclude={"name"}, exclude_defaults=True).encode()).hexdigest()
+    return out / "trials" / f"{cell.digest}-{recipe[:8]}.json"
+
+
+def _report(cells: Sequence[Cell], design: Design, out: Path, pictures: bool) -> Study:
+    records = [
+        (cell, arm, _RECORD.validate_json(file.read_bytes()))
+        for cell, arm in product(cells, design.recipes)
+        if (file := _file(out, cell, arm)).exists()
+    ]
+    trials = [titled(record, arm) for _, arm, record in records]
+    if not trials:
+        return Study(trials, out)
+    notes = [*design.notes]
+    if len(trials) < (planned := len(cells) * len(design.recipes)):
+        notes.append(f"The study is unfinished: {len(trials)} of its {planned} trials have run.")
+    first = [(arm, record) for cell, arm, record in records if cell is records[0][0]]
+    comparison = _side_by_side(records[0][0], first) if pictures else None
+    return Study(trials, write_study(out, design.title, trials, notes=notes, comparison=comparison))
+
+
+def _side_by_side(cell: Cell, records: Sequence[tuple[Arm, Record]]) -> Comparison:
+    """The truth, and what each recipe found on the same frames."""
+    rows, classes = [], cell.division.classes
+    for place, example in enumerate(shown_frames(boxed_frames(cell.division.test))):
+        size = example.source.size(example.frame)
+        shown = input_size(size, _PICTURE_SIZE, 2)
+        picture = resize(example.source.picture(example.frame), shown)
+        drawn = [draw_boxes(picture, example.known.boxes.resized(size, shown), classes, show_scores=False)]
+        for _, record in records:
+            table = np.reshape(record.shown[place], (-1, 6))
+            drawn.append(draw_boxes(picture, Boxes.of(table[:, :4], *table.T[4:]).resized(size, shown), classes))
+        caption = f"{example.video.name} frame {example.frame}; {cell.strategy}, {cell.allowance}, seed {cell.seed}"
+        rows.append((caption, [encode_jpeg(each) for each in drawn]))
+    return Comparison(["Truth", *(titled(record, arm).recipe for arm, record in records)], rows)

@@ -1,0 +1,155 @@
+"""One trial: pay for some labels, train on them, and score the model on what it never saw."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from trocar.core.arrays import Ints
+from trocar.core.boxes import Boxes
+from trocar.core.choices import DEFAULT_THRESHOLD, Strategy
+from trocar.core.detector import SCORING_FLOOR
+from trocar.core.frames import FrameId
+from trocar.core.progress import Progress
+from trocar.metrics.frames import ScoredFrame
+from trocar.metrics.scores import score
+from trocar.metrics.stability import Stability, StabilityMeter
+from trocar.metrics.trials import Trial
+from trocar.models.device import Device
+from trocar.models.loop import Run
+from trocar.models.teacher import Teacher
+from trocar.models.trained import load_network
+from trocar.project.splits import Footage
+from trocar.runtime.card import ModelCard
+from trocar.workflows.detect import detect_stream
+from trocar.workflows.examples import Example, decode, examples
+from trocar.workflows.learning import Learning
+from trocar.workflows.lessons import feature_lessons
+from trocar.workflows.loading import load_model
+from trocar.workflows.study.annotator import minutes_spent, reveal
+from trocar.workflows.study.design import Allowance, Arm
+from trocar.workflows.study.folds import Division
+
+_SHOWN_FRAMES = 6
+
+
+@dataclass(frozen=True)
+class Record:
+    trial: Trial
+    shown: list[list[list[float]]]
+    """On each of `shown_frames`, rows of `x1, y1, x2, y2, label, score`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One choice of frames, which all recipes share."""
+
+    project: Path
+    division: Division
+    strategy: Strategy
+    allowance: Allowance
+    seed: int
+    frames: list[Ints]
+    """To box, for each training video."""
+    stability: bool
+
+    @cached_property
+    def digest(self) -> str:
+        """Of everything but the recipe that decides a trial's figures."""
+        division = self.division
+        facts = (version("trocar"), division.name, division.classes, self.strategy, self.allowance, self.seed)
+        digest = hashlib.sha256(repr((facts, self.stability, len(division.train))).encode())
+        for part in (*division.train, *division.test):
+            labels = part.labels
+            boxes = [(frame, astuple(each), labels.covered[frame]) for frame, each in labels.boxes.items()]
+            record = (part.pictures_key, part.frames, boxes, repr(labels.intervals))
+            digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
+        digest.update(json.dumps(self.frames, default=np.ndarray.tolist).encode())
+        return digest.hexdigest()[:16]
+
+
+def run_trial(cell: Cell, arm: Arm, scratch: Path, progress: Progress) -> Record:
+    """Recipes that are given the same `scratch` share the stages that they have in common."""
+    division, settings = cell.division, arm.settings(cell.seed)
+    parts = [reveal(part, frames, arm.tags) for part, frames in zip(division.train, cell.frames, strict=True)]
+    learning, model = Learning(cell.project, division.classes, parts, settings), scratch / "model"
+    shutil.rmtree(model, ignore_errors=True)
+    (checkpoints := scratch / learning.digest).mkdir(parents=True, exist_ok=True)
+    card = learning.run(checkpoints, model, [], progress)
+
+    tested = boxed_frames(division.test)
+    left_out = boxed_frames(division.train, cell.frames) if cell.stability else []
+    found = dict(_detect(cell.project, model, card, [*tested, *left_out], progress))
+    scores = score([_scored(each, found[each]) for each in tested if each in found], card.classes, card.threshold)
+    trial = Trial(
+        strategy=cell.strategy,
+        budget=str(cell.allowance),
+        recipe="".join(f", {word}" for word in card.training.qualifiers),
+        fold=division.name,
+        seed=cell.seed,
+        boxed_frames=learning.effort.boxed_frames,
+        boxes=learning.effort.boxes,
+        tagged_frames=learning.effort.tagged_frames,
+        minutes=minutes_spent(parts, settings.reads_tags),
+        map=scores.map,
+        map50=scores.map50,
+        precision=scores.precision,
+        recall=scores.recall,
+        ap50={name: each.ap50 for name, each in scores.per_class.items()},
+        stability=_stability(left_out, found, division.classes),
+    )
+    shown = [found.get(each, Boxes.of()) for each in shown_frames(tested)]
+    tables = [np.column_stack([each.xyxy, each.labels, each.scores])[each.scores >= card.threshold] for each in shown]
+    return Record(trial, [table.tolist() for table in tables])
+
+
+def titled(record: Record, arm: Arm) -> Trial:
+    """A record leaves the recipe's name out, so that renaming one repeats no work."""
+    return replace(record.trial, recipe=arm.title + record.trial.recipe)
+
+
+def boxed_frames(parts: Sequence[Footage], but: Sequence[Ints] | None = None) -> list[Example]:
+    return [
+        each
+        for number, part in enumerate(parts)
+        for each in examples(part, np.setdiff1d([*part.labels.boxes], but[number] if but else []))
+    ]
+
+
+def shown_frames(tested: Sequence[Example]) -> list[Example]:
+    """Evenly spaced, so that nobody picks the flattering ones."""
+    count = min(_SHOWN_FRAMES, len(tested))
+    return [tested[(2 * place + 1) * len(tested) // (2 * count)] for place in range(count)]
+
+
+def _detect(
+    project: Path, model: Path, card: ModelCard, wanted: Sequence[Example], progress: Progress
+) -> Iterator[tuple[Example, Boxes]]:
+    """Every teacher has the same backbone, so a study computes each frame's features only once."""
+    device = Device.best()
+    if card.architecture.network == "teacher" and isinstance(teacher := load_network(model, card, device), Teacher):
+        for each, lesson in feature_lessons(project, teacher, wanted, Run(device, 0, model, progress)).items():
+            yield each, teacher.propose_from_features(lesson.load(), lesson.size, device).detections(SCORING_FLOOR)
+    else:
+        pictures = progress(decode(wanted), "Detecting", len(wanted))
+        yield from ((each, boxes) for each, _, boxes in detect_stream(load_model(model), pictures, SCORING_FLOOR))
+
+
+def _stability(left_out: Sequence[Example], found: dict[Example, Boxes], classes: Sequence[str]) -> list[Stability]:
+    meters = {each.video.name: StabilityMeter(each.video.name, classes, DEFAULT_THRESHOLD) for each in left_out}
+    for each, picture in decode(left_out):
+        meters[each.video.name].add(_scored(each, found[each]), picture)
+    return [result for meter in meters.values() for result in meter.result()]
+
+
+def _scored(example: Example, found: Boxes) -> ScoredFrame:
+    video, known = example.video, example.known
+    return ScoredFrame(
+        FrameId(video.name, example.frame), video.operation, example.time, known.boxes, known.boxed, found
+    )
