@@ -86,7 +86,7 @@ class Learning:
                 recipe=settings.recipe,
                 seed=settings.seed,
                 steps=outcome.steps,
-                device=str(device),
+                device=str(replace(device, bf16=False) if settings.recipe == "yolov8n" else device),
                 videos=videos,
                 boxed_frames=effort.boxed_frames,
                 tagged_frames=effort.tagged_frames,

@@ -13,6 +13,7 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Picture, Size
 from trocar.core.frames import Knowledge
+from trocar.models.export import write_onnx
 from trocar.models.network import Network
 from trocar.models.pretrained import LICENCE
 from trocar.models.student import Student
@@ -37,6 +38,8 @@ _FIRST_ROUND = 1 / 3  # of the student's steps
 def train_default(task: Task) -> Outcome:
     network, steps = _Stages(task).train()
     save_network(network, task.out)
+    if isinstance(network, Student):
+        write_onnx(network, task.out)
     return Outcome(network.architecture, steps, LICENCE)
 
 
