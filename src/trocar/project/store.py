@@ -16,6 +16,7 @@ from trocar.project import snapshots
 logger = logging.getLogger(__name__)
 
 FILE_NAME = "trocar.sqlite"
+CACHE_FOLDER = "cache"
 MIGRATIONS = sorted((s for s in (files(__package__) / "migrations").iterdir() if s.name.endswith(".sql")), key=str)
 """Script N takes a store from version N - 1 to N. A released script never changes."""
 BUSY_SECONDS = 30.0
@@ -77,6 +78,15 @@ class Store:
             yield db
 
     @contextmanager
+    def surveying(self) -> Iterator[Transaction]:
+        """For reading at length: a copy in memory, because no write can finish while the file is being read."""
+        with closing(self._connect(":memory:")) as copy:
+            with self.reading() as db:
+                _version(db)  # takes the lock, for which `backup` would wait without end
+                db.backup(copy)
+            yield copy
+
+    @contextmanager
     def writing(self, before: str | None = None) -> Iterator[Transaction]:
         """All of the block's changes are on disk when it ends, or none if it fails.
 
@@ -130,6 +140,7 @@ class Store:
     def _begin(self, db: Transaction, begin: str) -> None:
         self._migrate(db)
         db.execute("PRAGMA foreign_keys = ON")
+        db.execute("PRAGMA synchronous = EXTRA")  # or a power cut could bring the journal back, and undo a commit
         db.execute(begin)
 
     @contextmanager

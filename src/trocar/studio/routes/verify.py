@@ -28,7 +28,7 @@ class Save(Timed):
 @router.post("/crops/take")
 def take(studio: Studio, wish: Take) -> dict[str, object]:
     studio.assistant.wake()
-    with studio.store.reading() as db:
+    with studio.store.surveying() as db:
         parts = studio.library.footage(db, "train")
     crops = open_crops(parts, studio.assistant.guesses())
     places = dict.fromkeys((crop.frame, crop.label) for crop in crops if crop.label == wish.label)

@@ -1,6 +1,9 @@
 """A project's videos, kept open for a server that asks for their pictures all day."""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
@@ -18,6 +21,7 @@ from trocar.runtime.preprocess import input_size, resize
 
 _STILL_QUALITY = 92
 _MOVING_QUALITY = 80
+_DECODING_NICENESS = 10  # below a save, and above the learner
 
 
 class Library:
@@ -26,6 +30,7 @@ class Library:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._sources: dict[Video, Source] = {}
+        self._decoders = ThreadPoolExecutor(initializer=_give_way)
 
     def open(self, db: Transaction, name: str, frame: int | None = None) -> tuple[Video, Source]:
         """A video and its masked pictures. If a frame is given, the video must have it."""
@@ -48,12 +53,14 @@ class Library:
     def still(self, name: str, frame: int) -> bytes:
         """One picture at full size, as JPEG."""
         with self._pictures_of(name) as source:
-            return encode_jpeg(source.picture(frame), _STILL_QUALITY)
+            return encode_jpeg(self._decoders.submit(source.picture, frame).result(), _STILL_QUALITY)
 
     def reel(self, name: str, frames: Sequence[int], long_side: int) -> Iterator[tuple[int, bytes]]:
         """Pictures for playing, as JPEG and no larger than asked. Frames that are missing or damaged are left out."""
         with self._pictures_of(name) as source:
-            for frame, picture in source.pictures(np.intersect1d(source.frames, frames).tolist()):
+            pictures = source.pictures(np.intersect1d(source.frames, frames).tolist())
+            while decoded := self._decoders.submit(next, pictures, None).result():
+                frame, picture = decoded
                 size = Size.of(picture)
                 shown = resize(picture, input_size(size, long_side, 1)) if max(size) > long_side else picture
                 yield frame, encode_jpeg(shown, _MOVING_QUALITY)
@@ -70,3 +77,9 @@ class Library:
 
     def _source(self, db: Transaction, video: Video) -> Source:
         return self._sources.get(video) or self._sources.setdefault(video, open_source(db, video))
+
+
+def _give_way() -> None:
+    """Decoding fills every core, and a save would queue behind it each time that it has waited for the disk."""
+    if sys.platform == "linux":  # where a thread has a priority of its own, which FFmpeg's threads inherit
+        os.nice(_DECODING_NICENESS)

@@ -2,6 +2,7 @@
 
 import { clockTime, counted, fill, h, notice } from "../dom.js";
 import { Glance } from "../glance.js";
+import { outbox } from "../outbox.js";
 import { Queue } from "../queue.js";
 import { session } from "../session.js";
 import { Sheet } from "../sheet.js";
@@ -118,6 +119,7 @@ export class BoxMode {
     const sheet = this.#sheet;
     const isBlank = () => sheet?.isUntouched && !sheet.boxes.length;
     try {
+      await outbox.sent; // fetching ahead can wait, and would hold the save up
       await this.#queue.refresh();
       const fresh = isBlank() && session.model.refits && (await Sheet.open(sheet.key));
       if (fresh && fresh.isUntouched && isBlank()) sheet.propose(fresh.boxes);
