@@ -24,11 +24,11 @@ from trocar.models.loop import Run
 from trocar.models.plan import Plan
 from trocar.models.teacher import Teacher
 from trocar.models.teaching import Lesson, fit_teacher
-from trocar.project.cache import CachedArray
+from trocar.project.cache import CachedArray, hold
 from trocar.project.labels import class_names
 from trocar.project.refits import RefitScore
 from trocar.project.splits import Footage
-from trocar.project.store import Store
+from trocar.project.store import CACHE_FOLDER, Store
 from trocar.runtime.proposals import Proposals
 from trocar.sampling.doubt import doubt
 from trocar.weak.constraints import DOUBTFUL, instance_limits, pseudo_label
@@ -70,12 +70,13 @@ def serve(store: Store, settings: Settings, line: Line) -> None:
 class Learner:
     def __init__(self, library: Library, settings: Settings) -> None:
         self._library, self._settings, self._device = library, settings, Device.best()
+        self._features = hold(library.store.folder / CACHE_FOLDER)  # every refit needs them again
         self._basis: object = None
         self._fits = 0
 
     def refit(self, progress: Progress) -> Refitted:
         """Carry on from the last head, unless that has seen frames or pictures which training may no longer use."""
-        with self._library.store.reading() as db:
+        with self._library.store.surveying() as db:
             self._classes = class_names(db)
             self._train, self._test = self._library.footage(db, "train"), self._library.footage(db, "test")
         boxed, self._survey = boxed_sample(self._train), survey(self._train)
