@@ -1,7 +1,16 @@
+import shutil
+
 import clips
+import pytest
+from project.projects import BOX, coco, confirm, draw, presence, tag
 from trainer import QUICK, box, film
 
 import trocar
+from trocar.project.splits import footage
+from trocar.project.store import Store
+from trocar.workflows.effort import Effort
+
+CLASSES = ("hook", "bag")
 
 
 def test_following_the_advice_leads_from_nothing_to_a_scored_detector(tmp_path):
@@ -34,6 +43,50 @@ def test_one_operation_is_advised_a_block_of_time(tmp_path):
     project = trocar.Project(tmp_path)
     project.add(clips.write_clip(tmp_path / "case 1.mp4", 100))
     assert project.status().next.command == "trocar hold-out 'case 1' --from 3"
+
+
+def test_no_more_than_five_operations_are_proposed(tmp_path):
+    for number in range(30):
+        clips.write_sequence(tmp_path / f"case{number}", "", [number])
+    project = trocar.Project(tmp_path / "project")
+    project.add(*(tmp_path / f"case{number}" for number in range(30)))
+    assert project.status().next.command == "trocar hold-out case25 case26 case27 case28 case29"
+
+
+@pytest.mark.parametrize(("undone", "advice"), [(2, "train"), (3, "evaluate"), (4, "evaluate")])
+def test_undoing_an_import_that_the_model_learned_from_calls_for_training(trained, undone, advice):
+    """Import 2 tagged a training operation, 3 a held-out one, and 4 came after the model."""
+    trained.import_labels(presence(trained.folder / "b.csv", hook={0: 1}))
+    trained.imports.undo(4)
+    if undone < 4:
+        trained.imports.undo(undone)
+    assert trained.status().next.command == f"trocar {advice}"
+
+
+def test_the_figures_follow_every_change_though_they_are_cached(tmp_path):
+    project = trocar.Project(tmp_path / "project")
+    project.add(clips.write_clip(tmp_path / "a.mp4", 100), clips.write_clip(tmp_path / "b.mp4", range(100, 130)))
+    changes = [
+        lambda: project.import_labels(coco(tmp_path / "a.json", {"a_90.png": [("hook", BOX), ("bag", BOX)]}, CLASSES)),
+        lambda: project.import_labels(presence(tmp_path / "b.csv", hook={0: 1, 25: 0})),
+        lambda: draw(project, "a", 1, "hook", BOX),
+        lambda: tag(project, "a", range(10), "bag", present=True),
+        lambda: confirm(project, "a", 20, "bag"),
+        lambda: project.classes.merge("bag", into="hook"),
+        lambda: project.hold_out_block("a", 3),
+        lambda: project.hold_out("b"),
+        lambda: project.imports.undo(2),
+        lambda: project.snapshots.restore(1),
+    ]
+    figures = [None]
+    for change in changes:
+        change()
+        with Store(project.folder).reading() as db:
+            figures.append((Effort.of(footage(db, "train")), Effort.of(footage(db, "test"))))
+        assert figures[-1] != figures[-2]
+        assert (project.status().train, project.status().test) == figures[-1]
+    shutil.rmtree(project.folder / "cache")
+    assert project.status().train == figures[-1][0]
 
 
 def test_minutes_are_ten_seconds_a_box_and_one_a_tagged_frame(trained):

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self, TypeAlias
 
-import cv2
 import numpy as np
 
 from trocar.core.arrays import Picture, Size
@@ -31,6 +30,8 @@ class MaskedSource(Source):
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
         """From whole pictures, because the original's lumas need not be upright and the rectangles are."""
+        import cv2  # `status` need not wait for it
+
         for frame, picture in self.pictures():
             yield frame, np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from trocar.project.labels import class_names
-from trocar.project.origins import drafted_frames
+from trocar.project.origins import NO_REVISION, drafted_frames
 from trocar.project.queue import read_draft
 from trocar.project.store import Transaction
 from trocar.project.videos import delete_video, list_videos
@@ -55,6 +55,7 @@ def credit_import(db: Transaction, revision: int, classes: Sequence[str], videos
 
 def delete_import(db: Transaction, number: int) -> None:
     """The labels that it replaced hold again. Its classes and videos go too, unless a label or draft refers to them."""
+    _outdate_models(db, number)
     db.execute("DELETE FROM revisions WHERE import_id = ?", (number,))
     videos, classes = list_videos(db), class_names(db)
     drafts = [read_draft(db, video, frame) for video in videos for frame in drafted_frames(db, video.id)]
@@ -66,6 +67,18 @@ def delete_import(db: Transaction, number: int) -> None:
         if video.name in unlabelled and not drafted_frames(db, video.id):
             delete_video(db, video)
     db.execute("DELETE FROM imports WHERE id = ?", (number,))
+
+
+def _outdate_models(db: Transaction, number: int) -> None:
+    """Those that were trained after the import, on an operation that it labelled."""
+    db.execute(
+        """UPDATE models SET last_revision = ? WHERE id IN (SELECT models.id
+        FROM (SELECT video_id, revision_id FROM coverage UNION SELECT video_id, revision_id FROM tags)
+        JOIN revisions ON revisions.id = revision_id JOIN videos ON videos.id = video_id
+        JOIN model_operations USING (operation_id) JOIN models ON models.id = model_operations.model_id
+        WHERE revisions.import_id = ? AND revision_id <= last_revision)""",
+        (NO_REVISION, number),
+    )
 
 
 def _unlabelled(db: Transaction, number: int, table: str, key: str) -> set[str]:

@@ -1,5 +1,6 @@
 """Classes, boxes and tags in the store. Outside it, a class is its position in `class_names`."""
 
+import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -95,6 +96,22 @@ def read_boxes(db: Transaction, video_id: int, span: range = _ALL_FRAMES) -> tup
         if x1 is not None:
             rows[frame].append(((x1, y1, x2, y2), label_of[class_id], *rest))
     return {frame: Boxes.of(*zip(*rows[frame], strict=True)) for frame in covered}, dict(covered)
+
+
+def label_states(db: Transaction) -> dict[int, str]:
+    """By video, a digest that changes with its labels, its stretches or the time logged on it."""
+    states = {video_id: [_class_ids(db)] for video_id in db.column("SELECT id FROM videos")}
+    # After a snapshot is restored, a revision's number comes again, but with another time.
+    labels = """SELECT video_id, rows, numbers, created FROM revisions JOIN (SELECT video_id, count(*) AS rows,
+        total(revision_id) AS numbers, max(revision_id) AS id FROM {} GROUP BY video_id) USING (id)"""
+    for query in (
+        *map(labels.format, ("coverage", "boxes", "tags", "verdicts")),
+        "SELECT video_id, count(*), total(seconds) FROM work WHERE video_id NOT NULL GROUP BY video_id",
+        "SELECT video_id, kind, start, stop FROM stretches",
+    ):
+        for video_id, *row in db.execute(query):
+            states[video_id].append(row)
+    return {video_id: hashlib.sha256(repr(state).encode()).hexdigest() for video_id, state in states.items()}
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,15 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trocar.core.errors import ModelError
 from trocar.project.classes import present_names
 from trocar.project.store import Transaction
 from trocar.project.videos import operations_by_content
-from trocar.runtime.card import ModelCard
+
+if TYPE_CHECKING:
+    from trocar.runtime.card import ModelCard
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,7 @@ class ModelEntry:
     recipe: str
     folder: Path
     last_revision: int
+    """Of the labels that it learned from, or `NO_REVISION` if some of them have been taken back."""
     operations: list[str]
     """Those that it trained on."""
     map50: float | None
@@ -66,7 +70,7 @@ def record_evaluation(db: Transaction, number: int, map_: float | None, map50: f
     db.insert("evaluations", model_id=number, map=map_, map50=map50)
 
 
-def in_present_terms(db: Transaction, card: ModelCard) -> ModelCard:
+def in_present_terms(db: Transaction, card: "ModelCard") -> "ModelCard":
     """A model's card as if it had been written after all the renaming, merging and regrouping since.
 
     A video that has changed operation is listed under both, so the model counts as having seen either.

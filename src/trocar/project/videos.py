@@ -1,15 +1,20 @@
 """Registered videos and the operations that they belong to."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trocar.core.arrays import Size
 from trocar.core.choices import Split
 from trocar.core.errors import MediaError, ProjectError
-from trocar.media.checked import CHECKED, CheckedSource
+from trocar.media.files import sampled_digest
 from trocar.media.source import Source
 from trocar.project.store import Transaction
+
+if TYPE_CHECKING:
+    from trocar.media.checked import CheckedSource
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,17 @@ def find_videos(videos: Sequence[Video], name: str) -> list[Video]:
     return found
 
 
-def open_source(db: Transaction, video: Video) -> CheckedSource:
+def is_unchanged_file(video: Video) -> bool:
+    """Whether it is one file, with the content that was added. Unlike `open_source`, this unpacks no frame table."""
+    with suppress(MediaError):
+        return sampled_digest([video.path], video.frames) == video.content_hash
+    return False
+
+
+def open_source(db: Transaction, video: Video) -> "CheckedSource":
     """This touches no file. The source refuses to give pictures if its content is not what was added."""
+    from trocar.media.checked import CHECKED  # `status` need not wait for FFmpeg
+
     if video.kind not in CHECKED:
         raise MediaError(
             f"{video.path} is a kind of video ({video.kind}) that this release does not know. Upgrade Trocar."

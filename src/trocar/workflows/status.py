@@ -1,21 +1,24 @@
 """`status`: what a project holds, and the next sensible command."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from trocar.core.words import counted
 from trocar.project.labels import class_names
 from trocar.project.models import ModelEntry, list_models
+from trocar.project.origins import NO_REVISION
 from trocar.project.queue import read_queue
-from trocar.project.splits import Footage, footage
-from trocar.project.store import Store
+from trocar.project.splits import footage
+from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos
 from trocar.workflows.effort import Effort
+from trocar.workflows.tally import Tally, tallies, total
 
 ENOUGH_TO_TRAIN = 10
 _HELD_OUT_SHARE = 0.25
+_MOST_PROPOSED = 5  # each needs boxes that teach nothing, and the command should fit on a line
 
 
 class Advice(NamedTuple):
@@ -56,17 +59,19 @@ class Status:
 def status(store: Store) -> Status:
     if not store.file.exists():
         return Status([], [], Effort.of([]), Effort.of([]), 0, [], _ADD)
-    with store.reading() as db:
-        train, test = list(footage(db, "train")), list(footage(db, "test"))
+    with store.surveying() as db:
+        videos = list_videos(db)
+        by_split = tallies(db, videos)
+        train, test = by_split["train"], by_split["test"]
         queued = len(read_queue(db, "train")) + len(read_queue(db, "test"))
-        state = _State(train, test, Effort.of(train), Effort.of(test), queued, list_models(db))
-        return Status(list_videos(db), class_names(db), state.taught, state.truth, queued, state.models, state.advice())
+        state = _State(train, test, total(train.values()), total(test.values()), queued, list_models(db))
+        return Status(videos, class_names(db), state.taught, state.truth, queued, state.models, state.advice(db))
 
 
-def operations_to_hold_out(train: Sequence[Footage]) -> list[str]:
+def operations_to_hold_out(train: Iterable[Video]) -> list[str]:
     """The last few to be added, or none if there is only one."""
-    operations = list(dict.fromkeys(part.video.operation for part in train))
-    return operations[1:][-max(1, round(_HELD_OUT_SHARE * len(operations))) :]
+    operations = list(dict.fromkeys(video.operation for video in train))
+    return operations[1:][-min(max(1, round(_HELD_OUT_SHARE * len(operations))), _MOST_PROPOSED) :]
 
 
 _ADD = Advice("trocar add VIDEO...", "There is nothing to train on yet.")
@@ -74,28 +79,30 @@ _ADD = Advice("trocar add VIDEO...", "There is nothing to train on yet.")
 
 @dataclass(frozen=True)
 class _State:
-    train: Sequence[Footage]
-    test: Sequence[Footage]
+    train: Mapping[Video, Tally]
+    test: Mapping[Video, Tally]
     taught: Effort
     truth: Effort
     queued: int
     models: list[ModelEntry]
 
-    def advice(self) -> Advice:
+    def advice(self, db: Transaction) -> Advice:
         latest = self.models[-1] if self.models else None
         if not self.train:
             return _ADD
         if not self.test and latest is None:
-            return self._hold_out()
+            return self._hold_out(db)
         if self.queued and (latest is not None or self.taught.boxed_frames < ENOUGH_TO_TRAIN):
             return Advice("trocar annotate", f"The queue has {counted(self.queued, 'frame')} to box.")
         if not self.taught.boxes or (latest is None and self.taught.boxed_frames < ENOUGH_TO_TRAIN):
             return Advice("trocar select --frames 100", "Training needs some boxed frames.")
         if latest is None:
             return Advice("trocar train", "There are enough boxes for a first model.")
-        if latest.last_revision < max(part.labels.revision for part in self.train):
+        if latest.last_revision == NO_REVISION:
+            return Advice("trocar train", f"Model {latest.number} learned from an import that has been undone.")
+        if latest.last_revision < max(part.revision for part in self.train.values()):
             return Advice("trocar train", f"There are labels that model {latest.number} has not learned from.")
-        if any(part.video.operation in latest.operations for part in self.test if part.video.split == "test"):
+        if any(video.operation in latest.operations for video in self.test if video.split == "test"):
             return Advice("trocar train", f"Model {latest.number} trained on an operation that is now held out.")
         if self.test and not self.truth.boxed_frames:
             return Advice("trocar select --test --frames 50", "Scoring needs boxes on held-out frames.")
@@ -104,10 +111,10 @@ class _State:
         unscored = "" if self.test else " Nothing is held out, so how well it does is unknown."
         return Advice("trocar detect VIDEO --out overlay.mp4", f"Model {latest.number} is ready to use.{unscored}")
 
-    def _hold_out(self) -> Advice:
+    def _hold_out(self, db: Transaction) -> Advice:
         if names := shlex.join(operations_to_hold_out(self.train)):
             return Advice(f"trocar hold-out {names}", "A fair score needs operations that training never sees.")
-        last = self.train[-1]
+        *_, last = footage(db, "train")
         start = last.times[int(len(last.times) * (1 - _HELD_OUT_SHARE))]
         return Advice(
             f"trocar hold-out {shlex.quote(last.video.name)} --from {round(start, 1):g}",

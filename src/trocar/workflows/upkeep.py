@@ -7,16 +7,14 @@ from pathlib import Path
 from trocar.core.choices import AnyPath
 from trocar.core.errors import MediaError, ProjectError
 from trocar.core.labels import class_key
-from trocar.media.discover import discover
 from trocar.project.classes import merge_class, rename_class
 from trocar.project.imports import PastImport, delete_import, list_imports
 from trocar.project.labels import class_names
 from trocar.project.snapshots import Snapshot, list_snapshots
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import Video, delete_video, find_videos, list_videos, open_source
+from trocar.project.videos import Video, delete_video, find_videos, is_unchanged_file, list_videos, open_source
 from trocar.workflows.grouping import Placement, propose, read_table, regroup
 from trocar.workflows.naming import operation_name
-from trocar.workflows.registry import relink
 
 
 @dataclass(frozen=True)
@@ -32,12 +30,15 @@ class Videos:
 
     def problems(self) -> dict[str, str]:
         """By name, the videos whose files are gone or have changed, and what to do about it."""
-        with self._store.reading() as db:
-            sources = {video.name: open_source(db, video) for video in list_videos(db)}
+        with self._store.surveying() as db:
+            sources = {video.name: open_source(db, video) for video in list_videos(db) if not is_unchanged_file(video)}
         return {name: source.problem for name, source in sources.items() if source.problem}
 
     def relink(self, *paths: AnyPath) -> Relinked:
         """Look for those videos among files and folders, by content. Nothing else there is added."""
+        from trocar.media.discover import discover  # `status` need not wait for FFmpeg
+        from trocar.workflows.registry import relink
+
         if not (lost := self.problems()):
             return Relinked([], [])
         discovery = discover([Path(path) for path in paths])

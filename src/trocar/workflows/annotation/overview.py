@@ -62,13 +62,14 @@ class Overview:
 
 
 def overview(library: Library, guesses: Mapping[FrameId, Guess]) -> Overview:
-    with library.store.reading() as db:
+    with library.store.surveying() as db:
         names, train, test = class_names(db), library.footage(db, "train"), library.footage(db, "test")
         people, curve = minutes_by_annotator(db), learning_curve(db)
         models = {model.number: model.map50 for model in list_models(db)}
         passed = sum(entry.state == "passed" for entry in read_entries(db, "train") + read_entries(db, "test"))
     classes = _class_counts(names, train, test)
-    taught, truth, to_hold_out = Effort.of(train), Effort.of(test), [] if test else operations_to_hold_out(train)
+    taught, truth = Effort.of(train), Effort.of(test)
+    to_hold_out = [] if test else operations_to_hold_out(part.video for part in train)
     rarest = min(classes, key=lambda each: each.boxes, default=None)
     tagged = [part.labels.is_tagged(part.frames) for part in train]
     seconds = [_seconds(part.times[rows]) for part, rows in zip(train, tagged, strict=True)]
