@@ -1,3 +1,5 @@
+import re
+
 import cv2
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from project.projects import BOX, coco, write
 from trocar import Project
 from trocar.core.errors import ProjectError
 from trocar.core.progress import silent
+from trocar.media.fingerprint import fingerprint
 from trocar.project.models import in_present_terms
 from trocar.project.store import Store
 from trocar.runtime.card import ModelCard, SeenVideo, Training
@@ -103,6 +106,38 @@ def test_stills_on_whole_seconds_are_found_in_a_video_that_is_only_sampled(proje
     film("stills", [15, 40], (128, 96), test=True)
     with pytest.raises(ProjectError, match=r"stills frame (0 looks like long frame 15|1 looks like long frame 40)"):
         check(project)
+
+
+@pytest.fixture
+def long_film(project, tmp_path, monkeypatch):
+    """Two pictures a second, each unlike the last, so that only the very same moment matches."""
+    monkeypatch.setattr(overlap, "_SKIMMED_FROM_FRAMES", 500)
+
+    def add_clip(name, numbers, size=(96, 64), **options):
+        project.add(write_clip(tmp_path / f"{name}.mp4", numbers, 2, size, gop=20, draw=texture), **options)
+
+    return add_clip
+
+
+@pytest.mark.parametrize(
+    "numbers", [range(7, 807), range(603, 1403), range(413, 437)], ids=["shifted", "a quarter", "twelve seconds"]
+)
+def test_a_trimmed_copy_of_a_long_video_is_found_though_its_keyframes_are_others(project, long_film, numbers):
+    long_film("original", range(800))
+    long_film("copy", numbers, (128, 96), test=True)
+    with pytest.raises(ProjectError, match="looks like original") as refusal:
+        check(project)
+    in_copy, in_original = map(int, re.findall(r"frame (\d+)", str(refusal.value)))
+    assert numbers[in_copy] == in_original
+
+
+def test_long_videos_are_only_skimmed_and_a_shared_title_card_is_no_match(project, long_film, monkeypatch):
+    long_film("a", [TITLE_CARD] * 9 + [*range(991)])
+    long_film("b", [TITLE_CARD] * 9 + [*range(2000, 2991)], test=True)
+    looked_at = []
+    monkeypatch.setattr(overlap, "fingerprint", lambda picture: looked_at.append(1) or fingerprint(picture))
+    check(project)
+    assert 0 < len(looked_at) < 2000 / 3
 
 
 @pytest.mark.parametrize("name", ["c1_mp4-{n}_jpg.rf.3fa9{n}.png", "c1_2024013109300{n}.png"])

@@ -1,5 +1,7 @@
 """Telling whether two sets of pictures show the same footage, whatever their size, coding and names."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -16,7 +18,18 @@ _LEAST_CONTRAST = 0.1  # less is a black or fogged picture, which any operation 
 _LEAST_CHANGE = 0.1  # of a picture's own contrast; less is the bare backdrop of a fixed camera
 _SAME_MOMENT = 0.7
 _ENOUGH = 3
-_MOST_PROBES = 300  # of the shorter set, so that the cost of a comparison follows only the longer
+_USUAL_FROM = 300
+_MOST_PROBES = 1500  # of the shorter set, so that the cost of a comparison follows only the longer
+
+
+class Pair(NamedTuple):
+    """A row of each of two sets."""
+
+    a: int
+    b: int
+    correlation: float
+    same_footage: bool
+    """Whether enough other pictures match too."""
 
 
 def fingerprint(picture: Picture) -> Floats:
@@ -26,19 +39,20 @@ def fingerprint(picture: Picture) -> Floats:
     return np.asarray(np.tanh((light - cv2.GaussianBlur(light, (0, 0), _BLUR)) / _STRONG_EDGE), np.float16).ravel()
 
 
-def shared_pictures(a: Floats, b: Floats) -> list[tuple[int, int]]:
-    """Rows of `a` and `b` that show the same moment, if there are enough to say that the footage is the same.
+def closest_pictures(a: Floats, b: Floats) -> Pair:
+    """The rows that are most alike.
 
     Different operations share a scope's dark rim, a trainer's backdrop or a title card. So pictures are compared by
     how they differ from the usual one, and matches that look like each other count once.
     """
     if len(a) > len(b):
-        return [(row, other) for other, row in shared_pictures(b, a)]
+        other, row, correlation, same = closest_pictures(b, a)
+        return Pair(row, other, correlation, same)
     if not len(a):
-        return []
-    probes = _thinned(a)
+        return Pair(0, 0, 0, same_footage=False)
+    probes = _thinned(a, _MOST_PROBES)
     a, b = _standardised(a[probes]), _standardised(b)
-    usual = np.median(b[_thinned(b)], axis=0) if len(b) >= _ENOUGH else 0
+    usual = np.median(b[_thinned(b, _USUAL_FROM)], axis=0) if len(b) >= _ENOUGH else 0
     a, b = _departures(a, usual), _departures(b, usual)
     correlations = a @ b.T
     best = correlations.max(axis=1)
@@ -47,13 +61,12 @@ def shared_pictures(a: Floats, b: Floats) -> list[tuple[int, int]]:
     for row in matched[np.argsort(-best[matched])].tolist():
         if (a[distinct] @ a[row] < _SAME_MOMENT).all():
             distinct.append(row)
-    if len(distinct) < _ENOUGH and 2 * len(matched) < len(a):
-        return []
-    return [(int(probes[row]), int(correlations[row].argmax())) for row in distinct]
+    row, same = int(best.argmax()), len(distinct) >= _ENOUGH or 2 * len(matched) >= len(a)
+    return Pair(int(probes[row]), int(correlations[row].argmax()), float(best[row]), same)
 
 
-def _thinned(prints: Floats) -> Ints:
-    return np.unique(np.linspace(0, len(prints) - 1, _MOST_PROBES).astype(int))
+def _thinned(prints: Floats, most: int) -> Ints:
+    return np.unique(np.linspace(0, len(prints) - 1, most).astype(int))
 
 
 def _standardised(prints: Floats) -> Floats:

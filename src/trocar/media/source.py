@@ -59,6 +59,10 @@ class Source(ABC):
     def restore(cls, path: Path, table: bytes) -> Self:
         """Open again without scanning or touching the disk."""
 
+    def keyframes(self) -> Ints:
+        """The frames that can be decoded without those before them."""
+        return self.frames
+
     def picture(self, frame: int) -> Picture:
         decoded = dict(self.pictures([frame]))
         if not decoded:

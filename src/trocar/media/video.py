@@ -14,7 +14,7 @@ import numpy as np
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
-from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.arrays import Floats, Ints, Picture, Size
 from trocar.core.errors import MediaError
 from trocar.media import tables
 from trocar.media.container import Container, Keyframe
@@ -71,12 +71,15 @@ class VideoFile(Source):
             yield frame, np.ascontiguousarray(np.rot90(stored, self._quarter_turns), np.uint8)
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
-        """The luma plane as it is stored, so in most video black is 16 and white 235."""
+        """The luma plane as it is stored, so in most video black is 16 and white 235. Do not write to it."""
         converter = VideoReformatter()
         for frame, decoded in self._decoded(None):
             planar = decoded if decoded.format.name in _LUMA_FIRST else converter.reformat(decoded, format="yuv420p")
             plane = planar.planes[0]
-            yield frame, np.frombuffer(bytes(plane), np.uint8).reshape(-1, plane.line_size)[:, : plane.width].copy()
+            yield frame, np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+
+    def keyframes(self) -> Ints:
+        return np.append(0, self._index.numbers[[key.packet for key in self._index.keyframes]])
 
     def file(self, frame: int) -> Path:
         return self.path
