@@ -1,14 +1,15 @@
 from collections import Counter
 
 import clips
+import cv2
 import numpy as np
 import pytest
-from trainer import box, every_other, film
+from trainer import box, every_other, film, tag
 
 import trocar
 from trocar.core.errors import ProjectError
 
-STRATEGIES = ["auto", "uniform", "frame-diff", "random", "hybrid"]
+STRATEGIES = ["auto", "uniform", "frame-diff", "random", "hybrid", "coverage"]
 
 
 @pytest.fixture
@@ -59,6 +60,51 @@ def test_frame_difference_finds_the_cut(tmp_path):
     project = trocar.Project(tmp_path)
     project.add(clips.write_clip(tmp_path / "cut.mp4", 30, draw=draw))
     assert [entry.frame for entry in project.select(frames=1, strategy="frame-diff")] == [17]
+
+
+def tagged_film(tmp_path, labels_at, draw=lambda number, picture: picture):
+    """200 seconds of noise, tagged with the classes that `labels_at` gives for each."""
+    (tmp_path / "a").mkdir()
+    truth = {}
+    for number in range(200):
+        picture = np.random.default_rng(number).integers(0, 255, (48, 64, 3), np.uint8)
+        cv2.imwrite(tmp_path / "a" / f"a_{25 * number:06d}.png", draw(number, picture))
+        labels = labels_at(number)
+        truth[f"a_{25 * number:06d}.png"] = trocar.Boxes.of([(0, 0, 9, 9)] * len(labels), labels)
+    project = trocar.Project(tmp_path / "project")
+    project.add(tmp_path / "a")
+    tag(project, "a", truth)
+    return project
+
+
+def test_coverage_spends_nothing_on_empty_frames_and_little_on_a_long_stretch_of_one_tool(tmp_path):
+    project = tagged_film(tmp_path, lambda number: [] if number < 100 else [0] if number < 190 else [1 + number % 2])
+    seconds = np.array([entry.frame // 25 for entry in project.select(frames=9, strategy="coverage")])
+    assert seconds.min() >= 100
+    assert {1 + second % 2 for second in seconds[seconds >= 190]} == {1, 2}
+
+
+def test_coverage_passes_over_dark_and_blurred_frames(tmp_path):
+    def spoil(number, picture):
+        return [picture // 20, cv2.blur(picture, (9, 9)), picture, picture, picture][number % 5]
+
+    queue = tagged_film(tmp_path, lambda _: [0], spoil).select(frames=20, strategy="coverage")
+    assert {entry.frame // 25 % 5 for entry in queue} <= {2, 3, 4}
+    assert np.diff([entry.frame // 25 for entry in queue]).max() < 25
+
+
+def test_uncertainty_asks_the_teacher_and_needs_boxes_for_that(tmp_path, monkeypatch):
+    monkeypatch.setattr("trocar.workflows.second_opinion._STEPS", 2)
+    monkeypatch.setattr("trocar.models.plan._USUAL_SIZE", 64)
+    monkeypatch.setattr("trocar.models.plan._LARGEST_TEACHER_SIZE", 70)
+    project, truth = trocar.Project(tmp_path / "project"), film(tmp_path, "a", 0)
+    project.add(tmp_path / "a")
+    tag(project, "a", truth)
+    with pytest.raises(ProjectError, match="Begin with"):
+        project.select(frames=2, strategy="uncertainty")
+    box(project, every_other(truth))
+    queue = project.select(frames=2, strategy="uncertainty")
+    assert [(entry.frame % 50, entry.score > 0) for entry in queue] == [(25, True)] * 2
 
 
 def test_held_out_frames_have_an_even_queue_of_their_own(project):

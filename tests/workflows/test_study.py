@@ -12,7 +12,7 @@ from trocar.core.progress import silent
 from trocar.project.store import Store
 from trocar.workflows.study import sweep
 from trocar.workflows.study.annotator import frames_to_box, minutes_spent, reveal
-from trocar.workflows.study.design import Allowance, Design
+from trocar.workflows.study.design import Allowance, Design, Sampler
 from trocar.workflows.study.folds import divide, gather
 
 STUDIES = Path(__file__).parents[2] / "studies"
@@ -42,8 +42,9 @@ def division_of(project, folder, text=""):
     return division
 
 
-def pay(project, division, unit, amount, strategy="random", seed=0):
-    return frames_to_box(project.folder, division.train, strategy, Allowance(unit=unit, amount=amount), seed, silent)
+def pay(project, division, unit, amount, strategy="random", seed=0, rounds=1):
+    sampler, allowance = Sampler(strategy=strategy, rounds=rounds), Allowance(unit=unit, amount=amount)
+    return frames_to_box(project.folder, division.train, sampler, allowance, True, seed, silent)
 
 
 def test_only_what_is_paid_for_is_revealed(labelled, tmp_path):
@@ -75,8 +76,7 @@ def test_budgets_of_every_kind(labelled, tmp_path):
     assert two[one.index(8)] == 8
     spent = minutes_spent(list(map(reveal, division.train, pay(labelled, division, "minutes", 10), [False] * 4)), False)
     assert 8 < spent < 11
-    with pytest.raises(trocar.TrocarError, match="only 3 with boxes"):
-        pay(labelled, division, "sequences", 4)
+    assert sum(len(set(each)) for each in pay(labelled, division, "fraction", 0.5, "coverage", rounds=5)) == 12
 
 
 def test_a_fold_never_trains_on_what_it_tests_or_the_project_holds_out(labelled, tmp_path):
@@ -132,7 +132,7 @@ def test_changed_labels_are_not_answered_from_earlier_trials(trained, footage, t
     design = Design.read(write(tmp_path, "budgets.frames = [2]"))
 
     def digest():
-        return next(sweep._cells(Store(trained.folder), design, silent)).digest
+        return next(sweep._cells(Store(trained.folder), design)).digest
 
     before = digest()
     assert digest() == before
@@ -151,6 +151,8 @@ def test_changed_labels_are_not_answered_from_earlier_trials(trained, footage, t
         ('budgets.frames = [1]\nrecipes = ["teacher", "teacher"]', "teacher twice; give one a `name`"),
         ('budgets.frames = [1]\nrecipes = [{recipe = "teacher", bare = true}]', "study.toml: --bare does not apply"),
         ("budgets.sequences = [1]", "drawn at random"),
+        ('budgets.sequences = [4]\nstrategies = ["random"]', "4 sequences, but the fold 'held out' has only 3"),
+        ('budgets.frames = [1]\nstrategies = ["uncertainty"]', "rounds = 4"),
         ('budgets.frames = [1]\nfolds = [{test = ["z*"]}]', "No operation matches 'z\\*'.* a, b, c, t, h"),
         ('budgets.frames = [1]\nfolds = [{test = ["t"]}]', "no boxed frames to test on"),
         ("budgets.frames = [1]\nframes.z = {stop = 1}", "No video matches 'z'"),

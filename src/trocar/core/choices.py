@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 Split: TypeAlias = Literal["train", "test"]
-Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid"]
+Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid", "coverage", "uncertainty"]
 Recipe: TypeAlias = Literal[
     "default",
     "teacher",

@@ -59,11 +59,11 @@ class Teacher(GridNetwork):
     def region_features(self) -> int:
         return int(len(_BLOCKS) * self.backbone.embed_dim * _REGION_SIDE**2)
 
-    def regions(self, features: Floats, boxes: Boxes, picture: Size) -> Tensor:
-        """The features under each box, boxes × `region_features`."""
+    def regions(self, features: Floats, boxes: Boxes, picture: Size, side: int = _REGION_SIDE) -> Tensor:
+        """The features under each box, pooled on a grid: by default, boxes × `region_features`."""
         xyxy = torch.from_numpy(boxes.resized(picture, self.input_size(picture)).xyxy).float()
         maps = torch.from_numpy(features).float().permute(2, 0, 1)[None]
-        pooled: Tensor = roi_align(maps, [xyxy], _REGION_SIDE, 1 / PATCH, aligned=True)
+        pooled: Tensor = roi_align(maps, [xyxy], side, 1 / PATCH, aligned=True)
         return pooled.flatten(1)
 
     def forward(self, pixels: Tensor) -> Cells:

@@ -59,7 +59,7 @@ def select(
 ) -> list[QueuedFrame]:
     """Replace a split's queue with unboxed frames. Those that someone has begun, passed on or skipped stay so."""
     if strategy not in get_args(Strategy):
-        raise ProjectError(f"There is no strategy called {strategy}. Choose from auto, {', '.join(_MODULES)}.")
+        raise ProjectError(f"There is no strategy called {strategy}. Choose from {', '.join(get_args(Strategy))}.")
     if split == "test" and strategy not in ("auto", "uniform"):
         raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
     with store.reading() as db:
@@ -103,7 +103,12 @@ def choose(
         picks = uniform.every_nth(candidates, budget.fraction)
     else:
         count = budget.count(parts)
-        picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
+        if strategy in _MODULES:
+            picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
+        else:
+            from trocar.workflows.cover import cover
+
+            picks = cover(project, parts, candidates, count, seed, strategy == "uncertainty", progress)
         if len(picks.rows) < count:
             logger.warning("Only %d frames are left without boxes.", len(picks.rows))
 

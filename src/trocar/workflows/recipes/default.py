@@ -43,9 +43,21 @@ def train_default(task: Task) -> Outcome:
     return Outcome(network.architecture, steps, LICENCE)
 
 
+def fitted_teacher(
+    task: Task, unfinished: Sequence[Example], steps: int
+) -> tuple[Teacher, dict[Example, Lesson[Floats]]]:
+    """It learns from the boxes, and from the tags on `unfinished`, whose features come back with it."""
+    teacher = task.run.device.place(Teacher(task.classes, task.plan.teacher_size, pretrained=True)).eval()
+    wanted = {*task.boxed[:: math.ceil(len(task.boxed) / _TEACHER_FRAMES)], *unfinished}
+    lessons = feature_lessons(task.project, teacher, [each for each in task.pool if each in wanted], task.run)
+    tagged = [lessons[each] for each in unfinished if each in lessons and each.known.is_tagged]
+    fit_teacher(teacher, boxed_among(lessons), tagged, steps, task.run)
+    return teacher, lessons
+
+
 class _Stages:
     def __init__(self, task: Task) -> None:
-        self.project, self.pool, self.classes, self.run = task.project, task.pool, task.classes, task.run
+        self.task, self.pool, self.classes, self.run = task, task.pool, task.classes, task.run
         self.settings, self.plan, self.boxed, self.unfinished = task.settings, task.plan, task.boxed, task.unfinished
         self.limits = instance_limits((each.known for each in self.boxed), self.classes)
 
@@ -53,17 +65,11 @@ class _Stages:
         """The network that the settings ask for, and its number of steps."""
         if self.settings.recipe == "teacher":
             steps = self.settings.steps or TEACHER_STEPS
-            return self._teacher([each for each in self.unfinished if each.known.is_tagged], steps)[0], steps
+            return fitted_teacher(self.task, [each for each in self.unfinished if each.known.is_tagged], steps)[
+                0
+            ], steps
         steps = self.settings.steps or int(np.clip(_STEPS_PER_FRAME * len(self.pool), *_STUDENT_STEPS))
         return self._student(steps), steps
-
-    def _teacher(self, unfinished: Sequence[Example], steps: int) -> tuple[Teacher, dict[Example, Lesson[Floats]]]:
-        teacher = self.run.device.place(Teacher(self.classes, self.plan.teacher_size, pretrained=True)).eval()
-        wanted = {*self.boxed[:: math.ceil(len(self.boxed) / _TEACHER_FRAMES)], *unfinished}
-        lessons = feature_lessons(self.project, teacher, [each for each in self.pool if each in wanted], self.run)
-        tagged = [lessons[each] for each in unfinished if each in lessons and each.known.is_tagged]
-        fit_teacher(teacher, boxed_among(lessons), tagged, steps, self.run)
-        return teacher, lessons
 
     def _student(self, steps: int) -> Student:
         # Built first, so that missing weights stop the run at once and not after the teacher's minutes.
@@ -83,7 +89,7 @@ class _Stages:
     def _teachers_proposals(self, steps: int) -> Iterator[tuple[Example, Proposals]]:
         if not self.unfinished or not self.plan.teacher_sees.any():
             return
-        teacher, lessons = self._teacher(self.unfinished, steps)
+        teacher, lessons = fitted_teacher(self.task, self.unfinished, steps)
         for each, lesson in self._unfinished(lessons, "Labelling with the teacher"):
             yield each, teacher.propose_from_features(lesson.load(), lesson.size, self.run.device)
 

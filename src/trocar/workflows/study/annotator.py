@@ -7,34 +7,36 @@ from pathlib import Path
 import numpy as np
 
 from trocar.core.arrays import Ints
-from trocar.core.choices import Strategy
 from trocar.core.cost import boxing_seconds, tagging_seconds
-from trocar.core.errors import ProjectError
 from trocar.core.progress import Progress
 from trocar.core.tags import intervals_from_tags
 from trocar.project.splits import Footage
 from trocar.workflows.select import Budget, choose
-from trocar.workflows.study.design import Allowance
+from trocar.workflows.study.design import Allowance, Sampler
 
 
 def frames_to_box(
-    project: Path, truth: Sequence[Footage], strategy: Strategy, allowance: Allowance, seed: int, progress: Progress
+    project: Path,
+    truth: Sequence[Footage],
+    sampler: Sampler,
+    allowance: Allowance,
+    tags: bool,
+    seed: int,
+    progress: Progress,
 ) -> list[Ints]:
-    """Per video. Only frames that have boxes can be asked for, and the strategy sees none of them."""
+    """Per video. Only frames that have boxes can be asked for, and the strategy sees those of earlier rounds alone."""
     if allowance.unit == "sequences":
-        chosen = _whole_operations(truth, int(allowance.amount), seed)
-        return [_boxed(part).frames[: None if part.video.operation in chosen else 0] for part in truth]
+        operations = _whole_operations(truth, int(allowance.amount), seed)
+        return [_boxed(part).frames[: None if part.video.operation in operations else 0] for part in truth]
     boxed = [_boxed(part) for part in truth if part.labels.boxes]
-    if allowance.unit == "fraction":
-        budget = Budget(fraction=allowance.amount)
-    elif allowance.unit == "minutes":
-        budget = Budget(frames=Budget(minutes=allowance.amount).count(boxed))
-    else:
-        budget = Budget(frames=int(allowance.amount))
-    hidden = [reveal(part, part.frames[:0], tags=False) for part in boxed]
-    untaken = [np.zeros(len(part.frames), np.bool_) for part in boxed]
-    picks = choose(project, hidden, untaken, budget, strategy, seed, progress)
-    return [np.array([frame for video, frame, _ in picks if video == part.video.name], np.int64) for part in truth]
+    chosen: dict[str, list[int]] = {part.video.name: [] for part in truth}
+    for turn, budget in enumerate(_shares(allowance, boxed, sampler.rounds)):
+        seen = [reveal(part, np.array(sorted(chosen[part.video.name]), np.int64), tags) for part in boxed]
+        taken = [part.labels.is_boxed(part.frames) for part in seen]
+        strategy = "coverage" if sampler.strategy == "uncertainty" and not turn else sampler.strategy
+        for video, frame, _ in choose(project, seen, taken, budget, strategy, seed, progress):
+            chosen[video].append(frame)
+    return [np.array(sorted(frames), np.int64) for frames in chosen.values()]
 
 
 def reveal(truth: Footage, frames: Ints, tags: bool) -> Footage:
@@ -62,6 +64,19 @@ def minutes_spent(parts: Sequence[Footage], tags: bool) -> float:
     return round(seconds / 60, 2)
 
 
+def _shares(allowance: Allowance, truth: Sequence[Footage], rounds: int) -> list[Budget]:
+    """One round keeps a fraction as it is, for the published rule of `uniform`. Minutes go at the set's own rate."""
+    if allowance.unit == "frames":
+        count = int(allowance.amount)
+    elif allowance.unit == "minutes":
+        count = Budget(minutes=allowance.amount).count(truth)
+    elif rounds == 1:
+        return [Budget(fraction=allowance.amount)]
+    else:
+        count = Budget(fraction=allowance.amount).count(truth)
+    return [Budget(frames=len(range(turn, count, rounds))) for turn in range(min(rounds, count))]
+
+
 def _boxed(part: Footage) -> Footage:
     rows = part.labels.is_boxed(part.frames)
     return replace(part, frames=part.frames[rows], times=part.times[rows])
@@ -70,8 +85,4 @@ def _boxed(part: Footage) -> Footage:
 def _whole_operations(truth: Sequence[Footage], count: int, seed: int) -> list[str]:
     """With one seed, each budget holds the smaller ones."""
     operations = sorted({part.video.operation for part in truth if part.labels.boxes})
-    if count > len(operations):
-        raise ProjectError(
-            f"A budget asks for {count} sequences, but only {len(operations)} with boxes are left to train on."
-        )
     return [operations[row] for row in np.random.default_rng(seed).permutation(len(operations))[:count]]

@@ -55,6 +55,8 @@ class Sampler(_Table):
     strategy: Strategy
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)] | None = None
     """In place of the study's."""
+    rounds: PositiveInt = 1
+    """Of selecting and boxing, among which a budget is shared."""
 
 
 class Arm(_Table):
@@ -131,6 +133,8 @@ class Design(_Table):
             raise ValueError("give at least one budget, such as `budgets.frames = [100]`")
         if self.budgets.sequences and any(each.strategy != "random" for each in self.strategies):
             raise ValueError('whole sequences are drawn at random, so give `strategies = ["random"]`')
+        if any(each.strategy == "uncertainty" and each.rounds == 1 for each in self.strategies):
+            raise ValueError('uncertainty learns from earlier rounds, so give `{strategy = "uncertainty", rounds = 4}`')
         for kind, names in {
             "strategies": [each.strategy for each in self.strategies],
             "recipes": [each.title for each in self.recipes],

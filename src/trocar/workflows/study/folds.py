@@ -49,14 +49,21 @@ def divide(store: Store, design: Design) -> list[Division]:
         _expect("video", pattern, [part.video.name for part in train + test])
     train, test = ([cut for part in side if len((cut := _cut(part, design.frames)).frames)] for side in (train, test))
     divisions = [_division(fold, classes, train, test) for fold in design.folds]
-    for division in divisions or [Division("held out", classes, train, test)]:
-        for side, parts in (("train", division.train), ("test", division.test)):
-            if not any(part.labels.boxes for part in parts):
-                raise ProjectError(
-                    f"The fold '{division.name}' has no boxed frames to {side} on. "
-                    'Name the operations to test on in the study\'s file, as in `folds = [{test = ["case07"]}]`.'
-                )
-    return divisions or [division]
+    divisions = divisions or [Division("held out", classes, train, test)]
+    for division in divisions:
+        _check(division, max(design.budgets.sequences, default=0))
+    return divisions
+
+
+def _check(division: Division, sequences: int) -> None:
+    for side, parts in (("train", division.train), ("test", division.test)):
+        if not any(part.labels.boxes for part in parts):
+            raise ProjectError(
+                f"The fold '{division.name}' has no boxed frames to {side} on. "
+                'Name the operations to test on in the study\'s file, as in `folds = [{test = ["case07"]}]`.'
+            )
+    if sequences > (boxed := len({part.video.operation for part in division.train if part.labels.boxes})):
+        raise ProjectError(f"A budget asks for {sequences} sequences, but the fold '{division.name}' has only {boxed}.")
 
 
 def _division(fold: Fold, classes: list[str], train: Sequence[Footage], test: Sequence[Footage]) -> Division:

@@ -23,7 +23,6 @@ from trocar.metrics.trials import Trial
 from trocar.project.store import Store
 from trocar.reports.study import Comparison, write_study
 from trocar.runtime.preprocess import input_size, resize
-from trocar.workflows.study.annotator import frames_to_box
 from trocar.workflows.study.design import Arm, Design
 from trocar.workflows.study.folds import divide, gather
 from trocar.workflows.study.trial import Cell, Record, boxed_frames, run_trial, shown_frames, titled
@@ -32,6 +31,7 @@ logger = logging.getLogger(__name__)
 
 _RECORD = TypeAdapter(Record)
 _PICTURE_SIZE = 384
+_UNFINISHED = "unfinished-trials"
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def run_study(file: Path, data: Path | Store, out: Path, pictures: bool, progres
     """Each finished trial is saved at once. An interrupted or failed study still reports on those."""
     design = Design.read(file)
     store = gather(data, design.data, out) if isinstance(data, Path) else data
-    cells = list(_cells(store, design, progress))
+    cells = list(_cells(store, design))
     out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / ".study.lock", blocking=False):
@@ -58,26 +58,27 @@ def run_study(file: Path, data: Path | Store, out: Path, pictures: bool, progres
     return study
 
 
-def _cells(store: Store, design: Design, progress: Progress) -> Iterator[Cell]:
+def _cells(store: Store, design: Design) -> Iterator[Cell]:
+    """A strategy sees the tags only if every recipe pays for them."""
+    tags = all(arm.tags and arm.settings(seed=0).reads_tags for arm in design.recipes)
     for division, sampler, allowance in product(divide(store, design), design.strategies, design.budgets.each()):
         for seed in sampler.seeds or design.seeds:
-            frames = frames_to_box(store.folder, division.train, sampler.strategy, allowance, seed, progress)
-            yield Cell(store.folder, division, sampler.strategy, allowance, seed, frames, design.stability)
+            yield Cell(store.folder, division, sampler, allowance, seed, tags, design.stability)
 
 
 def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progress) -> None:
-    for number, (cell, arm) in enumerate(product(cells, arms), 1):
-        scratch = out / "unfinished-trials" / cell.digest
-        if not (file := _file(out, cell, arm)).exists():
-            what = f"{arm.title}, {cell.strategy}, {cell.allowance}, seed {cell.seed}, fold {cell.division.name}"
-            logger.info("Trial %d of %d: %s", number, len(cells) * len(arms), what)
-            record = run_trial(cell, arm, scratch, progress)
-            with replacing(file) as written:
-                written.write_bytes(_RECORD.dump_json(record))
-            logger.info("mAP50 %s, mAP %s", percent(record.trial.map50), percent(record.trial.map))
-        if arm is arms[-1]:
-            shutil.rmtree(scratch, ignore_errors=True)
-    shutil.rmtree(out / "unfinished-trials", ignore_errors=True)
+    for number, cell in enumerate(cells):
+        scratch, chosen = out / _UNFINISHED / cell.digest, None
+        for place, arm in enumerate(arms, 1 + number * len(arms)):
+            if not (file := _file(out, cell, arm)).exists():
+                logger.info("Trial %d of %d: %s, %s", place, len(cells) * len(arms), arm.title, cell)
+                chosen = chosen or cell.choose(progress)
+                record = run_trial(cell, chosen, arm, scratch, progress)
+                with replacing(file) as written:
+                    written.write_bytes(_RECORD.dump_json(record))
+                logger.info("mAP50 %s, mAP %s", percent(record.trial.map50), percent(record.trial.map))
+        shutil.rmtree(scratch, ignore_errors=True)
+    shutil.rmtree(out / _UNFINISHED, ignore_errors=True)
 
 
 def _file(out: Path, cell: Cell, arm: Arm) -> Path:
@@ -113,6 +114,6 @@ def _side_by_side(cell: Cell, records: Sequence[tuple[Arm, Record]]) -> Comparis
         for _, record in records:
             table = np.reshape(record.shown[place], (-1, 6))
             drawn.append(draw_boxes(picture, Boxes.of(table[:, :4], *table.T[4:]).resized(size, shown), classes))
-        caption = f"{example.video.name} frame {example.frame}; {cell.strategy}, {cell.allowance}, seed {cell.seed}"
+        caption = f"{example.video.name} frame {example.frame}; {cell}"
         rows.append((caption, [encode_jpeg(each) for each in drawn]))
     return Comparison(["Truth", *(titled(record, arm).recipe for arm, record in records)], rows)

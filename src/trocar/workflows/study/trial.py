@@ -13,7 +13,7 @@ import numpy as np
 
 from trocar.core.arrays import Ints
 from trocar.core.boxes import Boxes
-from trocar.core.choices import DEFAULT_THRESHOLD, Strategy
+from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.frames import FrameId
 from trocar.core.progress import Progress
@@ -32,8 +32,8 @@ from trocar.workflows.examples import Example, decode, examples
 from trocar.workflows.learning import Learning
 from trocar.workflows.lessons import feature_lessons
 from trocar.workflows.loading import load_model
-from trocar.workflows.study.annotator import minutes_spent, reveal
-from trocar.workflows.study.design import Allowance, Arm
+from trocar.workflows.study.annotator import frames_to_box, minutes_spent, reveal
+from trocar.workflows.study.design import Allowance, Arm, Sampler
 from trocar.workflows.study.folds import Division
 
 _SHOWN_FRAMES = 6
@@ -52,43 +52,53 @@ class Cell:
 
     project: Path
     division: Division
-    strategy: Strategy
+    sampler: Sampler
     allowance: Allowance
     seed: int
-    frames: list[Ints]
-    """To box, for each training video."""
+    tags: bool
+    """Whether the strategy may look at them."""
     stability: bool
 
     @cached_property
     def digest(self) -> str:
         """Of everything but the recipe that decides a trial's figures."""
         division = self.division
-        facts = (version("trocar"), division.name, division.classes, self.strategy, self.allowance, self.seed)
-        digest = hashlib.sha256(repr((facts, self.stability, len(division.train))).encode())
+        facts = (version("trocar"), division.name, division.classes, self.allowance, self.seed, self.tags)
+        digest = hashlib.sha256(
+            repr((facts, self.sampler.strategy, self.sampler.rounds, self.stability, len(division.train))).encode()
+        )
         for part in (*division.train, *division.test):
             labels = part.labels
             boxes = [(frame, astuple(each), labels.covered[frame]) for frame, each in labels.boxes.items()]
             record = (part.pictures_key, part.frames, boxes, repr(labels.intervals))
             digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
-        digest.update(json.dumps(self.frames, default=np.ndarray.tolist).encode())
         return digest.hexdigest()[:16]
 
+    def __str__(self) -> str:
+        return f"{self.sampler.strategy}, {self.allowance}, seed {self.seed}, fold {self.division.name}"
 
-def run_trial(cell: Cell, arm: Arm, scratch: Path, progress: Progress) -> Record:
+    def choose(self, progress: Progress) -> list[Ints]:
+        """The frames to box, for each training video."""
+        return frames_to_box(
+            self.project, self.division.train, self.sampler, self.allowance, self.tags, self.seed, progress
+        )
+
+
+def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progress: Progress) -> Record:
     """Recipes that are given the same `scratch` share the stages that they have in common."""
     division, settings = cell.division, arm.settings(cell.seed)
-    parts = [reveal(part, frames, arm.tags) for part, frames in zip(division.train, cell.frames, strict=True)]
+    parts = [reveal(part, frames, arm.tags) for part, frames in zip(division.train, chosen, strict=True)]
     learning, model = Learning(cell.project, division.classes, parts, settings), scratch / "model"
     shutil.rmtree(model, ignore_errors=True)
     (checkpoints := scratch / learning.digest).mkdir(parents=True, exist_ok=True)
     card = learning.run(checkpoints, model, [], progress)
 
     tested = boxed_frames(division.test)
-    left_out = boxed_frames(division.train, cell.frames) if cell.stability else []
+    left_out = boxed_frames(division.train, chosen) if cell.stability else []
     found = dict(_detect(cell.project, model, card, [*tested, *left_out], progress))
     scores = score([_scored(each, found[each]) for each in tested if each in found], card.classes, card.threshold)
     trial = Trial(
-        strategy=cell.strategy,
+        strategy=cell.sampler.strategy,
         budget=str(cell.allowance),
         recipe="".join(f", {word}" for word in card.training.qualifiers),
         fold=division.name,
