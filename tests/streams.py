@@ -1,8 +1,11 @@
 """A live stream on loopback, whose pictures show their own numbers, and a detector that reads them."""
 
+import re
 import socket
+import struct
 import time
 from contextlib import contextmanager, suppress
+from itertools import count
 from threading import Event, Thread
 from types import SimpleNamespace
 
@@ -28,16 +31,17 @@ class NumberReader:
 
 
 class Stream:
-    """Sends `frames` pictures to its first client, then hangs up, or with `linger` goes silent."""
+    """Sends numbered pictures to its first client, then hangs up, or with `linger` goes silent."""
 
-    def __init__(self, frames, format, codec, http, linger):  # noqa: A002
+    def __init__(self, scheme, *details):
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.settimeout(0.05)
-        self.address = f"{'http' if http else 'tcp'}://127.0.0.1:{self._listener.getsockname()[1]}"
+        self._greet = getattr(self, f"_greet_{scheme}")
+        self.address = f"{scheme}://127.0.0.1:{self._listener.getsockname()[1]}"
         self.request, self.over = b"", Event()
-        self.thread = Thread(target=self._serve, args=(frames, format, codec, http, linger))
+        self.thread = Thread(target=self._serve, args=details)
 
-    def _serve(self, frames, format, codec, http, linger):  # noqa: A002
+    def _serve(self, frames, format, codec, linger):  # noqa: A002
         client = None
         with self._listener:
             while not client and not self.over.is_set():
@@ -45,15 +49,9 @@ class Stream:
                     client, _ = self._listener.accept()
         if not client:
             return
-
-        def send(data):
-            client.sendall(b"%x\r\n%b\r\n" % (len(data), data) if http else data)
-
         with client, suppress(OSError, av.FFmpegError):
-            if http:
-                self.request = client.recv(4096)
-                client.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
-            with av.open(SimpleNamespace(write=send), "w", format, container_options={"flush_packets": "1"}) as file:
+            wire = SimpleNamespace(write=self._greet(client))
+            with av.open(wire, "w", format, container_options={"flush_packets": "1"}) as file:
                 stream = file.add_stream(codec, 25, {"tune": "zerolatency", "g": "10"} if codec == "libx264" else {})
                 stream.width, stream.height = clips.SIZE
                 stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
@@ -66,12 +64,35 @@ class Stream:
                         break
             if linger:
                 self.over.wait()
-            send(b"")
+            wire.write(b"")
+
+    def _greet_tcp(self, client):
+        return client.sendall
+
+    def _greet_http(self, client):
+        self.request = client.recv(4096)
+        client.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+        return lambda data: client.sendall(b"%x\r\n%b\r\n" % (len(data), data))
+
+    def _greet_rtsp(self, client):
+        """One answer suits every request. Then MPEG-TS follows in RTP, on the same connection."""
+        description = b"v=0\r\nm=video 0 RTP/AVP 33\r\n"
+        while not self.request.startswith(b"PLAY"):
+            self.request = client.recv(4096)
+            client.sendall(
+                b"RTSP/1.0 200 OK\r\nSession: 1\r\nTransport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n"
+                + re.search(rb"CSeq: \d+\r\n", self.request)[0]
+                + b"Content-Length: %d\r\n\r\n%b" % (len(description), description)
+            )
+        numbers = count()
+        return lambda data: client.sendall(
+            struct.pack("!cxHBBHII", b"$", 12 + len(data), 0x80, 33, next(numbers), 0, 1) + data
+        )
 
 
 @contextmanager
-def served(frames=range(65_000), format="mpegts", codec="libx264", *, http=False, linger=False):  # noqa: A002
-    stream = Stream(frames, format, codec, http, linger)
+def served(frames=range(65_000), scheme="tcp", format="mpegts", codec="libx264", linger=False):  # noqa: A002
+    stream = Stream(scheme, frames, format, codec, linger)
     stream.thread.start()
     try:
         yield stream

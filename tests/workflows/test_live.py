@@ -5,6 +5,8 @@ import subprocess
 import sys
 import threading
 import traceback
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import islice
 
 import clips
@@ -20,10 +22,16 @@ from trocar.project.store import Store
 
 
 @pytest.mark.parametrize(
-    ("format", "codec", "http"), [("mpegts", "libx264", False), ("flv", "libx264", True), ("mpjpeg", "mjpeg", True)]
+    ("scheme", "format", "codec"),
+    [
+        ("tcp", "mpegts", "libx264"),
+        ("rtsp", "mpegts", "libx264"),
+        ("http", "flv", "libx264"),
+        ("http", "mpjpeg", "mjpeg"),
+    ],
 )
-def test_frames_keep_their_numbers_and_their_track(format, codec, http):  # noqa: A002
-    with served(format=format, codec=codec, http=http) as stream:
+def test_frames_keep_their_numbers_and_their_track(scheme, format, codec):  # noqa: A002
+    with served(scheme=scheme, format=format, codec=codec) as stream:
         frames = list(islice(trocar.watch(stream.address, NumberReader(), track=True), 10))
     assert [each.frame for each in frames] == [clips.number_of(each.picture) for each in frames]
     assert [each.time for each in frames] == sorted({each.time for each in frames})
@@ -46,8 +54,8 @@ def test_leaving_the_loop_hangs_up_and_leaves_no_thread():
 
 
 def test_a_password_reaches_the_stream_and_nothing_else(monkeypatch):
-    with served(range(30), http=True) as stream, served() as proxy:
-        monkeypatch.setenv("http_proxy", proxy.address.replace("tcp", "http"))
+    with served(range(30), "http") as stream, served(scheme="http") as proxy:
+        monkeypatch.setenv("http_proxy", proxy.address)
         monkeypatch.setenv("no_proxy", "")
         address = stream.address.replace("//", "//nurse:secret@") + "/secret?key=secret"
         frames = list(trocar.watch(address, NumberReader()))
@@ -64,6 +72,18 @@ def test_an_address_that_fails_is_not_repeated(form, capfd):
         with pytest.raises(TrocarError, match=r"refused|not a camera") as failed:
             next(trocar.watch(address, NumberReader()))
     assert "secret" not in "".join([*traceback.format_exception(failed.value), *capfd.readouterr()])
+
+
+def test_a_playlist_leads_nowhere(tmp_path):
+    with served(range(30), "http") as other:
+        (tmp_path / "a.m3u8").write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{other.address}/a.ts\n#EXT-X-ENDLIST\n"
+        )
+        with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+            threading.Thread(target=server.handle_request).start()
+            with pytest.raises(TrocarError, match="cannot be opened"):
+                next(trocar.watch(f"http://127.0.0.1:{server.server_port}/a.m3u8", NumberReader()))
+    assert not other.request
 
 
 def test_a_missing_camera_is_named(tmp_path):

@@ -1,6 +1,5 @@
 """What a project hides of a video, for an overlay that is made from the file or the stream itself."""
 
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,7 +11,7 @@ from trocar.media.masked import Rectangle, black_out
 from trocar.media.source import Source
 from trocar.project.masks import read_masks
 from trocar.project.splits import stretches
-from trocar.project.store import Store
+from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos, open_source
 
 
@@ -43,7 +42,7 @@ class Concealment:
         return black_out(picture, self.rectangles) if self.rectangles else picture
 
 
-def _is_same(db: sqlite3.Connection, video: Video, source: Source, content_hash: str) -> bool:
+def _is_same(db: Transaction, video: Video, source: Source, content_hash: str) -> bool:
     first = int(source.frames[0])
     return video.content_hash == content_hash or (
         video.path == source.path

@@ -18,7 +18,7 @@ function draw(picture, { source, time, width, height, boxes }) {
 }
 
 async function follow() {
-  for (let after = ""; ; ) {
+  for (let after = ""; ;) {
     const answer = await fetch(`/frame?after=${after}`, { headers: { "X-Token": token } });
     if (!answer.ok) return;
     if (answer.status === 204) {
