@@ -1,5 +1,6 @@
 """Where tensors live, and in which precision they are multiplied."""
 
+import os
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
@@ -7,6 +8,8 @@ import torch
 from torch import nn
 
 M = TypeVar("M", bound=nn.Module)
+
+_MOST_LOADERS = 8
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Device:
         if torch.backends.mps.is_available():
             return cls("mps", False)
         return cls("cpu", torch.cpu._is_avx512_bf16_supported())
+
+    @property
+    def loaders(self) -> int:
+        """Threads that prepare batches ahead. On a CPU they would only take cores from the network."""
+        return 0 if self.name == "cpu" else min(_MOST_LOADERS, os.cpu_count() or 1)
 
     def place(self, module: M) -> M:
         module.to(self.name, memory_format=torch.channels_last)  # type: ignore[call-overload]

@@ -2,10 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import torch
@@ -14,8 +15,11 @@ from torch import Tensor, nn
 
 from trocar.core.errors import ModelError
 from trocar.core.progress import Progress
+from trocar.core.spreading import started_ahead
 from trocar.media.atomic import replacing
 from trocar.models.device import Device
+
+B = TypeVar("B")
 
 _MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20
@@ -50,28 +54,33 @@ def fit(
     stage: str,
     rates: Mapping[nn.Module, float],
     steps: int,
-    loss: Callable[[np.random.Generator, int], Tensor],
+    draw: Callable[[np.random.Generator, int], B],
+    loss: Callable[[B], Tensor],
     descent: Descent = ADAMW,
 ) -> None:
     """Train each module at its peak learning rate, carrying on from the stage's checkpoint if there is one.
 
-    `loss` is given the step, and a generator to draw its batch from. That depends only on the seed, the step and the
-    stage less any part in brackets, so variants of a stage see the same draws, and an interrupted run ends with the
-    same weights as an unbroken one.
+    `draw` makes a step's batch, maybe ahead of time in another thread. Its generator depends only on the seed, the step
+    and the stage less any part in brackets. So variants of a stage see the same draws, and an interrupted run ends with
+    the same weights as an unbroken one.
     """
     modules = nn.ModuleList(rates)
     optimiser = _optimiser(rates, descent)
     parameters, stream = [*modules.parameters()], stage.partition(" (")[0].encode()
     checkpoint = run.folder / f"{stage.replace(' ', '-')}.safetensors"
     done = _load(checkpoint, modules, optimiser) if checkpoint.exists() else 0
-    saved_at = time.monotonic()
-    for step in run.progress(range(done, steps), f"Training the {stage}", steps - done):
+
+    def prepare(step: int) -> tuple[int, int, B]:
         rng = np.random.default_rng([run.seed, step, *stream])
-        torch.manual_seed(int(rng.integers(2**63)))
+        return step, int(rng.integers(2**63)), draw(rng, step)
+
+    saved_at, batches = time.monotonic(), _loaded(prepare, range(done, steps), run.device.loaders)
+    for step, seed, batch in run.progress(batches, f"Training the {stage}", steps - done):
+        torch.manual_seed(seed)
         for group in optimiser.param_groups:
             group["lr"] = group["peak"] * _schedule((step + 0.5) / steps, descent.warm_up)
         with run.device.autocast():
-            value = loss(rng, step)
+            value = loss(batch)
         if not value.isfinite():
             raise ModelError(f"Training the {stage} diverged at step {step}. Try another --seed.")
         optimiser.zero_grad()
@@ -81,6 +90,15 @@ def fit(
         if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
             _save(checkpoint, modules, optimiser, step + 1)
             saved_at = time.monotonic()
+
+
+def _loaded(prepare: Callable[[int], B], steps: range, threads: int) -> Iterator[B]:
+    if not threads:
+        yield from map(prepare, steps)
+        return
+    with ThreadPoolExecutor(threads) as loaders:
+        for future in started_ahead((loaders.submit(prepare, step) for step in steps), 2 * threads):
+            yield future.result()
 
 
 def _schedule(done: float, warm_up: float) -> float:

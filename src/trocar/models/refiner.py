@@ -66,9 +66,11 @@ def fit_refiner(refiner: Refiner, bags: Sequence[Bag], epochs: int, form: CoOccu
     def order(epoch: int) -> Ints:
         return np.random.default_rng([run.seed, epoch]).permutation(rows)
 
-    def loss(_: np.random.Generator, step: int) -> Tensor:
-        row = order(step // len(rows))[step % len(rows)]
+    def draw(_: np.random.Generator, step: int) -> int:
+        return int(order(step // len(rows))[step % len(rows)])
+
+    def loss(row: int) -> Tensor:
         return refiner_loss(refiner(bags[row].regions), tags[row], affinity)
 
-    fit(run, stage, {refiner.train(): _RATE}, epochs * len(rows), loss, _DESCENT)
+    fit(run, stage, {refiner.train(): _RATE}, epochs * len(rows), draw, loss, _DESCENT)
     refiner.eval()

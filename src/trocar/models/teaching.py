@@ -4,17 +4,18 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.boxes import Boxes
 from trocar.core.frames import Knowledge
 from trocar.losses.detection import detection_loss
 from trocar.losses.mil import mil_loss
-from trocar.losses.targets import build_targets
+from trocar.losses.targets import Targets, build_targets
 from trocar.models.augment import mirrored, plain_view, random_view, side_by_side
 from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.head import Cells
@@ -23,6 +24,7 @@ from trocar.models.student import Student
 from trocar.models.teacher import Teacher
 
 T = TypeVar("T")
+_Maps: TypeAlias = tuple[Floats, list[Knowledge], Size]
 
 TEACHER_STEPS = 400
 _TEACHER_BATCH = 8  # boxed frames, and as many tagged ones
@@ -59,20 +61,18 @@ def fit_teacher(
         tags = torch.from_numpy(np.stack([frame.tags for frame in known])).to(run.device.name)
         return _MIL_WEIGHT * mil_loss(cells.logits, tags)
 
-    def loss(rng: np.random.Generator, _: int) -> Tensor:
-        terms = []
-        for lessons, term in ((boxed, box_loss), (tagged, tag_loss)):
-            by_size = defaultdict(list)  # videos of different shapes have feature maps that do not stack
-            for lesson in _draw(lessons, _TEACHER_BATCH, rng):
-                seen = teacher.input_size(lesson.size)
-                by_size[seen].append(_feature_view(lesson, seen, rng))
-            for seen, views in by_size.items():
-                features = torch.from_numpy(np.stack([features for features, _ in views])).to(run.device.name)
-                value = term(teacher.from_features(features), [known for _, known in views], seen)
-                terms.append(value * len(views) / _TEACHER_BATCH)
-        return torch.stack(terms).sum()
+    def draw(rng: np.random.Generator, _: int) -> list[list[_Maps]]:
+        return [_feature_batches(teacher, _draw(lessons, _TEACHER_BATCH, rng), rng) for lessons in (boxed, tagged)]
 
-    fit(run, stage, {teacher.head.train(): 3e-3}, steps, loss)
+    def loss(drawn: list[list[_Maps]]) -> Tensor:
+        terms = [
+            term(teacher.from_features(torch.from_numpy(features).to(run.device.name)), known, seen) * len(known)
+            for batches, term in zip(drawn, (box_loss, tag_loss), strict=True)
+            for features, known, seen in batches
+        ]
+        return torch.stack(terms).sum() / _TEACHER_BATCH
+
+    fit(run, stage, {teacher.head.train(): 3e-3}, steps, draw, loss)
     teacher.eval()
 
 
@@ -106,13 +106,16 @@ def fit_student(
         left = round(window.width * rng.uniform(0.4, 0.6))
         return side_by_side(*(view(Size(width, window.height), rng) for width in (left, window.width - left)))
 
-    def loss(rng: np.random.Generator, _: int) -> Tensor:
+    def draw(rng: np.random.Generator, _: int) -> tuple[Picture, Targets]:
         views, known = zip(*(whole_or_halves(rng) for _ in range(batch)), strict=True)
-        cells = student(torch.from_numpy(np.stack(views)).to(run.device.name))
-        return detection_loss(cells.logits, cells.xyxy, build_targets(known, window, student.stride, run.device.name))
+        return np.stack(views), build_targets(known, window, student.stride, run.device.name)
+
+    def loss(drawn: tuple[Picture, Targets]) -> Tensor:
+        cells = student(torch.from_numpy(drawn[0]).to(run.device.name))
+        return detection_loss(cells.logits, cells.xyxy, drawn[1])
 
     student.train()
-    fit(run, stage, {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3}, steps, loss)
+    fit(run, stage, {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3}, steps, draw, loss)
     student.eval()
 
 
@@ -120,24 +123,37 @@ def fit_faster_rcnn(network: FasterRcnn, lessons: Sequence[Lesson[Picture]], ste
     """Every frame counts alike, whoever boxed it."""
     scale, detector = network.scale, network.detector
 
-    def loss(rng: np.random.Generator, _: int) -> Tensor:
+    def draw(rng: np.random.Generator, _: int) -> tuple[Picture, list[Boxes]]:
         drawn = _draw(lessons, scale.batch, rng)
         window = Size(*np.max([network.input_size(lesson.size) for lesson in drawn], axis=0).tolist())
         views = []
         for lesson in drawn:
             seen = network.input_size(lesson.size)
             views.append(plain_view(lesson.load(), lesson.known.boxes.resized(lesson.size, seen), seen, window, rng))
-        pixels = torch.from_numpy(np.stack([picture for picture, _ in views])).to(run.device.name)
-        return network.loss(pixels, [boxes for _, boxes in views])
+        return np.stack([picture for picture, _ in views]), [boxes for _, boxes in views]
+
+    def loss(drawn: tuple[Picture, list[Boxes]]) -> Tensor:
+        return network.loss(torch.from_numpy(drawn[0]).to(run.device.name), drawn[1])
 
     rates = dict.fromkeys((detector.backbone.fpn, detector.rpn, detector.roi_heads), scale.rate)
     network.train()
-    fit(run, stage, {detector.backbone.body: scale.backbone_rate} | rates, steps, loss, scale.descent)
+    fit(run, stage, {detector.backbone.body: scale.backbone_rate} | rates, steps, draw, loss, scale.descent)
     network.eval()
 
 
 def _draw(lessons: Sequence[Lesson[T]], count: int, rng: np.random.Generator) -> list[Lesson[T]]:
     return [lessons[row] for row in rng.integers(len(lessons), size=count)] if lessons else []
+
+
+def _feature_batches(teacher: Teacher, lessons: Sequence[Lesson[Floats]], rng: np.random.Generator) -> list[_Maps]:
+    """Videos of different shapes have feature maps that do not stack."""
+    by_size = defaultdict(list)
+    for lesson in lessons:
+        seen = teacher.input_size(lesson.size)
+        by_size[seen].append(_feature_view(lesson, seen, rng))
+    return [
+        (np.stack([each for each, _ in views]), [known for _, known in views], seen) for seen, views in by_size.items()
+    ]
 
 
 def _feature_view(lesson: Lesson[Floats], seen: Size, rng: np.random.Generator) -> tuple[Floats, Knowledge]:

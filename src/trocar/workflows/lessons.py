@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import cv2
@@ -9,7 +10,9 @@ import numpy as np
 import torch
 
 from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.spreading import chunks, spread
 from trocar.media.writing import encode_jpeg
+from trocar.models.device import Device
 from trocar.models.loop import Run
 from trocar.models.network import Network
 from trocar.models.teacher import Teacher
@@ -18,6 +21,7 @@ from trocar.project.cache import CachedArray
 from trocar.runtime.preprocess import input_size, resize
 from trocar.workflows.examples import Example, decode
 
+_CHUNK = 16
 _HEADROOM = 1.25  # so that zooming in shows detail and not only blur
 _JPEG_QUALITY = 95
 
@@ -25,12 +29,15 @@ _JPEG_QUALITY = 95
 def feature_lessons(
     project: Path, teacher: Teacher, examples: Sequence[Example], run: Run
 ) -> dict[Example, Lesson[Floats]]:
-    """Each frame's features are saved as they are computed, so an interrupted run loses none."""
+    """Features are saved as they are computed, so an interrupted run loses only seconds."""
     cache = {each: CachedArray.at(project, teacher.features_key, each.pictures_key, each.frame) for each in examples}
     missing = [each for each in examples if not cache[each].exists()]
-    for each, picture in run.progress(decode(missing), "Computing features", len(missing)):
-        with torch.inference_mode(), run.device.autocast():
-            cache[each].save(teacher.features(teacher.pixels([picture]))[0].half().contiguous().cpu().numpy())
+    jobs = list(chunks(missing, _CHUNK))
+    results = zip(jobs, spread(partial(_features, teacher), jobs, gpu=True), strict=True)
+    computed = (pair for job, features in results for pair in zip(job, features, strict=True))
+    for each, features in run.progress(computed, "Computing features", len(missing)):
+        if features is not None:
+            cache[each].save(features)
     return {
         each: Lesson(cached.load, each.source.size(each.frame), each.known)
         for each, cached in cache.items()
@@ -46,6 +53,19 @@ def picture_lessons(network: Network, examples: Sequence[Example], run: Run) -> 
         kept = input_size(size, min(round(_HEADROOM * network.long_side), max(size)), 1)
         lessons[each] = Lesson(partial(_decoded, encode_jpeg(resize(picture, kept), _JPEG_QUALITY)), size, each.known)
     return lessons
+
+
+def _features(teacher: Teacher, examples: Sequence[Example]) -> list[Floats | None]:
+    """None for a frame that cannot be read. Batches help only a GPU."""
+    device = Device.best()
+    teacher.to(device.name)
+    found: dict[Example, Floats] = {}
+    for _, alike in groupby(decode(examples), lambda pair: pair[1].shape):
+        for batch in chunks(alike, 1 if device.name == "cpu" else _CHUNK):
+            with torch.inference_mode(), device.autocast():
+                features = teacher.features(teacher.pixels([picture for _, picture in batch]))
+            found |= zip((each for each, _ in batch), features.half().contiguous().cpu().numpy(), strict=True)
+    return [found.get(each) for each in examples]
 
 
 def _decoded(jpeg: bytes) -> Picture:

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
@@ -13,7 +14,9 @@ from trocar.core.arrays import Bools, Floats
 from trocar.core.choices import Split, Strategy
 from trocar.core.cost import SECONDS_PER_BOX, SECONDS_PER_GLANCE
 from trocar.core.errors import ProjectError
-from trocar.core.progress import Progress
+from trocar.core.progress import Progress, silent
+from trocar.core.spreading import is_spread, spread
+from trocar.media.source import Source
 from trocar.project.cache import CachedArray
 from trocar.project.queue import QueuedFrame, handled_frames, replace_queue
 from trocar.project.splits import Footage, footage
@@ -97,7 +100,7 @@ def choose(
         frames=np.concatenate([part.frames for part in parts]),
         times=np.concatenate([part.times for part in parts]),
         boxed=np.concatenate(taken),
-        differences=np.concatenate([_differences(project, p, progress) for p in parts]) if needs_differences else None,
+        differences=_differences(project, parts, progress) if needs_differences else None,
     )
     if strategy == "uniform" and budget.fraction is not None:
         picks = uniform.every_nth(candidates, budget.fraction)
@@ -118,13 +121,22 @@ def choose(
     ]
 
 
-def _differences(project: Path, part: Footage, progress: Progress) -> Floats:
+def _differences(project: Path, parts: Sequence[Footage], progress: Progress) -> Floats:
     """Each frame's difference from the one before, or NaN if that is not among this footage."""
-    source = part.source
-    cached = CachedArray.at(project, "frame-differences", part.pictures_key)
-    if not cached.exists():
-        lumas = progress(source.lumas(), f"Comparing the frames of {part.video.name}", len(source.frames))
-        sums = dict(frame_diff.differences(lumas))  # a damaged frame has no entry
-        cached.save(np.array([sums.get(frame, np.nan) for frame in source.frames.tolist()]))
-    rows = np.searchsorted(source.frames, part.frames)
-    return np.where(np.diff(rows, prepend=-1) == 1, cached.load()[rows], np.nan)
+    cache = {part: CachedArray.at(project, "frame-differences", part.pictures_key) for part in parts}
+    missing = [part for part in parts if not cache[part].exists()]
+    jobs = ((part.video.name, part.source) for part in missing)
+    for part, sums in zip(missing, spread(partial(_compare, silent if is_spread() else progress), jobs), strict=True):
+        cache[part].save(sums)
+    differences = []
+    for part in parts:
+        rows = np.searchsorted(part.source.frames, part.frames)
+        differences.append(np.where(np.diff(rows, prepend=-1) == 1, cache[part].load()[rows], np.nan))
+    return np.concatenate(differences)
+
+
+def _compare(progress: Progress, job: tuple[str, Source]) -> Floats:
+    name, source = job
+    lumas = progress(source.lumas(), f"Comparing the frames of {name}", len(source.frames))
+    sums = dict(frame_diff.differences(lumas))  # a damaged frame has no entry
+    return np.array([sums.get(frame, np.nan) for frame in source.frames.tolist()])

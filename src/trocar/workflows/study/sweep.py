@@ -5,6 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from pydantic import TypeAdapter
 
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ProjectError
-from trocar.core.progress import Progress
-from trocar.core.words import percent
+from trocar.core.progress import Progress, silent
+from trocar.core.spreading import is_spread, spread
+from trocar.core.words import counted, percent
 from trocar.media.atomic import replacing
 from trocar.media.overlay import draw_boxes
 from trocar.media.writing import encode_jpeg
@@ -43,7 +45,7 @@ class Study:
 
 def run_study(file: Path, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
     """Each finished trial is saved at once. An interrupted or failed study still reports on those."""
-    design = Design.read(file)
+    design, out = Design.read(file), out.absolute()
     store = gather(data, design.data, out) if isinstance(data, Path) else data
     cells = list(_cells(store, design))
     out.mkdir(parents=True, exist_ok=True)
@@ -67,18 +69,23 @@ def _cells(store: Store, design: Design) -> Iterator[Cell]:
 
 
 def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progress) -> None:
-    for number, cell in enumerate(cells):
-        scratch, chosen = out / _UNFINISHED / cell.digest, None
-        for place, arm in enumerate(arms, 1 + number * len(arms)):
-            if not (file := _file(out, cell, arm)).exists():
-                logger.info("Trial %d of %d: %s, %s", place, len(cells) * len(arms), arm.title, cell)
-                chosen = chosen or cell.choose(progress)
-                record = run_trial(cell, chosen, arm, scratch, progress)
-                with replacing(file) as written:
-                    written.write_bytes(_RECORD.dump_json(record))
-                logger.info("mAP50 %s, mAP %s", percent(record.trial.map50), percent(record.trial.map))
-        shutil.rmtree(scratch, ignore_errors=True)
+    left = [cell for cell in cells if not all(_file(out, cell, arm).exists() for arm in arms)]
+    work = partial(_run_cell, arms, out, silent if is_spread() else progress)
+    for done, _ in enumerate(spread(work, left, gpu=True), 1 + len(cells) - len(left)):
+        logger.info("%d of %s done.", done * len(arms), counted(len(cells) * len(arms), "trial"))
     shutil.rmtree(out / _UNFINISHED, ignore_errors=True)
+
+
+def _run_cell(arms: Sequence[Arm], out: Path, progress: Progress, cell: Cell) -> None:
+    scratch, chosen = out / _UNFINISHED / cell.digest, cell.choose(progress)
+    for arm in arms:
+        if not (file := _file(out, cell, arm)).exists():
+            logger.info("Trial: %s, %s", arm.title, cell)
+            record = run_trial(cell, chosen, arm, scratch, progress)
+            with replacing(file) as written:
+                written.write_bytes(_RECORD.dump_json(record))
+            logger.info("mAP50 %s, mAP %s", percent(record.trial.map50), percent(record.trial.map))
+    shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _file(out: Path, cell: Cell, arm: Arm) -> Path:
