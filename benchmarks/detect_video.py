@@ -19,15 +19,15 @@ import av
 
 from trocar import load_model
 from trocar.media.video import VideoFile
-from trocar.models.yolo import _SWITCHES
+from trocar.models.yolo import SWITCHES
 from trocar.runtime.engines import thread_count
 
 PEER_SIDE, PEER_MULTIPLE = 448, 32
 TAMED = """
 import sys
-from trocar.models.yolo_worker import _tame_ultralytics
+from trocar.models.yolo_worker import tame_ultralytics
 
-_tame_ultralytics()
+tame_ultralytics()
 from ultralytics import YOLO
 """
 MAKE_PEERS = """
@@ -61,7 +61,7 @@ def repeat(clip: Path, minutes: float, video: Path) -> VideoFile:
 
 def timed(folder: Path, *arguments: object) -> tuple[float, float]:
     """Seconds on the clock and of CPU time that Python takes with these arguments."""
-    env = os.environ | _SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(min(2, thread_count()))}
+    env = os.environ | SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(min(2, thread_count()))}
     wall, cpu = time.perf_counter(), sum(os.times()[2:4])
     subprocess.run([sys.executable, *map(str, arguments)], cwd=folder, env=env, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - wall, sum(os.times()[2:4]) - cpu

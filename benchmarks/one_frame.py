@@ -24,7 +24,7 @@ from trocar.media.discover import discover
 from trocar.models.device import Device
 from trocar.models.export import write_graph
 from trocar.models.trained import load_network
-from trocar.models.yolo import _SWITCHES
+from trocar.models.yolo import SWITCHES
 from trocar.runtime.card import ModelCard
 from trocar.runtime.engines import Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
 from trocar.runtime.exported import FILES, load_exported
@@ -34,9 +34,9 @@ PEERS, PEER_SIDE, PEER_MULTIPLE = ("yolov8n", "yolo26n"), 448, 32
 FRAMES, TURN = 100, 10
 EXPORT_PEERS = """
 import sys
-from trocar.models.yolo_worker import _tame_ultralytics
+from trocar.models.yolo_worker import tame_ultralytics
 
-_tame_ultralytics()
+tame_ultralytics()
 from ultralytics import YOLO
 from ultralytics.nn.tasks import yaml_model_load
 from ultralytics.utils import YAML
@@ -59,7 +59,7 @@ class Peer:
 
     def export(self, classes: int, folder: Path) -> None:
         command = [sys.executable, "-c", EXPORT_PEERS, *map(str, (classes, *self.pixels.shape[2:])), *PEERS]
-        env = os.environ | _SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(thread_count())}
+        env = os.environ | SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(thread_count())}
         subprocess.run(command, cwd=folder, env=env, stdout=subprocess.DEVNULL, check=True)
 
     def detect(self, engine: Engine, threshold: float, picture: Picture) -> tuple[Floats, ...]:

@@ -7,9 +7,9 @@ from trocar.core.errors import TrocarError
 from trocar.core.offline import silence_telemetry
 
 if TYPE_CHECKING:
-    from trocar.api import Boxes, Project, Tracker, download_weights, load_model, watch
+    from trocar.api import Boxes, Project, Tracker, cluster, download_weights, load_model, watch
 
-__all__ = ["Boxes", "Project", "Tracker", "TrocarError", "download_weights", "load_model", "watch"]
+__all__ = ["Boxes", "Project", "Tracker", "TrocarError", "cluster", "download_weights", "load_model", "watch"]
 
 silence_telemetry()
 

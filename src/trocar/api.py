@@ -34,6 +34,7 @@ from trocar.project.store import Store
 from trocar.runtime.tracking import Tracker
 from trocar.workflows import live
 from trocar.workflows.add import Added, add
+from trocar.workflows.cluster import cluster
 from trocar.workflows.detect import Search, detect
 from trocar.workflows.detected import Detected, DetectedFrame
 from trocar.workflows.export import Exported, export_labels, export_queue
@@ -51,7 +52,7 @@ if TYPE_CHECKING:
     from trocar.workflows.evaluate import Evaluation
     from trocar.workflows.study.sweep import Study
 
-__all__ = ["Boxes", "Project", "Tracker", "download_weights", "load_model", "watch"]
+__all__ = ["Boxes", "Project", "Tracker", "cluster", "download_weights", "load_model", "watch"]
 
 logger = logging.getLogger(__name__)
 

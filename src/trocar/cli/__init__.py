@@ -17,6 +17,9 @@ def main() -> None:
         except TrocarError as error:
             complain(error)
             sys.exit(2)
+        except ModuleNotFoundError as error:
+            complain(f"This command needs {error.name}, which is not installed. Install Trocar in full.")
+            sys.exit(2)
         except OSError as error:
             complain(
                 f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and the disk."

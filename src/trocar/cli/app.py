@@ -26,6 +26,19 @@ Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same res
 ModelOption = Annotated[str | None, typer.Option(help="A model's number or folder. By default, the project's latest.")]
 
 
+def _join_cluster(context: typer.Context, address: str | None) -> None:
+    if address is not None:
+        from trocar.workflows.cluster import cluster
+
+        context.with_resource(cluster(address))
+
+
+Ray = Annotated[
+    str | None,
+    typer.Option("--ray", metavar="ADDRESS", callback=_join_cluster, help="Spread the work over a Ray cluster."),
+]
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         print(f"trocar {version('trocar')}")

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Context, Option
 
 from trocar.cli import upkeep
-from trocar.cli.app import Fps, Json, ModelOption, Seed, app, exit_on, model_choice, open_project
+from trocar.cli.app import Fps, Json, ModelOption, Ray, Seed, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table, print_videos
 from trocar.core.choices import DEFAULT_FPS, LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
@@ -32,6 +32,7 @@ def add(
     operation: Annotated[str | None, Option(help="Make them parts of this one operation.")] = None,
     test: Annotated[bool, Option("--test", help="Hold them out for scoring.")] = False,
     fps: Fps = DEFAULT_FPS,
+    _: Ray = None,
 ) -> None:
     """Register videos where they lie, creating the project."""
     added = open_project(context).add(*paths, operation=operation, test=test, fps=fps)
@@ -124,6 +125,7 @@ def select(
     test: Annotated[bool, Option("--test", help="Draw held-out frames, evenly, for scoring.")] = False,
     seed: Seed = 0,
     json: Json = False,
+    _: Ray = None,
 ) -> None:
     """Queue the frames that are worth boxing."""
     project = open_project(context)

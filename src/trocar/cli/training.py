@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from trocar.cli.app import Seed, app, open_project
+from trocar.cli.app import Ray, Seed, app, open_project
 from trocar.cli.scoring import print_evaluation
 from trocar.cli.terminal import progress
 from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
@@ -30,6 +30,7 @@ def train(
     co_occurrence: Annotated[CoOccurrence | None, Option(help="The refiner's prior. By default, `sigmoid`.")] = None,
     weights: Annotated[str | None, Option(help="Other Ultralytics weights, by name or as a file.")] = None,
     bare: Annotated[bool, Option("--bare", help="Start YOLO or Faster R-CNN from random weights.")] = False,
+    _: Ray = None,
 ) -> None:
     """Learn a detector from boxes, tags and unlabelled frames."""
     with _resumable():
@@ -55,6 +56,7 @@ def study(
     data: Annotated[Path | None, Argument(help="A fully labelled data set. By default, the project.")] = None,
     out: Annotated[Path | None, Option(help="The folder for results. By default, in the project's reports/.")] = None,
     pictures: Annotated[bool, Option("--pictures", help="Show the recipes' detections, patient and all.")] = False,
+    _: Ray = None,
 ) -> None:
     """Compare strategies, budgets and recipes by simulated annotation."""
     with _resumable():

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError
+from trocar.core.spreading import spread
 from trocar.media.files import absolute, unreachable
 from trocar.media.names import PictureName, frame_of, natural_key, telling_folders
 from trocar.media.sequence import ImageSequence
@@ -58,10 +59,13 @@ def discover(paths: Sequence[Path], fps: float = DEFAULT_FPS) -> Discovery:
     given = [absolute(path) for path in paths]
     named = set(given)
     groups = _grouped(list(dict.fromkeys(file for path in given for file in _media_files(path, discovery))))
+    videos = spread(_scanned, [key for key in groups if isinstance(key, Path)])
     for key, files in groups.items():
         try:
             if isinstance(key, Path):
-                discovery.found.append(Found(key.stem, VideoFile.scan(key)))
+                if isinstance(video := next(videos), MediaError):
+                    raise video
+                discovery.found.append(Found(key.stem, video))
                 continue
             if _is_copy(key, groups):
                 files = _only_named(files, named, discovery)
@@ -81,6 +85,13 @@ def distinct_name(found: Found, taken: Collection[str]) -> str:
     prefixed = accumulate(folders, lambda name, folder: f"{folder}/{name}", initial=found.name)
     numbered = (f"{found.name}-{number}" for number in count(2))
     return next(name for name in chain(prefixed, numbered) if name not in taken)
+
+
+def _scanned(file: Path) -> VideoFile | MediaError:
+    try:
+        return VideoFile.scan(file)
+    except MediaError as error:
+        return error
 
 
 def _media_files(path: Path, discovery: Discovery) -> list[Path]:

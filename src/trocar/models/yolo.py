@@ -25,7 +25,7 @@ from trocar.runtime.engines import thread_count
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 _NAME = re.compile(r"yolo[\w-]+(\.pt)?", re.ASCII)
 _PATIENCE_SECONDS = 30
-_SWITCHES = {
+SWITCHES = {
     "YOLO_OFFLINE": "1",
     "YOLO_AUTOINSTALL": "false",
     "ULTRALYTICS_API_KEY": "",
@@ -79,7 +79,7 @@ def fit_yolo(job: Job, run: Run) -> None:
     folder, log = run.folder.absolute(), run.folder / "ultralytics.log"
     orders = json.dumps([str(folder), job, run.seed, run.device.name])
     command = [sys.executable, "-P", "-m", "trocar.models.yolo_worker", orders]
-    env = os.environ | _SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(thread_count())}
+    env = os.environ | SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(thread_count())}
     with log.open("wb") as output, subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=output) as worker:
         try:
             assert worker.stdout

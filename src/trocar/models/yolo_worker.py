@@ -28,7 +28,7 @@ def main() -> None:
     os.dup2(2, 1)
     sys.stdout = sys.stderr  # one buffer, so that the log is in order and ends with the cause of a failure
     try:
-        _tame_ultralytics()
+        tame_ultralytics()
         _train(job, report, seed=seed, device=device)
         _export(job)
     except Exception as error:
@@ -36,7 +36,7 @@ def main() -> None:
         sys.exit(" ".join(f"{type(error).__name__}: {error}".split()))
 
 
-def _tame_ultralytics() -> None:
+def tame_ultralytics() -> None:
     from ultralytics.utils import SETTINGS, USER_CONFIG_DIR, torch_utils
 
     SETTINGS.update({name: False for name, value in SETTINGS.items() if value is True})  # analytics and every logger

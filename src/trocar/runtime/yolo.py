@@ -10,16 +10,16 @@ from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes, box_iou
 from trocar.runtime.card import Architecture, ModelCard
 from trocar.runtime.engines import onnx_session
+from trocar.runtime.exported import FILES
 from trocar.runtime.model import Finder
 
-ONNX_FILE = "model.onnx"
 _GREY = 114
 _SAME_OBJECT_IOU = 0.7
 _MAX_DETECTIONS = 300
 
 
 def load_yolo(folder: Path, card: ModelCard) -> Finder:
-    session = onnx_session(folder / ONNX_FILE)
+    session = onnx_session(folder / FILES["onnx"])
 
     def find_in(picture: Picture, min_score: float) -> Boxes:
         padded, inner, corner = _letterbox(picture, card.architecture)

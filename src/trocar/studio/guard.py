@@ -50,4 +50,4 @@ class Guard:
         given = request.headers.get("x-token") or request.query_params.get("token", "")
         if request.scope["path"].startswith("/static/") or secrets.compare_digest(given.encode(), self._token.encode()):
             return None
-        return PlainTextResponse("Open the whole address that `trocar annotate` printed, token included.", 401)
+        return PlainTextResponse("Open the whole address that Trocar printed, token included.", 401)

@@ -26,7 +26,7 @@ class Server:
                 raise ProjectError(f"The project in {store.folder} has no videos. Run `trocar add VIDEO...`.")
         token = project_token(store.folder)
         self._app = create_app(State(store, settings, proposals), token)
-        self._socket = _listen(USUAL_PORTS if port is None else range(port, port + 1))
+        self._socket = listen(USUAL_PORTS if port is None else range(port, port + 1))
         self.port: int = self._socket.getsockname()[1]
         self.url = f"http://{HOST}:{self.port}/?token={token}"
 
@@ -36,7 +36,7 @@ class Server:
         uvicorn.Server(config).run([self._socket])
 
 
-def _listen(ports: range) -> socket.socket:
+def listen(ports: range) -> socket.socket:
     for port in ports:
         try:
             listener = socket.create_server((HOST, port))

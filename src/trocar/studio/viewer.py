@@ -17,7 +17,7 @@ from starlette.staticfiles import StaticFiles
 
 from trocar.media.writing import encode_jpeg
 from trocar.studio.guard import Guard
-from trocar.studio.server import HOST, _listen
+from trocar.studio.server import HOST, listen
 from trocar.workflows.detected import DetectedFrame
 
 _STATIC = Path(__file__).parent / "static"
@@ -62,7 +62,7 @@ def viewer(port: int) -> Iterator[tuple[str, Callable[[DetectedFrame], None]]]:
     ]
     app = Guard(Starlette(routes=routes), token)
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2))
-    with _listen(range(port, port + 1)) as listener:
+    with listen(range(port, port + 1)) as listener:
         url = f"http://{HOST}:{listener.getsockname()[1]}/?token={token}"
         thread = Thread(target=server.run, args=([listener],))
         thread.start()

@@ -31,7 +31,7 @@ def cluster(address: str) -> Iterator[None]:
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, ValueError) as error:
-        raise TrocarError(f"No Ray cluster answers at {address}. Start one, or leave --ray out.") from error
+        raise TrocarError(f"No Ray cluster answers at {address}. Check that it runs, and its token.") from error
     try:
         with in_charge(_on_ray):
             yield

@@ -2,17 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice, takewhile
+from functools import partial
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.detector import Detector
 from trocar.core.errors import MediaError
 from trocar.core.progress import Progress
+from trocar.core.spreading import chunks, is_spread, spread
 from trocar.media.discover import Found, discover, distinct_name
 from trocar.media.sequence import ImageSequence
+from trocar.media.source import Source
 from trocar.project.store import Store
 from trocar.runtime.tracking import Tracker
 from trocar.workflows.concealment import Concealment
@@ -22,6 +27,7 @@ from trocar.workflows.threads import ahead
 T = TypeVar("T")
 
 _BATCH = 4
+_FRAMES_A_JOB = 500
 
 
 class Search:
@@ -50,8 +56,7 @@ def detect_stream(
     detector: Detector, pictures: Iterable[tuple[T, Picture]], min_score: float | None
 ) -> Iterator[tuple[T, Picture, Boxes]]:
     """Detect a few pictures at a time. Each keeps the key that it came with."""
-    remaining = iter(pictures)
-    while batch := list(islice(remaining, _BATCH)):
+    for batch in chunks(pictures, _BATCH):
         found = detector.detect([picture for _, picture in batch], min_score)
         yield from ((key, picture, boxes) for (key, picture), boxes in zip(batch, found, strict=True))
 
@@ -67,6 +72,9 @@ def detect(
     output.check([found.source.path for found in discovery.found])
     output.result.failures += discovery.failures
     jobs = list(_jobs(discovery.found, store if output.suffix == ".mp4" else None))
+    if is_spread() and output.suffix != ".mp4":  # an overlay needs the pictures here
+        found = _found_by_workers(search, jobs, output.result.failures)
+        return output.write(search.detector.classes, _followed(search, found, progress))
     with (
         ahead(_decoded(jobs, output.result.failures), 2 * _BATCH) as pictures,
         ahead(detect_stream(search.detector, pictures, search.floor), _BATCH) as found,
@@ -90,6 +98,34 @@ def _decoded(jobs: Sequence[_Job], failures: list[MediaError]) -> Iterator[tuple
             yield from (((job, frame), picture) for frame, picture in job.found.source.pictures())
         except MediaError as error:
             failures.append(error)
+
+
+def _found_by_workers(
+    search: Search, jobs: Sequence[_Job], failures: list[MediaError]
+) -> Iterator[tuple[tuple[_Job, int], Picture, Boxes]]:
+    """Only boxes come back, so a blank of the right size stands for each picture."""
+    spans = [(job, frames) for job in jobs for frames in chunks(job.found.source.frames.tolist(), _FRAMES_A_JOB)]
+    work = partial(_find_in_span, search.detector, search.floor)
+    results, failed = spread(work, ((job.found.source, frames) for job, frames in spans), gpu=True), set()
+    for (job, _), (found, error) in zip(spans, results, strict=True):
+        if job.input not in failed:
+            for frame, size, boxes in found:
+                yield (job, frame), np.broadcast_to(np.uint8(0), (size.height, size.width, 3)), boxes
+            if error:
+                failures.append(error)
+                failed.add(job.input)
+
+
+def _find_in_span(
+    detector: Detector, floor: float, span: tuple[Source, list[int]]
+) -> tuple[list[tuple[int, Size, Boxes]], MediaError | None]:
+    found = []
+    try:
+        for frame, picture in span[0].pictures(span[1]):
+            found.append((frame, Size.of(picture), detector.detect([picture], floor)[0]))
+    except MediaError as error:
+        return found, error
+    return found, None
 
 
 def _followed(

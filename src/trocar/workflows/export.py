@@ -60,7 +60,7 @@ def export_labels(
     by_model: Iterable[tuple[Example, Picture]] = ()
     if detector:
         by_model = model_labelled(detector, classes, progress(decode(unboxed), "Detecting", len(unboxed)))
-    with _filling(folder) as scratch:
+    with filling(folder) as scratch:
         if label_format == "tags":
             exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
         else:
@@ -150,7 +150,7 @@ def export_queue(store: Store, folder: Path, progress: Progress) -> Exported:
                 queued += examples(part, np.array(frames.get(part.video.name, []), np.int64))
     if not queued:
         raise ProjectError("The queue is empty. Fill it with `trocar select --frames 100`.")
-    with _filling(folder) as scratch:
+    with filling(folder) as scratch:
         pictures = progress(decode(queued), "Writing pictures", len(queued))
         return Exported(folder, len([_write_picture(scratch, example, picture) for example, picture in pictures]))
 
@@ -163,7 +163,7 @@ def _write_picture(folder: Path, example: Example, picture: Picture) -> str:
 
 
 @contextmanager
-def _filling(folder: Path) -> Iterator[Path]:
+def filling(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose contents move to `folder` once all are there. Nothing is ever overwritten."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ProjectError(f"{folder} is not empty. Export to a new folder.")

@@ -19,7 +19,7 @@ from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 from trocar.runtime.engines import require_openvino
 from trocar.runtime.exported import FILES, instructions, load_exported, provenance
 from trocar.runtime.model import Finder
-from trocar.workflows.export import _filling
+from trocar.workflows.export import filling
 from trocar.workflows.loading import require_torch
 
 logger = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def export_model(
         card.write(file.parent)
         trained = student.detect(pictures, 0, exact)
         _check(load_exported(file, card, exact=True), pictures, trained, model_folder, progress)
-        with _filling(out_folder) as folder:
+        with filling(out_folder) as folder:
             shutil.copytree(scratch, folder, dirs_exist_ok=True)
     return out_folder
 

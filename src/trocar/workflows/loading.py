@@ -3,7 +3,8 @@
 import logging
 import os
 import shutil
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,13 +16,29 @@ from trocar.runtime.model import Finder, Model
 logger = logging.getLogger(__name__)
 
 
+class _Stored(Model):
+    """It travels to another process as its folder, which that process opens once."""
+
+    def __init__(self, folder: Path, card: ModelCard, find: Finder) -> None:
+        super().__init__(card, find)
+        self._folder = folder.absolute()
+
+    def __reduce__(self) -> tuple[Callable[[Path], Model], tuple[Path]]:
+        return _opened, (self._folder,)
+
+
 def load_model(folder: Path) -> Model:
     card = ModelCard.read(folder)
     if card.architecture.network == "yolo":
         from trocar.runtime.yolo import load_yolo
 
-        return Model(card, load_yolo(folder, card))
-    return Model(card, _without_torch(folder, card) or _with_torch(folder, card))
+        return _Stored(folder, card, load_yolo(folder, card))
+    return _Stored(folder, card, _without_torch(folder, card) or _with_torch(folder, card))
+
+
+@lru_cache(maxsize=1)
+def _opened(folder: Path) -> Model:
+    return load_model(folder)
 
 
 def require_torch(folder: Path) -> None:

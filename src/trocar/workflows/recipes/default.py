@@ -25,6 +25,7 @@ from trocar.weak.constraints import instance_limits, pseudo_label
 from trocar.weak.fusion import fuse
 from trocar.workflows.examples import Example
 from trocar.workflows.lessons import feature_lessons, picture_lessons
+from trocar.workflows.propagation import propagate
 from trocar.workflows.recipes.task import Outcome, Task, boxed_among
 
 T = TypeVar("T")
@@ -59,6 +60,7 @@ class _Stages:
     def __init__(self, task: Task) -> None:
         self.task, self.pool, self.classes, self.run = task, task.pool, task.classes, task.run
         self.settings, self.plan, self.boxed, self.unfinished = task.settings, task.plan, task.boxed, task.unfinished
+        self.carried: Mapping[Example, Knowledge] = {}
         self.limits = instance_limits((each.known for each in self.boxed), self.classes)
 
     def train(self) -> tuple[Network, int]:
@@ -77,9 +79,10 @@ class _Stages:
         teachers = dict(self._teachers_proposals(min(steps, TEACHER_STEPS)))
         lessons = picture_lessons(student, self.pool, self.run)
         if self.unfinished:
+            self.carried = propagate(self.pool, self.run.progress)
             first = math.ceil(_FIRST_ROUND * steps)
             labels = {each: self._label(each, found, self.plan.teacher_sees) for each, found in teachers.items()}
-            self._fit(student, lessons, labels, first, "first student")
+            self._fit(student, lessons, {**self.carried, **labels}, first, "first student")
             labels, steps = dict(self._joint_labels(student, lessons, teachers)), steps - first
         else:
             labels = {}
@@ -104,7 +107,7 @@ class _Stages:
             yield each, self._label(each, found, np.ones(self.classes, np.bool_))
 
     def _label(self, example: Example, found: Proposals, trusted: Bools) -> Knowledge:
-        return pseudo_label(found, example.known, self.limits, trusted)
+        return pseudo_label(found, self.carried.get(example, example.known), self.limits, trusted)
 
     def _unfinished(self, lessons: Mapping[Example, T], description: str) -> Iterator[tuple[Example, T]]:
         readable = [(each, lessons[each]) for each in self.unfinished if each in lessons]

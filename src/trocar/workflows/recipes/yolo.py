@@ -18,7 +18,7 @@ from trocar.media.masked import black_out
 from trocar.media.writing import encode_jpeg
 from trocar.models.yolo import Job, fit_yolo, starting_point
 from trocar.runtime.card import Architecture
-from trocar.runtime.yolo import ONNX_FILE
+from trocar.runtime.exported import FILES
 from trocar.workflows.examples import Example, decode
 from trocar.workflows.recipes.task import Outcome, Task, boxed_among
 
@@ -42,7 +42,7 @@ def train_yolo(task: Task) -> Outcome:
             start=start,
             pretrained=not settings.bare,
             data=str(data / "data.yaml"),
-            out=str(task.out.absolute() / ONNX_FILE),
+            out=str(task.out.absolute() / FILES["onnx"]),
             size=size,
             epochs=epochs,
             batch=_BATCH,
