@@ -36,7 +36,8 @@ def choose(candidates: Candidates, sightings: Sightings, count: int, is_clear: C
     """At most `count`, and fewer if nothing is left to gain. `is_clear` is asked only of frames about to be picked."""
     classes = [_Class(candidates, sightings, sightings.labels == label) for label in np.unique(sightings.labels)]
     rows, place, boxes = np.unique(sightings.rows, return_inverse=True, return_counts=True)
-    is_open, gains, picks = ~candidates.boxed[rows], np.zeros(len(place)), {}
+    is_open, gains = ~candidates.boxed[rows], np.zeros(len(place))
+    picks: dict[int, float] = {}
     while len(picks) < count and is_open.any():
         for each in classes:
             gains[each.members] = each.gains

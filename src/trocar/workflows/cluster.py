@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from trocar.core.errors import TrocarError
 from trocar.core.spreading import in_charge, started_ahead
@@ -45,7 +45,7 @@ def _on_ray(work: Callable[[T], R], jobs: Iterable[T], gpu: bool) -> Iterator[R]
     from ray.exceptions import RayError, RayTaskError
 
     resources, shared = ray.cluster_resources(), ray.put(work)
-    task = ray.remote(num_gpus=int(gpu and "GPU" in resources), max_retries=_RETRIES, max_calls=0)(_do)
+    task: Any = ray.remote(num_gpus=int(gpu and "GPU" in resources), max_retries=_RETRIES, max_calls=0)(_do)
     for result in started_ahead(
         (task.remote(shared, job) for job in jobs), _JOBS_PER_CORE * int(resources.get("CPU", 1))
     ):

@@ -1,7 +1,7 @@
 """A study's file: what to compare, on which data."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -135,14 +135,15 @@ class Design(_Table):
             raise ValueError('whole sequences are drawn at random, so give `strategies = ["random"]`')
         if any(each.strategy == "uncertainty" and each.rounds == 1 for each in self.strategies):
             raise ValueError('uncertainty learns from earlier rounds, so give `{strategy = "uncertainty", rounds = 4}`')
-        for kind, names in {
+        lists: dict[str, Sequence[object]] = {
             "strategies": [each.strategy for each in self.strategies],
             "recipes": [each.title for each in self.recipes],
             "budgets": budgets,
             "folds": self.folds,
             **{f"seeds of {each.strategy}": each.seeds or self.seeds for each in self.strategies},
-        }.items():
-            if twice := [name for name in names if list(names).count(name) > 1]:
+        }
+        for kind, names in lists.items():
+            if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"the {kind} have {twice[0]} twice" + "; give one a `name`" * (kind == "recipes"))
         for arm in self.recipes:
             arm.settings(seed=0)
