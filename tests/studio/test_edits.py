@@ -163,3 +163,18 @@ def test_a_video_that_is_away_is_an_error_until_it_returns(project, client, clip
     finally:
         away.rename(clips[0])
     assert client.post("/api/reel", json=reel).content.count(b"JFIF") == 2
+
+
+def test_a_long_read_holds_up_no_save_and_sees_one_state(project, client):
+    with Store(project.folder).surveying() as db:
+        assert save(client).status_code == 200
+        assert not next(footage(db, "train")).labels.boxes
+    assert [*labels_of(project, "one").boxes] == [5]
+
+
+def test_the_overview_follows_the_tags(client):
+    for stop, seconds in ((30, 2), (60, 3)):
+        stroke(client, 0, 0, stop, present=True)
+        overview = client.get("/api/overview").json()
+        assert [each["tagged_seconds"] for each in overview["classes"]] == [seconds, 0]
+        assert overview["train"]["tagged_frames"] == stop

@@ -76,7 +76,8 @@ class VideoFile(Source):
         for frame, decoded in self._decoded(None):
             planar = decoded if decoded.format.name in _LUMA_FIRST else converter.reformat(decoded, format="yuv420p")
             plane = planar.planes[0]
-            yield frame, np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : plane.width]
+            rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
+            yield frame, rows[:, : plane.width]
 
     def keyframes(self) -> Ints:
         return np.append(0, self._index.numbers[[key.packet for key in self._index.keyframes]])

@@ -15,6 +15,7 @@ from trocar.core.frames import Knowledge
 from trocar.core.labels import LabelSet, class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
 from trocar.project.store import Transaction
+from trocar.project.videos import Video, list_videos
 
 _ALL_FRAMES = range(2**63 - 1)
 _NONE = Boxes.of()
@@ -98,9 +99,10 @@ def read_boxes(db: Transaction, video_id: int, span: range = _ALL_FRAMES) -> tup
     return {frame: Boxes.of(*zip(*rows[frame], strict=True)) for frame in covered}, dict(covered)
 
 
-def label_states(db: Transaction) -> dict[int, str]:
-    """By video, a digest that changes with its labels, its stretches or the time logged on it."""
-    states = {video_id: [_class_ids(db)] for video_id in db.column("SELECT id FROM videos")}
+def label_states(db: Transaction) -> dict[Video, str]:
+    """By video, a digest that changes with its content, labels, split or stretches, or the time logged on it."""
+    videos, classes = list_videos(db), _class_ids(db)
+    states: dict[int, list[object]] = {v.id: [v.content_hash, v.fps, v.split, classes] for v in videos}
     # After a snapshot is restored, a revision's number comes again, but with another time.
     labels = """SELECT video_id, rows, numbers, created FROM revisions JOIN (SELECT video_id, count(*) AS rows,
         total(revision_id) AS numbers, max(revision_id) AS id FROM {} GROUP BY video_id) USING (id)"""
@@ -111,7 +113,7 @@ def label_states(db: Transaction) -> dict[int, str]:
     ):
         for video_id, *row in db.execute(query):
             states[video_id].append(row)
-    return {video_id: hashlib.sha256(repr(state).encode()).hexdigest() for video_id, state in states.items()}
+    return {video: hashlib.sha256(repr(states[video.id]).encode()).hexdigest() for video in videos}
 
 
 @dataclass(frozen=True)
@@ -172,7 +174,9 @@ class VideoLabels:
 
     def tags(self, frames: Ints) -> Tags:
         """The tags as given, frames × classes, whatever the boxes say."""
-        return tags_from_intervals(frames, self.intervals, self.classes)
+        first, last = frames[[0, -1]].tolist() if len(frames) else (0, 0)
+        near = (each for each in self.intervals if each.frames.start <= last and first < each.frames.stop)
+        return tags_from_intervals(frames, near, self.classes)
 
     def is_tagged(self, frames: Ints) -> Bools:
         """A verdict counts too: like a tag, it tells of a frame without boxing it."""

@@ -11,6 +11,7 @@ from trocar.core.choices import Split
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.files import sampled_digest
 from trocar.media.source import Source
+from trocar.project.notes import noted
 from trocar.project.store import Transaction
 
 if TYPE_CHECKING:
@@ -61,11 +62,22 @@ def find_videos(videos: Sequence[Video], name: str) -> list[Video]:
     return found
 
 
-def is_unchanged_file(video: Video) -> bool:
-    """Whether it is one file, with the content that was added. Unlike `open_source`, this unpacks no frame table."""
-    with suppress(MediaError):
-        return sampled_digest([video.path], video.frames) == video.content_hash
-    return False
+def possibly_changed(db: Transaction) -> list[Video]:
+    """All but the video files that have the content which was added. A file is read again only once it is touched."""
+
+    def is_unchanged(video: Video) -> bool:
+        with suppress(MediaError):
+            return sampled_digest([video.path], video.frames) == video.content_hash
+        return False
+
+    videos, keys = list_videos(db), {}
+    for video in videos:
+        with suppress(OSError):
+            if video.kind == "video":
+                file = video.path.stat()
+                keys[video] = f"{video.content_hash} {file.st_size} {file.st_mtime_ns} {file.st_ctime_ns}"
+    unchanged = noted(db.folder, "unchanged", keys, is_unchanged)
+    return [video for video in videos if not unchanged.get(video)]
 
 
 def open_source(db: Transaction, video: Video) -> "CheckedSource":

@@ -126,7 +126,7 @@ def _sample(source: Source) -> Ints:
         even = source.frames[np.linspace(0, len(source.frames) - 1, _EVEN_FRAMES).astype(int)]
         return np.union1d(even, _every(1, source))
     starts = source.times[(2 * np.arange(_BURSTS) + 1) * len(source.times) // (2 * _BURSTS)]
-    in_burst = ((source.times >= starts[:, None]) & (source.times < starts[:, None] + _BURST_SECONDS)).any(axis=0)
+    in_burst = np.any([(source.times >= start) & (source.times < start + _BURST_SECONDS) for start in starts], axis=0)
     keyframes = _every(_KEYFRAME_SECONDS, source, np.isin(source.frames, source.keyframes()))
     return np.union1d(keyframes, _every(_CLOSE_STEP_SECONDS, source, in_burst))
 

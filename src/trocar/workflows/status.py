@@ -60,8 +60,7 @@ def status(store: Store) -> Status:
     if not store.file.exists():
         return Status([], [], Effort.of([]), Effort.of([]), 0, [], _ADD)
     with store.surveying() as db:
-        videos = list_videos(db)
-        by_split = tallies(db, videos)
+        videos, by_split = list_videos(db), tallies(db)
         train, test = by_split["train"], by_split["test"]
         queued = len(read_queue(db, "train")) + len(read_queue(db, "test"))
         state = _State(train, test, total(train.values()), total(test.values()), queued, list_models(db))

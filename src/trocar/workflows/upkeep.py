@@ -1,8 +1,12 @@
-"""Looking after a project: its videos, classes, imports and snapshots. Whatever destroys takes a snapshot first."""
+"""Looking after a project: its videos, classes, imports and snapshots. Whatever destroys takes a snapshot first.
+
+`status` comes through here, so whatever brings in FFmpeg is imported where it is needed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from trocar.core.choices import AnyPath
 from trocar.core.errors import MediaError, ProjectError
@@ -12,9 +16,11 @@ from trocar.project.imports import PastImport, delete_import, list_imports
 from trocar.project.labels import class_names
 from trocar.project.snapshots import Snapshot, list_snapshots
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import Video, delete_video, find_videos, is_unchanged_file, list_videos, open_source
-from trocar.workflows.grouping import Placement, propose, read_table, regroup
+from trocar.project.videos import Video, delete_video, find_videos, list_videos, open_source, possibly_changed
 from trocar.workflows.naming import operation_name
+
+if TYPE_CHECKING:
+    from trocar.workflows.grouping import Placement
 
 
 @dataclass(frozen=True)
@@ -31,12 +37,12 @@ class Videos:
     def problems(self) -> dict[str, str]:
         """By name, the videos whose files are gone or have changed, and what to do about it."""
         with self._store.surveying() as db:
-            sources = {video.name: open_source(db, video) for video in list_videos(db) if not is_unchanged_file(video)}
+            sources = {video.name: open_source(db, video) for video in possibly_changed(db)}
         return {name: source.problem for name, source in sources.items() if source.problem}
 
     def relink(self, *paths: AnyPath) -> Relinked:
         """Look for those videos among files and folders, by content. Nothing else there is added."""
-        from trocar.media.discover import discover  # `status` need not wait for FFmpeg
+        from trocar.media.discover import discover
         from trocar.workflows.registry import relink
 
         if not (lost := self.problems()):
@@ -63,20 +69,28 @@ class Videos:
 
     def group(self, *names: str, operation: str) -> list[Video]:
         """Make videos, or the videos of operations, parts of one operation."""
+        from trocar.workflows.grouping import Placement
+
         with self._store.writing(before="group") as db:
             return _place(db, [Placement(video, operation_name(operation)) for video in _named(db, names)])
 
     def group_by_table(self, table: AnyPath) -> list[Video]:
         """Set operations and splits from a table with the columns `path`, `operation` and perhaps `split`."""
+        from trocar.workflows.grouping import read_table
+
         with self._store.writing(before="group") as db:
             return _place(db, read_table(Path(table), list_videos(db)))
 
-    def proposed_groups(self) -> list[Placement]:
+    def proposed_groups(self) -> list["Placement"]:
         """The operations that folders and numbering suggest."""
+        from trocar.workflows.grouping import propose
+
         with self._store.reading() as db:
             return propose(list_videos(db))
 
     def group_as_proposed(self) -> list[Video]:
+        from trocar.workflows.grouping import propose
+
         with self._store.writing(before="group") as db:
             return _place(db, propose(list_videos(db)))
 
@@ -139,7 +153,9 @@ def _named(db: Transaction, names: Sequence[str]) -> list[Video]:
     return list(dict.fromkeys(video for name in names for video in find_videos(videos, name)))
 
 
-def _place(db: Transaction, placements: Sequence[Placement]) -> list[Video]:
+def _place(db: Transaction, placements: Sequence["Placement"]) -> list[Video]:
+    from trocar.workflows.grouping import regroup
+
     regroup(db, placements)
     return _as_now(db, [placement.video for placement in placements])
 

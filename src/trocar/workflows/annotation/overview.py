@@ -6,23 +6,25 @@ from typing import Literal
 
 import numpy as np
 
-from trocar.core.arrays import Floats
 from trocar.core.boxes import Boxes
 from trocar.core.cost import whole_seconds
 from trocar.core.frames import FrameId
 from trocar.core.tags import PRESENT
 from trocar.core.words import counted
-from trocar.project.labels import class_names
+from trocar.project.labels import class_names, label_states
 from trocar.project.models import list_models
+from trocar.project.notes import noted
 from trocar.project.people import minutes_by_annotator
 from trocar.project.queue import read_entries
 from trocar.project.refits import RefitScore, learning_curve
 from trocar.project.splits import Footage
+from trocar.project.store import Transaction
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.messages import Guess
 from trocar.workflows.annotation.verifying import open_crops
 from trocar.workflows.effort import Effort
 from trocar.workflows.status import ENOUGH_TO_TRAIN, operations_to_hold_out
+from trocar.workflows.tally import tallies, total
 
 _BOXES_PER_CLASS = 10
 _HELD_OUT_FRAMES = 20
@@ -67,13 +69,12 @@ def overview(library: Library, guesses: Mapping[FrameId, Guess]) -> Overview:
         people, curve = minutes_by_annotator(db), learning_curve(db)
         models = {model.number: model.map50 for model in list_models(db)}
         passed = sum(entry.state == "passed" for entry in read_entries(db, "train") + read_entries(db, "test"))
-    classes = _class_counts(names, train, test)
-    taught, truth = Effort.of(train), Effort.of(test)
+        by_split = tallies(db)
+        filmed, tagged, *present = _total_seconds(db, train, len(names))
+    classes = _class_counts(names, train, test, present)
+    taught, truth = total(by_split["train"].values()), total(by_split["test"].values())
     to_hold_out = [] if test else operations_to_hold_out(part.video for part in train)
     rarest = min(classes, key=lambda each: each.boxes, default=None)
-    tagged = [part.labels.is_tagged(part.frames) for part in train]
-    seconds = [_seconds(part.times[rows]) for part, rows in zip(train, tagged, strict=True)]
-    untagged = 2 * sum(seconds) < sum(_seconds(part.times) for part in train)
 
     if to_hold_out:
         step = NextStep("hold-out", "A fair score needs operations that training never sees.")
@@ -81,7 +82,7 @@ def overview(library: Library, guesses: Mapping[FrameId, Guess]) -> Overview:
         step = NextStep("box", f"Box {counted(ENOUGH_TO_TRAIN, 'frame')} or so, and the model can start to help.")
     elif test and truth.boxed_frames < _HELD_OUT_FRAMES:
         step = NextStep("box-held-out", f"A score needs {_HELD_OUT_FRAMES} or more boxed frames that are held out.")
-    elif untagged and sum(seconds) < _TAGGED_SECONDS_PER_BOXED_FRAME * taught.boxed_frames:
+    elif tagged < min(filmed / 2, _TAGGED_SECONDS_PER_BOXED_FRAME * taught.boxed_frames):
         step = NextStep("tag", "Tags teach the model which instrument is which, for far less time than boxes.")
     elif (crops := len(open_crops(train, guesses))) >= _CROPS_WORTH_A_VISIT:
         step = NextStep("verify", f"The model has drawn {counted(crops, 'box')} that need only a glance each.")
@@ -92,17 +93,26 @@ def overview(library: Library, guesses: Mapping[FrameId, Guess]) -> Overview:
     return Overview(classes, taught, truth, people, passed, curve, models, to_hold_out, step)
 
 
-def _class_counts(names: Sequence[str], train: Sequence[Footage], test: Sequence[Footage]) -> list[ClassCounts]:
+def _class_counts(
+    names: Sequence[str], train: Sequence[Footage], test: Sequence[Footage], seconds: Sequence[int]
+) -> list[ClassCounts]:
     def count(frames: Iterable[Boxes]) -> list[int]:
         counts: list[int] = np.bincount(Boxes.join([*frames]).objects.labels, minlength=len(names)).tolist()
         return counts
 
     boxes, held_out = (count(each for part in side for each in part.labels.boxes.values()) for side in (train, test))
     verdicts = count(each for p in train for each in [*p.labels.confirmed.values(), *p.labels.rejected.values()])
-    present = [(part.times, part.labels.tags(part.frames) == PRESENT) for part in train]
-    seconds = [sum(_seconds(times[rows[:, label]]) for times, rows in present) for label in range(len(names))]
     return [ClassCounts(*row) for row in zip(names, boxes, held_out, seconds, verdicts, strict=True)]
 
 
-def _seconds(times: Floats) -> int:
-    return len(np.unique(whole_seconds(times)))
+def _total_seconds(db: Transaction, train: Sequence[Footage], classes: int) -> list[int]:
+    """Of footage, of tagged footage, and then of each class's presence."""
+
+    def count(part: Footage) -> list[int]:
+        seconds, present = whole_seconds(part.times), part.labels.tags(part.frames) == PRESENT
+        chosen = [seconds, seconds[part.labels.is_tagged(part.frames)], *(seconds[rows] for rows in present.T)]
+        return [len(np.unique(each)) for each in chosen]
+
+    states = label_states(db)
+    by_video = noted(db.folder, "tagged-seconds-1", {part: states[part.video] for part in train}, count)
+    return [sum(seconds[column] for seconds in by_video.values()) for column in range(2 + classes)]
