@@ -1,13 +1,19 @@
 """A small project with a known truth, a real server process, and a person at a real browser."""
 
 import re
+import socket
+import socketserver
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import Thread
+from urllib.parse import urlsplit
 
 import numpy as np
 from clips import write_clip
+from PIL import Image
 from playwright.sync_api import Page, expect
 
 from trocar import Project
@@ -52,6 +58,14 @@ def film(folder: Path) -> list[Path]:
     ]
 
 
+def photograph(folder: Path, name: str, frames) -> Path:
+    """Some frames of one of the videos, as an image sequence."""
+    folder.mkdir(exist_ok=True)
+    for frame in frames:
+        Image.fromarray(_draw(VIDEOS[name] + frame, SIZE)).save(folder / f"{name}_{frame:06d}.png")
+    return folder
+
+
 def make_project(folder: Path, clips: list[Path], classes=CLASSES) -> Project:
     project = Project(folder)
     project.add(*clips[:2])
@@ -72,6 +86,29 @@ def wait_until(condition):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return result
+
+
+@contextmanager
+def forwarded(url: str):
+    """The address of a studio at the other end of a tunnel, as `ssh -L` gives it: another name, and another port."""
+    studio = urlsplit(url)
+
+    def relay(source, target):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+    def connect(near, *_):
+        with socket.create_connection((studio.hostname, studio.port)) as far:
+            Thread(target=relay, args=(near, far), daemon=True).start()
+            relay(far, near)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), connect) as tunnel:
+        tunnel.daemon_threads = True
+        Thread(target=tunnel.serve_forever, args=(0.05,), daemon=True).start()
+        yield studio._replace(netloc=f"localhost:{tunnel.server_address[1]}").geturl()
+        tunnel.shutdown()
 
 
 class Served:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from studio.harness import CLASSES, labels_of, make_project
+from studio.harness import CLASSES, forwarded, labels_of, make_project
 
 from trocar.project.store import Store
 
@@ -103,6 +103,56 @@ def test_a_stale_tab_is_refused_and_keeps_its_boxes(project, url, visit):
     old.page.get_by_role("button", name="Keep mine").click()
     old.saved()
     assert len(stored(project, key)) == 2
+
+
+def test_taking_theirs_shows_their_boxes_and_later_edits_build_on_them(project, url, visit):
+    old, new = visit(url), visit(url)
+    key = old.frame()
+    new.box_truly()
+    new.saved()
+    theirs = stored(project, key)
+    old.drag(170, 10, 190, 30)
+    old.drag(170, 60, 190, 80)
+    old.page.get_by_role("button", name="Take theirs").click()
+    old.saved()
+    expect(old.boxes()).to_have_count(1)
+    expect(old.page.locator(".state")).to_have_text("Accepted")
+    assert stored(project, key) == theirs
+    old.drag(175, 85, 190, 105)
+    old.saved()
+    assert len(stored(project, key)) == 2
+    assert stored(project, key)[:1] == theirs
+
+
+def test_a_class_is_renamed_under_open_drafts(project, url, visit):
+    person, other = visit(url), visit(url, "second")
+    keys = [each.frame() for each in (person, other)]
+    for each in (person, other):
+        each.press("d")
+    person.press("c")
+    person.page.get_by_label("Rename square").fill(CLASSES[1].upper())
+    person.press("Enter")
+    person.see("There is already a class called")
+    person.page.get_by_label("Rename square").fill("<i>hook</i>")
+    person.press("Enter")
+    for each in (person, other):
+        expect(each.boxes()).to_contain_text("<i>hook</i>")
+        expect(each.page.locator("dialog")).to_have_count(0)
+        each.press("Enter")
+        each.saved()
+    assert project.status().classes == ["<i>hook</i>", CLASSES[1]]
+    assert [stored(project, key).labels.tolist() for key in keys] == [[0], [0]]
+
+
+def test_the_page_works_through_a_forwarded_port(project, url, visit):
+    with forwarded(url) as address:
+        person = visit(address)
+        key = person.box_truly()
+        person.saved()
+        person.press("t")
+        person.page.get_by_role("button", name="Play", exact=True).click()
+        expect(person.page.locator(".clock")).not_to_contain_text("00:00 /")
+    assert len(stored(project, key)) == 1
 
 
 def test_a_killed_server_loses_nothing_and_the_tab_carries_on(project, serve, visit):

@@ -1,5 +1,6 @@
 """The whole loop with the real teacher, on pictures and schedules small enough for a test."""
 
+import multiprocessing
 import re
 
 import numpy as np
@@ -80,6 +81,22 @@ def test_from_a_few_boxes_to_proposals_verdicts_review_and_a_score(project, serv
 
     person.press("o")
     expect(page.locator(".curve circle").first).to_have_text(re.compile(r"[1-9][\d.]+ after [\d.]+ minutes"))
+
+
+def test_training_can_be_stopped_and_started_again(project, url, visit):
+    person = visit(url)
+    page = person.page
+    person.box_truly()
+    person.press("o")
+    for _ in range(2):
+        page.get_by_role("button", name="Train", exact=True).click()
+        page.get_by_role("button", name="Stop").wait_for()
+        [training] = multiprocessing.active_children()
+        page.get_by_role("button", name="Stop").click()
+        expect(page.locator("progress")).to_be_hidden()
+        wait_until(lambda: not training.is_alive())  # noqa: B023
+        expect(page.locator(".training .problem").first).to_be_empty(timeout=1000)
+    assert not project.status().models
 
 
 def test_the_overview_trains_and_scores_a_model(project, serve, visit):

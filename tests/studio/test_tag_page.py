@@ -60,6 +60,23 @@ def test_out_of_body_stretches_and_masks_reach_the_footage(project, url, visit):
     assert not part.source.picture(0)[3:19, 3:59].any()
 
 
+def test_taking_theirs_reloads_the_lanes(project, url, visit):
+    old, new = visit(f"{url}#tag/one"), visit(f"{url}#tag/one", "second")
+    for person in (old, new):
+        seek(person, 90)
+    play_to_the_end(new)
+    old.press("1")
+    old.see("were changed elsewhere")
+    expect(old.page.locator(".chip")).to_have_count(1)
+    old.page.get_by_role("button", name="Take theirs").click()
+    expect(old.page.locator(".chip")).to_have_count(0)
+    old.saved()
+    assert labels_of(project, "one").tags(np.array([90]))[0, 0] == ABSENT
+    old.press("1")
+    old.saved()
+    assert labels_of(project, "one").tags(np.array([90]))[0, 0] == PRESENT
+
+
 def test_suggested_clips_go_through_the_training_operations(url, visit):
     first, second = visit(f"{url}#tag"), visit(f"{url}#overview", "second")
     title = first.page.locator(".title")

@@ -55,7 +55,7 @@ def fill(studio: Studio, split: Annotated[Split, Body(embed=True)]) -> None:
     with studio.store.reading() as db:
         waiting = any(entry.state == "waiting" for entry in read_entries(db, split))
     if not waiting:
-        select(studio.store, _BATCH, "auto", split, 0, silent)
+        select(studio.store, _BATCH, "uniform", split, 0, silent)  # the page must not wait for a model
 
 
 @router.get("/sheet")

@@ -10,7 +10,7 @@ import numpy as np
 
 from trocar.core.arrays import Floats, Ints
 from trocar.core.errors import MediaError, ProjectError
-from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags
+from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags, intervals_from_tags
 from trocar.project.cache import CachedArray
 from trocar.project.labels import VideoLabels, write_tags
 from trocar.project.people import Work, begin_edit, log_work
@@ -50,7 +50,7 @@ class Stroke(NamedTuple):
 
 def next_clips(library: Library, busy: Collection[Clip]) -> list[Clip]:
     """Untagged clips of the least tagged operation first, led by the one least like any scene tagged so far."""
-    with library.store.reading() as db:
+    with library.store.surveying() as db:
         parts = library.footage(db, "train")
     done: Counter[str] = Counter()
     seen: list[Floats] = []
@@ -107,7 +107,9 @@ def save_strokes(
                 if present or was == PRESENT:  # merely watching must not undo what someone else has excluded
                     set_excluded(db, video, span, present)
             elif overwrite or np.isin(labels.tags(frames)[:, lane], (was, present)).all():
-                intervals.append(TagInterval(lane, present, span))
+                tags = np.full((len(frames), len(classes)), UNKNOWN, np.int8)
+                tags[:, lane] = present
+                intervals += intervals_from_tags(frames, tags)  # not the span, which would bridge a sequence's gaps
             else:
                 raise StaleEditError(f"The tags of {name} were changed elsewhere.")
         write_tags(db, begin_edit(db, work.annotator), video.id, intervals)
