@@ -6,11 +6,13 @@ Training is left to the accuracy benchmarks: the model here takes two steps, and
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from footage import CLIP_FRAMES, FPS, SIZE, film
 
@@ -20,15 +22,38 @@ from trocar.formats.coco import CocoPicture, write_coco
 from trocar.workflows.naming import picture_name
 
 
+class Run(NamedTuple):
+    output: str
+    seconds: float
+    cpu_seconds: float
+    megabytes: int
+
+
+def timed(*arguments: object) -> Run:
+    """Run Python. It may keep bytecode, which an installed package has."""
+    environment, start = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}, time.perf_counter()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+        line = [sys.executable, *map(str, arguments)]
+        with subprocess.Popen(line, stdout=output, stderr=messages, env=environment) as process:
+            _, failed, used = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        messages.seek(0)
+        if failed:
+            sys.exit(messages.read())
+        return Run(output.read(), round(seconds, 2), round(used.ru_utime + used.ru_stime, 2), used.ru_maxrss // 1024)
+
+
+def trocar(project: Path, *arguments: object) -> Run:
+    return timed("-m", "trocar", "-p", project, *arguments)
+
+
 def measure(folder: Path, minutes: float) -> dict[str, float]:
     seconds = {}
 
     def run(name: str, *arguments: object) -> str:
-        line = [sys.executable, "-m", "trocar", "-p", folder, *arguments]
-        start = time.perf_counter()
-        done = subprocess.run([*map(str, line)], capture_output=True, text=True, check=True)
-        seconds[name] = round(time.perf_counter() - start, 1)
-        return done.stdout
+        output, seconds[name], *_ = trocar(folder, *arguments)
+        return output
 
     (video, truth), (held_out, held_out_truth) = film(folder, minutes), film(folder, 1, seed=1)
     truths, project = {video.stem: truth, held_out.stem: held_out_truth}, Project(folder)

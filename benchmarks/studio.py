@@ -1,8 +1,9 @@
 """How quickly the studio answers on a one-hour video, measured in a real browser with the real teacher.
 
-    python benchmarks/studio.py
+    python benchmarks/studio.py [FOLDER]
 
 It needs the `dev` extra, and Chromium on PATH or in TROCAR_TEST_BROWSER. The video is a synthetic clip, repeated.
+A FOLDER keeps it for the next run.
 """
 
 import json
@@ -30,7 +31,9 @@ from trocar.project.store import Store
 from trocar.workflows.annotation.assistant import FRAMES_PER_REFIT
 
 REFITS = 3
-"""The first starts from nothing, and is reported apart."""
+"""At least. The first starts from nothing, and is reported apart."""
+SAVES = 60
+"""At least, both idle and during a refit."""
 SECONDS_A_FRAME = 1.0
 """Far quicker than a person boxes."""
 PLAY_SECONDS = 10
@@ -52,7 +55,7 @@ addEventListener("keydown", ({ key, timeStamp }) => {
   const title = () => document.querySelector(".title").textContent;
   const before = title();
   const check = () => (title() && title() !== before ? note("next_frame", timeStamp) : requestAnimationFrame(check));
-  if (key === "Enter" || key === "ArrowDown") requestAnimationFrame(check);
+  if (key === "Enter" || key === "s") requestAnimationFrame(check);
 }, true);
 """
 
@@ -104,10 +107,19 @@ def seconds_to_proposals(page: Page, refit: int) -> float:
         if refits >= refit and news not in (None, latest):
             return time.monotonic() - start
         news = latest
-        page.keyboard.press("d")
-        page.wait_for_timeout(1000 * SECONDS_A_FRAME)
-        page.keyboard.press("ArrowDown")
-        page.locator(".state").wait_for()
+        draft_frame(page)
+
+
+def draft_frame(page: Page) -> None:
+    """Save the moment that a frame shows, while the next ones are being fetched, and again in moving on."""
+    page.keyboard.press("d")
+    page.wait_for_timeout(1000 * SECONDS_A_FRAME)
+    page.keyboard.press("s")
+    page.locator(".state").wait_for()
+
+
+def saves(page: Page, refitting: bool) -> int:
+    return sum(sample[:2] == ["save", refitting] for sample in page.evaluate("samples"))
 
 
 def latencies(page: Page) -> dict[str, dict[str, float]]:
@@ -127,10 +139,12 @@ def measure(page: Page, folder: Path, truth: list[Boxes]) -> dict[str, object]:
         page.wait_for_function("() => document.querySelector('.state')")
         first_picture, waits = time.monotonic() - start, []
         page.get_by_text("No model yet").wait_for()
-        for refit in range(1, REFITS + 1):
+        while len(waits) < REFITS or saves(page, refitting=True) < SAVES:
             for _ in range(FRAMES_PER_REFIT):
                 box_frame(page, truth)
-            waits.append(round(seconds_to_proposals(page, refit), 1))
+            waits.append(round(seconds_to_proposals(page, len(waits) + 1), 1))
+        while saves(page, refitting=False) < SAVES:
+            draft_frame(page)
         figures = latencies(page)
         page.keyboard.press("r")
         page.locator(".timeline").wait_for()
@@ -150,7 +164,7 @@ def measure(page: Page, folder: Path, truth: list[Boxes]) -> dict[str, object]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
-        video, truth = film(folder, minutes=60)
+        video, truth = film(Path(sys.argv[1]) if sys.argv[1:] else folder, minutes=60)
         project = Project(folder)
         project.add(video)
         project.select(frames=300)
