@@ -1,6 +1,6 @@
 """The Python API. Every command of the command line is one call here.
 
-Torch and the plotting libraries take seconds to import, so the methods that need them import them.
+Torch takes seconds to import, and FFmpeg and OpenCV more than `status` can spare, so methods import what they need.
 """
 
 import logging
@@ -27,29 +27,25 @@ from trocar.core.detector import Detector
 from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.words import counted
-from trocar.media.live import is_live
 from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
 from trocar.runtime.tracking import Tracker
-from trocar.workflows import live
-from trocar.workflows.add import Added, add
 from trocar.workflows.cluster import cluster
-from trocar.workflows.detect import Search, detect
-from trocar.workflows.detected import Detected, DetectedFrame
-from trocar.workflows.export import Exported, export_labels, export_queue
 from trocar.workflows.hold_out import hold_out_block, move_operations
-from trocar.workflows.import_labels import Imported, import_labels
-from trocar.workflows.overlap import refuse_overlap
-from trocar.workflows.select import Budget, select
 from trocar.workflows.settings import Settings
 from trocar.workflows.status import Advice, Status, status
 from trocar.workflows.upkeep import Classes, Imports, Snapshots, Videos
 
 if TYPE_CHECKING:
     from trocar.runtime.model import Model
+    from trocar.workflows.add import Added
     from trocar.workflows.describe import Description
+    from trocar.workflows.detect import Search
+    from trocar.workflows.detected import Detected, DetectedFrame
     from trocar.workflows.evaluate import Evaluation
+    from trocar.workflows.export import Exported
+    from trocar.workflows.import_labels import Imported
     from trocar.workflows.study.sweep import Study
 
 __all__ = ["Boxes", "Project", "Tracker", "cluster", "download_weights", "load_model", "watch"]
@@ -76,8 +72,12 @@ class Project:
     def folder(self) -> Path:
         return self._store.folder
 
-    def add(self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float = DEFAULT_FPS) -> Added:
+    def add(
+        self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float = DEFAULT_FPS
+    ) -> "Added":
         """Register videos and image folders in place. Each is its own operation unless `operation` names one."""
+        from trocar.workflows.add import add
+
         return add(self._store, _paths(paths), operation, test, fps)
 
     def hold_out(self, *operations: str, undo: bool = False) -> list[str]:
@@ -96,12 +96,14 @@ class Project:
         dry_run: bool = False,
         overwrite: bool = False,
         sheet: AnyPath | None = None,
-    ) -> Imported:
+    ) -> "Imported":
         """Read boxes or tags from files and folders, all or nothing.
 
         `classes` names them where the format does not. A person's own labels stay unless `overwrite` is set.
         `sheet` is a JPEG file to fill with a sample of the labelled frames, also if the import is refused.
         """
+        from trocar.workflows.import_labels import import_labels
+
         jpeg = None if sheet is None else Path(sheet)
         return import_labels(
             self._store, _paths(paths), format, classes, dry_run=dry_run, overwrite=overwrite, sheet=jpeg
@@ -134,6 +136,8 @@ class Project:
         seed: int = 0,
     ) -> list[QueuedFrame]:
         """Replace the queue with unboxed training frames, or with `test` the held-out queue with held-out ones."""
+        from trocar.workflows.select import Budget, select
+
         budget = Budget(frames, fraction, minutes)
         return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress)
 
@@ -177,6 +181,7 @@ class Project:
         if model is not None and predictions is not None:
             raise TrocarError("Give a model or a file of predictions, not both.")
         from trocar.workflows.evaluate import ReportOptions, evaluate_model, evaluate_predictions
+        from trocar.workflows.overlap import refuse_overlap
 
         def options(name: str) -> ReportOptions:
             path = Path(report) if report else self.folder / "reports" / f"{name}.html"
@@ -222,11 +227,14 @@ class Project:
         track: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
-    ) -> Detected:
+    ) -> "Detected":
         """Detect in videos, pictures or folders. The suffix of `out` picks CSV, COCO JSON, MOT or an overlay MP4.
 
         `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
         """
+        from trocar.media.live import is_live
+        from trocar.workflows.detect import detect
+
         if any(map(is_live, inputs)):
             raise TrocarError("`detect` reads files. For a camera or a stream, call `detect_live` or `trocar.watch`.")
         search = _search(self.model(model), min_score, track)
@@ -235,15 +243,17 @@ class Project:
     def detect_live(
         self,
         address: str,
-        on_frame: Callable[[DetectedFrame], object],
+        on_frame: Callable[["DetectedFrame"], object],
         *,
         out: AnyPath | None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
         track: bool = False,
         stop: Event | None = None,
-    ) -> Detected | None:
+    ) -> "Detected | None":
         """Pass `watch`'s frames to `on_frame` until the stream ends or `stop` is set. `out` is as for `detect`."""
+        from trocar.workflows import live
+
         search, file = _search(self.model(model), min_score, track), None if out is None else Path(out)
         return live.detect_live(self._store, search, address, on_frame, file, stop or Event())
 
@@ -254,8 +264,10 @@ class Project:
         *,
         pseudo_labels: bool = False,
         model: ModelChoice = None,
-    ) -> Exported:
+    ) -> "Exported":
         """Write the labels and their pictures to a new folder. `pseudo_labels` adds a model's, on unboxed frames."""
+        from trocar.workflows.export import export_labels
+
         if model is not None and not pseudo_labels:
             raise TrocarError("A model is used only for pseudo-labels. Add --pseudo-labels, or leave --model out.")
         detector = self._up_to_date(self._locate(model)[1]) if pseudo_labels else None
@@ -267,8 +279,10 @@ class Project:
 
         return export_model(self._store, self._locate(model)[1], Path(folder), format, self._progress)
 
-    def export_queue(self, folder: AnyPath) -> Exported:
+    def export_queue(self, folder: AnyPath) -> "Exported":
         """Write the queued frames to a new folder, named so that their labels find their way back."""
+        from trocar.workflows.export import export_queue
+
         return export_queue(self._store, Path(folder), self._progress)
 
     def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
@@ -295,8 +309,10 @@ def load_model(folder: AnyPath) -> "Model":
 
 def watch(
     address: str, model: Detector, *, min_score: float | None = None, track: bool = False
-) -> Generator[DetectedFrame, None, None]:
+) -> "Generator[DetectedFrame, None, None]":
     """Detect on a camera (`camera:0`) or a stream (`rtsp://...`). Each turn of the loop gets the newest frame."""
+    from trocar.workflows import live
+
     return live.watch(_search(model, min_score, track), address, Event())
 
 
@@ -311,7 +327,9 @@ def _paths(paths: Sequence[AnyPath]) -> list[Path]:
     return [Path(path) for path in paths]
 
 
-def _search(detector: Detector, min_score: float | None, track: bool) -> Search:
+def _search(detector: Detector, min_score: float | None, track: bool) -> "Search":
+    from trocar.workflows.detect import Search
+
     return Search(detector, None if min_score is None else _score(min_score), track)
 
 

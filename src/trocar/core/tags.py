@@ -42,8 +42,8 @@ def tags_from_intervals(frames: Ints, intervals: Iterable[TagInterval], classes:
     tags = np.full((len(frames), classes), UNKNOWN, np.int8)
     for interval in intervals:
         span = interval.frames
-        rows = np.arange(*np.searchsorted(frames, (span.start, span.stop)))
-        tags[rows[(frames[rows] - span.start) % span.step == 0], interval.label] = interval.present
+        rows = slice(*frames.searchsorted((span.start, span.stop)))
+        tags[rows, interval.label][frames[rows] % span.step == span.start % span.step] = interval.present
     return tags
 
 

@@ -30,7 +30,7 @@ class Description:
 
 
 def describe(store: Store, path: Path) -> Description:
-    with store.reading() as db:
+    with store.surveying() as db:
         classes = class_names(db)
         parts = [(split, part) for split in get_args(Split) for part in footage(db, split)]
     if not classes or not parts:

@@ -1,6 +1,6 @@
 """How much has been labelled, and what it cost."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,6 +12,24 @@ from trocar.project.splits import Footage
 
 
 @dataclass(frozen=True)
+class Tally:
+    """Of the frames of one video that lie on one side of the split."""
+
+    boxed_frames: int
+    boxes: int
+    tagged_frames: int
+    seconds: float
+    revision: int
+
+    @classmethod
+    def of(cls, part: Footage) -> Self:
+        """Work in the studio counts as it was timed, and imported labels at the usual rates."""
+        labels, seconds = part.labels, part.logged_seconds + _estimated_seconds(part)
+        boxes = sum(len(frame.objects) for frame in labels.boxes.values())
+        return cls(len(labels.boxes), boxes, int(labels.is_tagged(part.frames).sum()), seconds, labels.revision)
+
+
+@dataclass(frozen=True)
 class Effort:
     boxed_frames: int
     boxes: int
@@ -20,15 +38,16 @@ class Effort:
 
     @classmethod
     def of(cls, parts: Iterable[Footage]) -> Self:
-        """Work in the studio counts as it was timed, and imported labels at the usual rates."""
-        boxed_frames = boxes = tagged_frames = 0
-        seconds = 0.0
-        for part in parts:
-            boxed_frames += len(part.labels.boxes)
-            boxes += sum(len(frame.objects) for frame in part.labels.boxes.values())
-            tagged_frames += int(part.labels.is_tagged(part.frames).sum())
-            seconds += part.logged_seconds + _estimated_seconds(part)
-        return cls(boxed_frames, boxes, tagged_frames, round(seconds / 60, 2))
+        return cls.sum([Tally.of(part) for part in parts])
+
+    @classmethod
+    def sum(cls, tallies: Collection[Tally]) -> Self:
+        return cls(
+            sum(each.boxed_frames for each in tallies),
+            sum(each.boxes for each in tallies),
+            sum(each.tagged_frames for each in tallies),
+            round(sum(each.seconds for each in tallies) / 60, 2),
+        )
 
 
 def _estimated_seconds(part: Footage) -> float:

@@ -125,7 +125,7 @@ def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Ev
 
 def _boxed_frames(store: Store) -> tuple[list[str], int, list[Example]]:
     """The classes, the number of boxed training frames, and the boxed held-out frames."""
-    with store.reading() as db:
+    with store.surveying() as db:
         classes, boxed = class_names(db), boxed_examples(db)
     if "test" not in boxed:
         raise ProjectError(

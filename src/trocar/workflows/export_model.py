@@ -88,7 +88,7 @@ def _anonymous(card: ModelCard) -> ModelCard:
 
 def _training_pictures(store: Store) -> Iterator[Picture]:
     """A few, spread over the videos. Boxed frames are the likeliest to show something."""
-    with store.reading() as db:
+    with store.surveying() as db:
         parts = list(footage(db, "train"))
     frames = [(part, frame) for part in parts for frame in part.labels.boxes]
     frames = frames or [(part, int(part.frames[len(part.frames) // 2])) for part in parts]

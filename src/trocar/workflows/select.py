@@ -65,7 +65,7 @@ def select(
         raise ProjectError(f"There is no strategy called {strategy}. Choose from {', '.join(get_args(Strategy))}.")
     if split == "test" and strategy not in ("auto", "uniform"):
         raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
-    with store.reading() as db:
+    with store.surveying() as db:
         parts = list(footage(db, split))
         taken = [
             part.labels.is_boxed(part.frames) | np.isin(part.frames, handled_frames(db, part.video)) for part in parts

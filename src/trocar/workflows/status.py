@@ -13,8 +13,8 @@ from trocar.project.queue import read_queue
 from trocar.project.splits import footage
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos
-from trocar.workflows.effort import Effort
-from trocar.workflows.tally import Tally, tallies, total
+from trocar.workflows.effort import Effort, Tally
+from trocar.workflows.tally import tallies
 
 ENOUGH_TO_TRAIN = 10
 _HELD_OUT_SHARE = 0.25
@@ -63,8 +63,9 @@ def status(store: Store) -> Status:
         videos, by_split = list_videos(db), tallies(db)
         train, test = by_split["train"], by_split["test"]
         queued = len(read_queue(db, "train")) + len(read_queue(db, "test"))
-        state = _State(train, test, total(train.values()), total(test.values()), queued, list_models(db))
-        return Status(videos, class_names(db), state.taught, state.truth, queued, state.models, state.advice(db))
+        taught, truth = Effort.sum(train.values()), Effort.sum(test.values())
+        state = _State(train, test, taught, truth, queued, list_models(db))
+        return Status(videos, class_names(db), taught, truth, queued, state.models, state.advice(db))
 
 
 def operations_to_hold_out(train: Iterable[Video]) -> list[str]:

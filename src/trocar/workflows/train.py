@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 def train(store: Store, settings: Settings, progress: Progress) -> ModelEntry:
     """Run again after an interruption, it carries on where it stopped, unless labels or settings have changed."""
-    with store.reading() as db:
+    with store.surveying() as db:
         classes, parts = class_names(db), list(footage(db, "train"))
         videos = [_seen(part, stretches(db, part.video, "test")) for part in parts]
     learning = Learning(store.folder, classes, parts, settings)

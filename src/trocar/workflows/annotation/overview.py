@@ -24,7 +24,7 @@ from trocar.workflows.annotation.messages import Guess
 from trocar.workflows.annotation.verifying import open_crops
 from trocar.workflows.effort import Effort
 from trocar.workflows.status import ENOUGH_TO_TRAIN, operations_to_hold_out
-from trocar.workflows.tally import tallies, total
+from trocar.workflows.tally import tallies
 
 _BOXES_PER_CLASS = 10
 _HELD_OUT_FRAMES = 20
@@ -72,7 +72,7 @@ def overview(library: Library, guesses: Mapping[FrameId, Guess]) -> Overview:
         by_split = tallies(db)
         filmed, tagged, *present = _total_seconds(db, train, len(names))
     classes = _class_counts(names, train, test, present)
-    taught, truth = total(by_split["train"].values()), total(by_split["test"].values())
+    taught, truth = Effort.sum(by_split["train"].values()), Effort.sum(by_split["test"].values())
     to_hold_out = [] if test else operations_to_hold_out(part.video for part in train)
     rarest = min(classes, key=lambda each: each.boxes, default=None)
 

@@ -43,7 +43,7 @@ def gather(folder: Path, data: Data, out: Path) -> Store:
 
 def divide(store: Store, design: Design) -> list[Division]:
     """Whatever a fold asks for, footage that the project holds out is never trained on."""
-    with store.reading() as db:
+    with store.surveying() as db:
         classes, train, test = class_names(db), list(footage(db, "train")), list(footage(db, "test"))
     for pattern in design.frames:
         _expect("video", pattern, [part.video.name for part in train + test])
