@@ -21,6 +21,8 @@ from trocar.models.device import Device
 
 B = TypeVar("B")
 
+_WARM_UP = 0.08  # of the steps
+_LEAST_WARM_UP = 16  # steps, for the optimiser to gauge its gradients
 _MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20
 
@@ -31,8 +33,7 @@ class Descent:
     momentum: float
     weight_decay: float
     """Biases and norms have none."""
-    warm_up: float = 0.08
-    """A share of the steps."""
+    warms_up: bool = True
 
 
 ADAMW = Descent("adamw", momentum=0.9, weight_decay=0.05)
@@ -78,7 +79,7 @@ def fit(
     for step, seed, batch in run.progress(batches, f"Training the {stage}", steps - done):
         torch.manual_seed(seed)
         for group in optimiser.param_groups:
-            group["lr"] = group["peak"] * _schedule((step + 0.5) / steps, descent.warm_up)
+            group["lr"] = group["peak"] * _schedule(step + 0.5, steps, descent.warms_up)
         with run.device.autocast():
             value = loss(batch)
         if not value.isfinite():
@@ -101,8 +102,9 @@ def _loaded(prepare: Callable[[int], B], steps: range, threads: int) -> Iterator
             yield future.result()
 
 
-def _schedule(done: float, warm_up: float) -> float:
-    return done / max(done, warm_up) * (1 + math.cos(math.pi * done)) / 2
+def _schedule(step: float, steps: int, warms_up: bool) -> float:
+    warmth = min(1, step / max(_WARM_UP * steps, _LEAST_WARM_UP)) if warms_up else 1
+    return warmth * (1 + math.cos(math.pi * step / steps)) / 2
 
 
 def _optimiser(rates: Mapping[nn.Module, float], descent: Descent) -> torch.optim.Optimizer:

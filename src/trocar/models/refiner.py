@@ -18,7 +18,7 @@ from trocar.models.loop import Descent, Run, fit
 _LAYERS = 5
 _HEADS = 8
 _RATE = 5e-3
-_DESCENT = Descent("sgd", momentum=0, weight_decay=0, warm_up=0)
+_DESCENT = Descent("sgd", momentum=0, weight_decay=0, warms_up=False)
 _ALPHA = 1e-4
 
 
