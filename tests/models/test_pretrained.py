@@ -15,7 +15,7 @@ from trocar.models.student import Student
 
 
 def test_a_filled_folder_is_where_the_weights_come_from(tmp_path, monkeypatch):
-    assert len(trocar.download_weights(tmp_path)) == 2
+    assert len(trocar.download_weights(tmp_path)) == 3
     file = tmp_path / f"{STUDENT_BACKBONE}.safetensors"
     weights = {name: value.clone() for name, value in load_file(file).items()}
     weights["conv_stem.weight"].fill_(7)
@@ -50,7 +50,7 @@ def test_a_failed_download_names_the_remedy(tmp_path):
         command = [sys.executable, "-m", "trocar", "weights", tmp_path]
         done = subprocess.run(command, env=os.environ | mock, capture_output=True, text=True, check=False)
         hub.shutdown()
-    assert done.returncode == 2
+    assert done.returncode == 3
     assert "could not be downloaded" in done.stderr
     assert "TROCAR_WEIGHTS" in done.stderr
     assert "Traceback" not in done.stderr

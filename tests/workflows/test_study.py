@@ -1,5 +1,4 @@
 import csv
-import logging
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +86,7 @@ def test_a_fold_never_trains_on_what_it_tests_or_the_project_holds_out(labelled,
     assert division.train[0].frames.tolist() == list(division.train[0].labels.boxes) == [25, 75, 125]
 
 
-def test_a_study_shares_stages_resumes_and_reports(labelled, tmp_path, monkeypatch, caplog):
+def test_a_study_shares_stages_resumes_and_reports(labelled, tmp_path, monkeypatch):
     monkeypatch.setattr("trocar.workflows.recipes.five_stages.LEAST_SCORE", 0.001)  # two steps find little
     text = f"""
         strategies = ["uniform"]
@@ -121,9 +120,8 @@ def test_a_study_shares_stages_resumes_and_reports(labelled, tmp_path, monkeypat
     assert len(list(csv.reader((out / "results.csv").open(encoding="utf-8-sig")))) == 3
     assert not labelled.status().models
 
-    with caplog.at_level(logging.INFO, "trocar"):
-        again = project.study(write(tmp_path, text.replace("Mil", "Other")), out=out)
-    assert "Trial" not in caplog.text
+    monkeypatch.setattr(sweep, "run_trial", None)
+    again = project.study(write(tmp_path, text.replace("Mil", "Other")), out=out)
     assert (again.trials[0], again.trials[1].recipe[:5]) == (boxes, "Other")
     assert "image/jpeg" not in again.report.read_text(encoding="utf-8")
 
