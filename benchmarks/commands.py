@@ -73,16 +73,21 @@ def measure(folder: Path, minutes: float) -> dict[str, float]:
     (tags := folder / f"{video.stem}-tool.txt").write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
     run("import", "import", folder / "boxes.json", tags)
     run("status", "status")
+    run("select coverage", "select", "--frames", 100, "--strategy", "coverage")
+    run("describe", "describe")
     run("export labels", "export", "labels", folder / "export")
 
     project.train(steps=2, pool=0)
     run("evaluate, first", "evaluate")
     run("evaluate, again", "evaluate")
     run("detect one minute", "detect", held_out, "--out", folder / "found.csv")
+    run("detect one minute, tracked", "detect", held_out, "--track", "--out", folder / "found.csv")
+    run("detect one minute, overlay", "detect", held_out, "--out", folder / "found.mp4")
+    run("export model", "export", "model", folder / "deployed")
     return seconds
 
 
 if __name__ == "__main__":
-    for length in map(float, sys.argv[1:] or ["1", "90"]):
+    for length in map(float, sys.argv[1:] or ["9", "90"]):
         with tempfile.TemporaryDirectory() as scratch:
             print(json.dumps({"minutes": length} | measure(Path(scratch), length)), flush=True)

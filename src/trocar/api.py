@@ -213,10 +213,13 @@ class Project:
 
         `pictures` adds the recipes' detections side by side, which may show a patient.
         """
+        from trocar.workflows.study.design import Design
+
+        design = Design.read(Path(file))  # before torch, so that a typo is reported at once
         from trocar.workflows.study.sweep import run_study
 
         folder = Path(out) if out else self.folder / "reports" / Path(file).stem
-        return run_study(Path(file), Path(data) if data else self._store, folder, pictures, self._progress)
+        return run_study(design, Path(data) if data else self._store, folder, pictures, self._progress)
 
     def detect(
         self,

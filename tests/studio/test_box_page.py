@@ -41,6 +41,19 @@ def test_boxes_are_drawn_moved_resized_undone_and_accepted(project, url, visit):
     assert project.status().queued_frames == 47
 
 
+def test_undoing_no_instruments_puts_the_frame_back_in_the_queue(project, url, visit):
+    person = visit(url)
+    person.frame()
+    person.press("n")
+    person.frame()
+    person.saved()
+    assert project.status().queued_frames == 49
+    person.press("ArrowUp")
+    person.press("Control+z")
+    person.saved()
+    assert project.status().queued_frames == 50
+
+
 def test_time_away_is_not_logged(project, url, visit):
     person = visit(url)
     person.frame()

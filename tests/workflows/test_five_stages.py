@@ -81,7 +81,7 @@ def test_a_recipe_that_reads_no_tags_is_not_charged_for_them(trained):
     without = trained.model().card.training
     assert (without.tagged_frames, without.pool_frames) == (0, with_tags.boxed_frames)
     assert with_tags.annotation_minutes - without.annotation_minutes == pytest.approx(8 / 60, abs=0.011)
-    assert without.qualifiers == ["cpu preset", "not pretrained"]
+    assert without.qualifiers == trained.status().models[-1].qualifiers == ["cpu preset", "not pretrained"]
 
 
 def test_refining_without_tags_is_refused_before_any_training(tmp_path):

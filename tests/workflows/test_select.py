@@ -44,7 +44,14 @@ def test_a_frame_leaves_the_queue_once_boxed(project, tmp_path):
 
 
 def test_a_uniform_fraction_is_the_published_rule(project):
-    assert [frame for video, frame, _ in project.select(fraction=0.1) if video == "b"] == list(range(0, 140, 10))
+    queue = project.select(fraction=0.1, strategy="uniform")
+    assert [frame for video, frame, _ in queue if video == "b"] == list(range(0, 140, 10))
+
+
+def test_the_default_keeps_to_a_fraction_that_the_published_rule_would_overspend(project, caplog):
+    assert len(project.select(fraction=0.6)) == round(0.6 * 148)
+    assert len(project.select(fraction=0.6, strategy="uniform")) == 144
+    assert "144 frames, not 89" in caplog.text
 
 
 def test_minutes_buy_frames_at_the_projects_own_rate(project):

@@ -118,6 +118,7 @@ def test_a_study_shares_stages_resumes_and_reports(labelled, tmp_path, monkeypat
     assert len({(each.video, frame) for each in boxes.stability for frame in each.frames}) == 24 - 4
     assert "image/jpeg" in study.report.read_text(encoding="utf-8")
     assert len(list(csv.reader((out / "results.csv").open(encoding="utf-8-sig")))) == 3
+    assert "teacher-boxes: size = 64, steps = 2" in study.report.read_text(encoding="utf-8")
     assert not labelled.status().models
 
     monkeypatch.setattr(sweep, "run_trial", None)
@@ -150,6 +151,7 @@ def test_changed_labels_are_not_answered_from_earlier_trials(trained, footage, t
         ('budgets.frames = [1]\nrecipes = [{recipe = "teacher", bare = true}]', "study.toml: --bare does not apply"),
         ("budgets.sequences = [1]", "drawn at random"),
         ('budgets.sequences = [4]\nstrategies = ["random"]', "4 sequences, but the fold 'held out' has only 3"),
+        ("budgets.frames = [25]", "25 frames, but the fold 'held out' has only 24"),
         ('budgets.frames = [1]\nstrategies = ["uncertainty"]', "rounds = 4"),
         ('budgets.frames = [1]\nfolds = [{test = ["z*"]}]', "No operation matches 'z\\*'.* a, b, c, t, h"),
         ('budgets.frames = [1]\nfolds = [{test = ["t"]}]', "no boxed frames to test on"),

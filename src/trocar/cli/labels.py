@@ -110,7 +110,7 @@ def status(context: Context, json: Json = False) -> None:
             )
         for model in now.models:
             score = "not scored" if model.map50 is None else f"mAP50 {percent(model.map50)}"
-            print(f"Model {model.number}: {model.recipe} recipe, {score}")
+            print(f"Model {model.number}: {', '.join([f'{model.recipe} recipe', *model.qualifiers, score])}")
         print()
     return print(f"{now.next.reason}\nNext: {now.next.command}")
 
@@ -132,6 +132,8 @@ def select(
     queue = project.select(frames=frames, fraction=fraction, minutes=minutes, strategy=strategy, test=test, seed=seed)
     if json:
         return print_json([entry._asdict() for entry in queue])
+    if not queue:
+        return None
     print_table(("Video", "Queued"), [(name, str(count)) for name, count in Counter(e.video for e in queue).items()])
     return logger.info("Box them with `trocar annotate`, or in another tool after `trocar export queue DIR`.")
 

@@ -22,6 +22,7 @@ from trocar.models.loop import Run
 from trocar.models.pretrained import FOLDER_VARIABLE
 from trocar.runtime.engines import thread_count
 
+DEFAULT_WEIGHTS = "yolov8n"
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"
 _NAME = re.compile(r"yolo[\w-]+(\.pt)?", re.ASCII)
 _PATIENCE_SECONDS = 30
@@ -46,10 +47,11 @@ class Job(TypedDict):
     batch: int
 
 
-def starting_point(weights: str, bare: bool) -> str:
+def starting_point(weights: str | None, bare: bool) -> str:
     """A job's `start` for the name or file that a user gave."""
     if find_spec("ultralytics") is None:
         raise ModelError('The recipe yolov8n needs Ultralytics (AGPL-3.0). In Trocar\'s folder: pip install ".[yolo]"')
+    weights = weights or DEFAULT_WEIGHTS
     if (file := Path(weights)).is_file():
         return str(file.absolute())
     if not _NAME.fullmatch(weights):

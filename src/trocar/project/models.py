@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +27,16 @@ class ModelEntry:
     """Those that it trained on."""
     map50: float | None
     """From its latest evaluation, if there was one."""
+
+    @property
+    def qualifiers(self) -> list[str]:
+        """What must be said beside its score. Only the papers' recipes have any, so only their cards are read."""
+        if self.recipe not in ("default", "teacher"):
+            from trocar.runtime.card import ModelCard
+
+            with suppress(ModelError):  # a user may have deleted the folder
+                return ModelCard.read(self.folder).training.qualifiers
+        return []
 
 
 def list_models(db: Transaction) -> list[ModelEntry]:

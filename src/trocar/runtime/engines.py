@@ -16,7 +16,7 @@ _MOST_THREADS = 8  # one small picture cannot keep more busy
 
 
 class Engine(NamedTuple):
-    """An opened file with one input. Several threads may `run` it at once."""
+    """An opened file with one input. Several threads may `run` it at once, and each run uses `threads`, or all."""
 
     run: Callable[[Picture], Sequence[Floats]]
     widths: Mapping[str, object]
@@ -31,9 +31,9 @@ def thread_count() -> int:
     return min(cores, int(asked) if asked.isdecimal() and int(asked) else _MOST_THREADS)
 
 
-def onnx_session(file: Path) -> onnxruntime.InferenceSession:
+def onnx_session(file: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = thread_count()
+    options.intra_op_num_threads = threads or thread_count()
     # Threads stay awake from one layer to the next, but not between pictures, where they would starve the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
@@ -42,14 +42,14 @@ def onnx_session(file: Path) -> onnxruntime.InferenceSession:
         raise _damaged(file) from error
 
 
-def onnx_engine(file: Path) -> Engine:
-    session = onnx_session(file)
+def onnx_engine(file: Path, threads: int | None = None) -> Engine:
+    session = onnx_session(file, threads)
     name, metadata = session.get_inputs()[0].name, session.get_modelmeta().custom_metadata_map
     widths = {output.name: output.shape[-1] for output in session.get_outputs()}
     return Engine(lambda pixels: session.run(None, {name: pixels}), widths, metadata)
 
 
-def openvino_engine(file: Path, bf16: bool) -> Engine:
+def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engine:
     """It reads ONNX as well as its own format."""
     require_openvino()
     import openvino
@@ -62,6 +62,7 @@ def openvino_engine(file: Path, bf16: bool) -> Engine:
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
         "INFERENCE_NUM_THREADS": thread_count(),
+        "NUM_STREAMS": thread_count() // (threads or thread_count()),
         "ENABLE_CPU_PINNING": False,
     }
 

@@ -26,7 +26,7 @@ from trocar.workflows.threads import ahead
 
 T = TypeVar("T")
 
-_BATCH = 4
+_BATCH = 8
 _FRAMES_A_JOB = 500
 
 

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 _MODULES = {"uniform": uniform, "frame-diff": frame_diff, "random": random, "hybrid": hybrid}
 _USUAL_BOXES_PER_FRAME = 1.5
+_SLACK = 1.1
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ def choose(
     progress: Progress,
 ) -> list[QueuedFrame]:
     """Pick among each video's frames that are not taken. Only the project's cache is touched."""
+    is_published_rule = strategy == "uniform" and budget.fraction is not None
     strategy = "uniform" if strategy == "auto" else strategy
     needs_differences = strategy in ("frame-diff", "hybrid")
     candidates = Candidates(
@@ -102,10 +104,17 @@ def choose(
         boxed=np.concatenate(taken),
         differences=_differences(project, parts, progress) if needs_differences else None,
     )
-    if strategy == "uniform" and budget.fraction is not None:
+    count = budget.count(parts)
+    if candidates.boxed.all():
+        logger.warning("Every frame has boxes already.")
+        return []
+    if is_published_rule and budget.fraction:
         picks = uniform.every_nth(candidates, budget.fraction)
+        if len(picks.rows) > _SLACK * count + len(parts):
+            logger.warning(
+                "Every ⌊1/P⌋-th frame makes %d frames, not %d. `auto` keeps to the fraction.", len(picks.rows), count
+            )
     else:
-        count = budget.count(parts)
         if strategy in _MODULES:
             picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
         else:

@@ -51,7 +51,10 @@ class Status:
             "annotation_minutes": round(self.train.minutes + self.test.minutes, 2),
             "held_out_boxed_frames": self.test.boxed_frames,
             "queued_frames": self.queued_frames,
-            "models": [{"number": m.number, "recipe": m.recipe, "map50": m.map50} for m in self.models],
+            "models": [
+                {"number": m.number, "recipe": m.recipe, "qualifiers": m.qualifiers, "map50": m.map50}
+                for m in self.models
+            ],
             "next": self.next._asdict(),
         }
 

@@ -48,7 +48,7 @@ def _run_folder(store: Store, digest: str) -> Iterator[Path]:
     folder = runs / digest
     try:
         with FileLock(store.folder / ".training.lock", blocking=False):
-            if folder.exists():
+            if any(folder.glob("checkpoint.pt")) or any(folder.glob("*.safetensors")):
                 logger.info("Carrying on from where the last run stopped.")
             folder.mkdir(parents=True, exist_ok=True)
             yield folder

@@ -36,7 +36,7 @@ export class Sheet extends EventTarget {
   }
 
   undo() {
-    this.#travel(this.#past, this.#future);
+    this.#travel(this.#past, this.#future, true);
   }
 
   redo() {
@@ -66,12 +66,13 @@ export class Sheet extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** An accepted frame stays so, unless undoing has brought proposals back. */
-  #travel(from, to) {
+  /** An accepted frame stays so, unless undoing has brought proposals back, or a blank that nobody has vouched for. */
+  #travel(from, to, undoing = false) {
     if (!from.length) return;
     to.push(this.boxes);
     this.boxes = from.pop();
-    const stays = this.state === "passed" || (this.state === "accepted" && this.boxes.every((box) => box.score === 1));
+    const vouched = this.boxes.every((box) => box.score === 1) && !(undoing && !this.boxes.length);
+    const stays = this.state === "passed" || (this.state === "accepted" && vouched);
     this.decide(stays ? this.state : "begun");
   }
 }

@@ -79,7 +79,7 @@ export class Workbench {
   }
 
   #acceptEmpty() {
-    if (this.sheet?.boxes.length) this.sheet.edit([]);
+    this.sheet?.edit([]);
     this.decide("accepted");
   }
 

@@ -27,7 +27,10 @@ class FasterRcnnFamily:
 
     def __init__(self, task: Task) -> None:
         if not any(each.known.boxed.all() for each in task.boxed):
-            raise ProjectError("Faster R-CNN needs frames on which every class is boxed, and there are none. Box some.")
+            raise ProjectError(
+                "Faster R-CNN needs frames on which every class is boxed, and there are none. A class that came after "
+                "the boxes, as with tags, is unknown on them.\nImport the boxes again if they cover it, or box it."
+            )
         self.task, self.steps = task, task.settings.steps or task.scale.steps
         self._pictures: dict[Example, Lesson[Picture]] = {}
 

@@ -4,6 +4,7 @@ A teacher learns from the boxes (1) and labels the other frames (2). A refiner l
 the teacher's boxes (4). A student learns from all of it (5).
 """
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Protocol, TypeVar
@@ -14,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from trocar.core.boxes import Boxes
-from trocar.core.errors import ModelError, ProjectError
+from trocar.core.errors import ProjectError
 from trocar.core.frames import Knowledge
 from trocar.media.atomic import replacing
 from trocar.models.network import Network
@@ -23,6 +24,8 @@ from trocar.models.trained import save_network
 from trocar.weak.plain import LEAST_SCORE, completed, one_per_object
 from trocar.workflows.examples import Example
 from trocar.workflows.recipes.task import Outcome, Task
+
+logger = logging.getLogger(__name__)
 
 N = TypeVar("N", bound=Network)
 
@@ -97,7 +100,8 @@ def _refined(task: Task, mlp: nn.Module, instances: Mapping[Example, Instances])
     """The same boxes under the refiner's classes, and a name for the student that learns from them."""
     bags = [Bag(regions, each.known.tags) for each, (_, regions) in instances.items() if each.known.is_tagged]
     if not any(len(bag.regions) for bag in bags):
-        raise ModelError("The teacher found nothing on the tagged frames to refine. Box more frames, or train longer.")
+        logger.warning("The teacher found nothing on the tagged frames to refine. Box more frames, or train longer.")
+        return {each: boxes for each, (boxes, _) in instances.items()}, "student"
     epochs, form = task.settings.epochs or task.scale.refiner_epochs, task.settings.co_occurrence or "sigmoid"
     variant = f"({task.preset}, {epochs} epochs, co-occurrence {form})"
     torch.manual_seed(task.run.seed)

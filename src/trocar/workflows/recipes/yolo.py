@@ -16,7 +16,7 @@ from trocar.formats import yolo
 from trocar.formats.exported import ExportedPicture
 from trocar.media.masked import black_out
 from trocar.media.writing import encode_jpeg
-from trocar.models.yolo import Job, fit_yolo, starting_point
+from trocar.models.yolo import DEFAULT_WEIGHTS, Job, fit_yolo, starting_point
 from trocar.runtime.card import Architecture
 from trocar.runtime.exported import FILES
 from trocar.workflows.examples import Example, decode
@@ -25,14 +25,14 @@ from trocar.workflows.recipes.task import Outcome, Task, boxed_among
 logger = logging.getLogger(__name__)
 
 _LICENCE = "AGPL-3.0. Ultralytics applies it to its weights, and to models that are trained with its code."
-_WEIGHTS, _EPOCHS, _SIZE, _BATCH = "yolov8n", 20, 640, 16
+_EPOCHS, _SIZE, _BATCH = 20, 640, 16
 _MULTIPLE, _STRIDE = 32, 8
 _JPEG_QUALITY = 95
 
 
 def train_yolo(task: Task) -> Outcome:
     settings = task.settings
-    weights, epochs = settings.weights or _WEIGHTS, settings.epochs or _EPOCHS
+    weights, epochs = settings.weights or DEFAULT_WEIGHTS, settings.epochs or _EPOCHS
     size = math.ceil((settings.size or _SIZE) / _MULTIPLE) * _MULTIPLE
     frames = _usable(task.boxed)
     start = starting_point(weights, settings.bare)

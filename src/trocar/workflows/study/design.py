@@ -23,6 +23,8 @@ from trocar.core.words import counted
 from trocar.formats.files import read_bytes
 from trocar.workflows.settings import Settings
 
+_CAUSES = {"extra_forbidden": "a study has no such key", "model_type": "this should be a table of keys and values"}
+
 
 class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
@@ -76,6 +78,12 @@ class Arm(_Table):
     @property
     def title(self) -> str:
         return self.name or self.recipe
+
+    @property
+    def options(self) -> str:
+        """In words, all that its title does not say."""
+        given = self.model_dump(exclude_defaults=True, exclude={"name"} if self.name else {"name", "recipe"})
+        return ", ".join(f"{option} = {value}" for option, value in given.items())
 
     def settings(self, seed: int) -> Settings:
         return Settings(seed=seed, **self.model_dump(exclude={"name", "tags"}))
@@ -162,7 +170,7 @@ class Design(_Table):
         except ValidationError as error:
             first = error.errors()[0]
             place = ".".join(str(part + 1) if isinstance(part, int) else part for part in first["loc"])
-            cause = "a study has no such key" if first["type"] == "extra_forbidden" else first["msg"]
+            cause = _CAUSES.get(first["type"], first["msg"])
             raise ProjectError(
                 ": ".join(filter(None, [str(file), place, cause.removeprefix("Value error, ")])) + "."
             ) from error

@@ -13,7 +13,7 @@ from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
 from trocar.workflows.add import add
 from trocar.workflows.import_labels import import_labels
-from trocar.workflows.study.design import Data, Design, Fold, Span
+from trocar.workflows.study.design import Budgets, Data, Design, Fold, Span
 
 logger = logging.getLogger(__name__)
 
@@ -51,19 +51,24 @@ def divide(store: Store, design: Design) -> list[Division]:
     divisions = [_division(fold, classes, train, test) for fold in design.folds]
     divisions = divisions or [Division("held out", classes, train, test)]
     for division in divisions:
-        _check(division, max(design.budgets.sequences, default=0))
+        _check(division, design.budgets)
     return divisions
 
 
-def _check(division: Division, sequences: int) -> None:
+def _check(division: Division, budgets: Budgets) -> None:
     for side, parts in (("train", division.train), ("test", division.test)):
         if not any(part.labels.boxes for part in parts):
             raise ProjectError(
                 f"The fold '{division.name}' has no boxed frames to {side} on. "
                 'Name the operations to test on in the study\'s file, as in `folds = [{test = ["case07"]}]`.'
             )
-    if sequences > (boxed := len({part.video.operation for part in division.train if part.labels.boxes})):
-        raise ProjectError(f"A budget asks for {sequences} sequences, but the fold '{division.name}' has only {boxed}.")
+    boxed = [part for part in division.train if part.labels.boxes]
+    for unit, amounts, there in (
+        ("sequences", budgets.sequences, len({part.video.operation for part in boxed})),
+        ("frames", budgets.frames, sum(len(part.labels.boxes) for part in boxed)),
+    ):
+        if (most := max(amounts, default=0)) > there:
+            raise ProjectError(f"A budget asks for {most} {unit}, but the fold '{division.name}' has only {there}.")
 
 
 def _division(fold: Fold, classes: list[str], train: Sequence[Footage], test: Sequence[Footage]) -> Division:

@@ -22,6 +22,7 @@ from trocar.media.atomic import replacing
 from trocar.media.overlay import draw_boxes
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.trials import Trial
+from trocar.models.yolo import starting_point
 from trocar.project.store import Store
 from trocar.reports.study import Comparison, write_study
 from trocar.runtime.preprocess import input_size, resize
@@ -43,9 +44,12 @@ class Study:
     """Its folder also has `results.csv` and `tables.md`."""
 
 
-def run_study(file: Path, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
+def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
     """Each finished trial is saved at once. An interrupted or failed study still reports on those."""
-    design, out = Design.read(file), out.absolute()
+    out = out.absolute()
+    for arm in design.recipes:
+        if arm.recipe == "yolov8n":  # missing weights should not come to light hours later
+            starting_point(arm.weights, arm.bare)
     store = gather(data, design.data, out) if isinstance(data, Path) else data
     cells = list(_cells(store, design))
     out.mkdir(parents=True, exist_ok=True)
@@ -102,7 +106,7 @@ def _report(cells: Sequence[Cell], design: Design, out: Path, pictures: bool) ->
     trials = [titled(record, arm) for _, arm, record in records]
     if not trials:
         return Study(trials, out)
-    notes = [*design.notes]
+    notes = [*design.notes, *(f"{arm.title}: {arm.options}" for arm in design.recipes if arm.options)]
     if len(trials) < (planned := len(cells) * len(design.recipes)):
         notes.append(f"The study is unfinished: {len(trials)} of its {planned} trials have run.")
     first = [(arm, record) for cell, arm, record in records if cell is records[0][0]]
