@@ -94,7 +94,7 @@ def choose(
     progress: Progress,
 ) -> list[QueuedFrame]:
     """Pick among each video's frames that are not taken. Only the project's cache is touched."""
-    is_published_rule = strategy == "uniform" and budget.fraction is not None
+    fraction = budget.fraction if strategy == "uniform" else None  # only that keeps to the published rule
     strategy = "uniform" if strategy == "auto" else strategy
     needs_differences = strategy in ("frame-diff", "hybrid")
     candidates = Candidates(
@@ -108,8 +108,8 @@ def choose(
     if candidates.boxed.all():
         logger.warning("Every frame has boxes already.")
         return []
-    if is_published_rule and budget.fraction:
-        picks = uniform.every_nth(candidates, budget.fraction)
+    if fraction:
+        picks = uniform.every_nth(candidates, fraction)
         if len(picks.rows) > _SLACK * count + len(parts):
             logger.warning(
                 "Every ⌊1/P⌋-th frame makes %d frames, not %d. `auto` keeps to the fraction.", len(picks.rows), count

@@ -19,7 +19,7 @@ from trocar.models.teaching import TEACHER_STEPS, Lesson, fit_faster_rcnn, fit_t
 from trocar.workflows.examples import Example, decode
 from trocar.workflows.lessons import feature_lessons, picture_lessons
 from trocar.workflows.recipes.five_stages import Instances
-from trocar.workflows.recipes.task import Task, boxed_among
+from trocar.workflows.recipes.task import Task, require_boxed
 
 
 class FasterRcnnFamily:
@@ -42,7 +42,7 @@ class FasterRcnnFamily:
         network = task.run.device.place(FasterRcnn(task.classes, size, task.scale, pretrained=not settings.bare))
         whole = [each for each in task.pool if each in labels and labels[each].boxed.all()]
         self._pictures |= picture_lessons(network, [each for each in whole if each not in self._pictures], task.run)
-        boxed_among(self._pictures)
+        require_boxed(self._pictures)
         lessons = [replace(self._pictures[each], known=labels[each]) for each in whole if each in self._pictures]
         fit_faster_rcnn(network, lessons, self.steps, task.run, stage)
         return network
@@ -69,7 +69,7 @@ class TeacherFamily:
         torch.manual_seed(task.run.seed)
         teacher = task.run.device.place(Teacher(task.classes, task.plan.teacher_size, pretrained=True)).eval()
         lessons = feature_lessons(task.project, teacher, [each for each in task.pool if each in labels], task.run)
-        boxed_among(lessons)
+        require_boxed(lessons)
         taught = [replace(lesson, known=labels[each]) for each, lesson in lessons.items()]
         fit_teacher(teacher, taught, [], self.steps, task.run, stage)
         return teacher

@@ -1,6 +1,6 @@
 """What every recipe is given, and what it hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,6 +60,10 @@ class Outcome(NamedTuple):
 
 
 def boxed_among(readable: Mapping[Example, T]) -> list[T]:
-    if boxed := [lesson for each, lesson in readable.items() if each.known.boxed.any()]:
-        return boxed
-    raise MediaError("None of the boxed frames can be read. Restore their files.")
+    require_boxed(readable)
+    return [lesson for each, lesson in readable.items() if each.known.boxed.any()]
+
+
+def require_boxed(readable: Iterable[Example]) -> None:
+    if not any(each.known.boxed.any() for each in readable):
+        raise MediaError("None of the boxed frames can be read. Restore their files.")

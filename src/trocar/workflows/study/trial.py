@@ -42,6 +42,7 @@ _SHOWN_FRAMES = 6
 @dataclass(frozen=True)
 class Record:
     trial: Trial
+    qualifiers: list[str]
     shown: list[list[list[float]]]
     """On each of `shown_frames`, rows of `x1, y1, x2, y2, label, score`."""
 
@@ -100,7 +101,7 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
     trial = Trial(
         strategy=cell.sampler.strategy,
         budget=str(cell.allowance),
-        recipe="".join(f", {word}" for word in card.training.qualifiers),
+        recipe=arm.title,
         fold=division.name,
         seed=cell.seed,
         boxed_frames=learning.effort.boxed_frames,
@@ -116,12 +117,12 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
     )
     shown = [found.get(each, Boxes.of()) for each in shown_frames(tested)]
     tables = [np.column_stack([each.xyxy, each.labels, each.scores])[each.scores >= card.threshold] for each in shown]
-    return Record(trial, [table.tolist() for table in tables])
+    return Record(trial, card.training.qualifiers, [table.tolist() for table in tables])
 
 
 def titled(record: Record, arm: Arm) -> Trial:
-    """A record leaves the recipe's name out, so that renaming one repeats no work."""
-    return replace(record.trial, recipe=arm.title + record.trial.recipe)
+    """Under the name that the recipe has now, so that renaming one repeats no work."""
+    return replace(record.trial, recipe=", ".join([arm.title, *record.qualifiers]))
 
 
 def boxed_frames(parts: Sequence[Footage], but: Sequence[Ints] | None = None) -> list[Example]:
