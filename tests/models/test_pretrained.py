@@ -50,7 +50,7 @@ def test_a_failed_download_names_the_remedy(tmp_path):
         command = [sys.executable, "-m", "trocar", "weights", tmp_path]
         done = subprocess.run(command, env=os.environ | mock, capture_output=True, text=True, check=False)
         hub.shutdown()
-    assert done.returncode == 3
+    assert done.returncode == 2
     assert "could not be downloaded" in done.stderr
     assert "TROCAR_WEIGHTS" in done.stderr
     assert "Traceback" not in done.stderr
