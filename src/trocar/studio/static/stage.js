@@ -18,6 +18,7 @@ export class Stage {
   #zoom = 1;
   #centre = [0.5, 0.5];
   #brightness = 1;
+  #painting = 0;
 
   keys = [
     {
@@ -32,7 +33,7 @@ export class Stage {
   ];
 
   constructor() {
-    new ResizeObserver(() => this.#draw()).observe(this.canvas);
+    new ResizeObserver(() => this.#paint()).observe(this.canvas);
     this.canvas.oncontextmenu = (event) => event.preventDefault();
     this.canvas.onwheel = (event) => {
       event.preventDefault();
@@ -94,7 +95,13 @@ export class Stage {
     this.#draw();
   }
 
+  /** One edit changes the scene several times, and only the last is seen. */
   #draw() {
+    this.#painting ||= requestAnimationFrame(() => this.#paint());
+  }
+
+  #paint() {
+    this.#painting = 0;
     const context = freshContext(this.canvas);
     if (!this.#scene) return;
     const { picture, size, boxes = [], selected, guides } = this.#scene;

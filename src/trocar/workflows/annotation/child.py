@@ -105,3 +105,6 @@ def _lower_priority() -> None:
         windll.kernel32.SetPriorityClass(c_void_p(-1), _WINDOWS_BELOW_NORMAL)  # -1 is the calling process
     else:
         os.nice(19)
+    if sys.platform == "linux":  # even at that niceness, a woken browser may have to wait for our time slice to end
+        with suppress(OSError):  # some containers forbid it
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))

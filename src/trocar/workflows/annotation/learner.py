@@ -43,7 +43,7 @@ from trocar.workflows.settings import Settings
 
 _GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
 _WARM_STEPS = 60
-_COLD_STEPS = (100, 400)
+_COLD_STEPS = (60, 400)
 _COLD_STEPS_PER_FRAME = 4
 
 
