@@ -54,7 +54,8 @@ window.fetch = async (address, options) => {
 addEventListener("keydown", ({ key, timeStamp }) => {
   const title = () => document.querySelector(".title").textContent;
   const before = title();
-  const check = () => (title() && title() !== before ? note("next_frame", timeStamp) : requestAnimationFrame(check));
+  const painted = () => setTimeout(() => note("next_frame", timeStamp));  // a task runs only after the frame is drawn
+  const check = () => (title() && title() !== before ? painted() : requestAnimationFrame(check));
   if (key === "Enter" || key === "s") requestAnimationFrame(check);
 }, true);
 """
