@@ -26,7 +26,7 @@ def train(
     steps: Annotated[int | None, Option(help="Training steps. By default they follow the frames.")] = None,
     pool: Annotated[int, Option(help="The most unboxed frames to learn from.")] = DEFAULT_POOL,
     epochs: Annotated[int | None, Option(help="Of YOLO, or of the refiner.")] = None,
-    preset: Annotated[Preset | None, Option(help="Of Faster R-CNN and the refiner. `paper` on a GPU.")] = None,
+    preset: Annotated[Preset | None, Option(help="Of Faster R-CNN and the refiner. `paper` on CUDA.")] = None,
     co_occurrence: Annotated[CoOccurrence | None, Option(help="The refiner's prior. By default, `sigmoid`.")] = None,
     weights: Annotated[str | None, Option(help="Other Ultralytics weights, by name or as a file.")] = None,
     bare: Annotated[bool, Option("--bare", help="Start YOLO or Faster R-CNN from random weights.")] = False,

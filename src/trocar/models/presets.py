@@ -66,7 +66,7 @@ PRESETS: dict[Preset, Scale] = {
 
 
 def usual_preset(device: Device) -> Preset:
-    return "cpu" if device.name == "cpu" else "paper"
+    return "paper" if device.name == "cuda" else "cpu"
 
 
 def scale_of(backbone: str) -> Scale:

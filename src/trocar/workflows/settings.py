@@ -39,7 +39,7 @@ class Settings:
     epochs: int | None = None
     """Of YOLO, or of the refiner."""
     preset: Preset | None = None
-    """By default `paper` on a GPU, and `cpu` without one."""
+    """By default `paper` on a CUDA GPU, and `cpu` without one."""
     co_occurrence: CoOccurrence | None = None
     """By default `sigmoid`."""
     weights: str | None = None

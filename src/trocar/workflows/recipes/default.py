@@ -67,9 +67,8 @@ class _Stages:
         """The network that the settings ask for, and its number of steps."""
         if self.settings.recipe == "teacher":
             steps = self.settings.steps or TEACHER_STEPS
-            return fitted_teacher(self.task, [each for each in self.unfinished if each.known.is_tagged], steps)[
-                0
-            ], steps
+            tagged = [each for each in self.unfinished if each.known.is_tagged]
+            return fitted_teacher(self.task, tagged, steps)[0], steps
         steps = self.settings.steps or int(np.clip(_STEPS_PER_FRAME * len(self.pool), *_STUDENT_STEPS))
         return self._student(steps), steps
 
