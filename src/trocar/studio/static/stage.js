@@ -18,7 +18,7 @@ export class Stage {
   #zoom = 1;
   #centre = [0.5, 0.5];
   #brightness = 1;
-  #painting = 0;
+  #stale = false;
 
   keys = [
     {
@@ -97,11 +97,12 @@ export class Stage {
 
   /** One edit changes the scene several times, and only the last is seen. */
   #draw() {
-    this.#painting ||= requestAnimationFrame(() => this.#paint());
+    if (!this.#stale) requestAnimationFrame(() => this.#paint());
+    this.#stale = true;
   }
 
   #paint() {
-    this.#painting = 0;
+    this.#stale = false;
     const context = freshContext(this.canvas);
     if (!this.#scene) return;
     const { picture, size, boxes = [], selected, guides } = this.#scene;
