@@ -19,7 +19,7 @@ from trocar.core.words import counted
 from trocar.formats.coco import read_predictions
 from trocar.media.overlay import draw_boxes
 from trocar.media.writing import encode_jpeg
-from trocar.metrics.scores import ScoredFrame, Scores, score
+from trocar.metrics.scores import Scores, score
 from trocar.metrics.stability import Stability, StabilityMeter, is_dense
 from trocar.project.labels import class_names
 from trocar.project.store import Store
@@ -91,7 +91,7 @@ def evaluate_model(
     pictures = progress(decode(unseen), "Detecting on held-out frames", len(unseen))
     detected = detect_stream(detector, pictures, SCORING_FLOOR)
     renamed = ((each, picture, boxes.renamed(theirs, ours)) for each, picture, boxes in detected)
-    found, stability = _watch(renamed, _dense_videos(unseen), classes, options.threshold)
+    found, stability = with_stability(renamed, _dense_videos(unseen), classes, options.threshold)
     training = card.training
     facts = {
         "Recipe": ", ".join(
@@ -116,7 +116,7 @@ def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Ev
     pictures = decode([each for each in held_out if each.video.name in dense])
     detected = ((each, picture, found[each]) for each, picture in pictures)
     try:
-        _, stability = _watch(detected, dense, classes, options.threshold)
+        _, stability = with_stability(detected, dense, classes, options.threshold)
     except MediaError as error:  # the scores need no pictures
         stability = []
         caveats.append(f"Stability was not measured. {error}")
@@ -140,7 +140,7 @@ def _dense_videos(boxed: Sequence[Example]) -> set[str]:
     return {video for video, examples in videos if is_dense([each.time for each in examples])}
 
 
-def _watch(
+def with_stability(
     detected: Iterable[tuple[Example, Picture, Boxes]], dense: Collection[str], classes: Sequence[str], threshold: float
 ) -> tuple[dict[Example, Boxes], list[Stability]]:
     """Collect the detections, and measure the dense videos' stability while their pictures are at hand."""
@@ -150,16 +150,9 @@ def _watch(
         for example, picture, boxes in frames:
             found[example] = boxes
             if video in dense:
-                meter.add(_scored(example, boxes), picture)
+                meter.add(example.scored(boxes), picture)
         stability += meter.result()
     return found, stability
-
-
-def _scored(example: Example, found: Boxes) -> ScoredFrame:
-    video, known = example.video, example.known
-    return ScoredFrame(
-        FrameId(video.name, example.frame), video.operation, example.time, known.boxes, known.boxed, found
-    )
 
 
 def _conclude(
@@ -170,7 +163,7 @@ def _conclude(
     options: ReportOptions,
 ) -> Evaluation:
     by_id = {FrameId(each.video.name, each.frame): each for each in found}
-    scores = score([_scored(each, boxes) for each, boxes in found.items()], classes, options.threshold)
+    scores = score([each.scored(boxes) for each, boxes in found.items()], classes, options.threshold)
 
     caveats = list(options.caveats)
     shared = (

@@ -8,10 +8,12 @@ from typing import get_args
 import numpy as np
 
 from trocar.core.arrays import Ints, Picture
+from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameId, Knowledge
 from trocar.media.masked import pictures_key
 from trocar.media.source import Source
+from trocar.metrics.frames import ScoredFrame
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
@@ -29,6 +31,10 @@ class Example:
     def pictures_key(self) -> str:
         """Changes whenever the video's pictures do."""
         return pictures_key(self.video.content_hash, self.source)
+
+    def scored(self, found: Boxes) -> ScoredFrame:
+        key, known = FrameId(self.video.name, self.frame), self.known
+        return ScoredFrame(key, self.video.operation, self.time, known.boxes, known.boxed, found)
 
 
 def examples(part: Footage, frames: Ints) -> list[Example]:

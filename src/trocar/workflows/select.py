@@ -94,6 +94,9 @@ def choose(
     progress: Progress,
 ) -> list[QueuedFrame]:
     """Pick among each video's frames that are not taken. Only the project's cache is touched."""
+    if all(rows.all() for rows in taken):
+        logger.warning("Every frame has boxes already.")
+        return []
     fraction = budget.fraction if strategy == "uniform" else None  # only that keeps to the published rule
     strategy = "uniform" if strategy == "auto" else strategy
     needs_differences = strategy in ("frame-diff", "hybrid")
@@ -105,9 +108,6 @@ def choose(
         differences=_differences(project, parts, progress) if needs_differences else None,
     )
     count = budget.count(parts)
-    if candidates.boxed.all():
-        logger.warning("Every frame has boxes already.")
-        return []
     if fraction:
         picks = uniform.every_nth(candidates, fraction)
         if len(picks.rows) > _SLACK * count + len(parts):

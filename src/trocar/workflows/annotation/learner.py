@@ -17,8 +17,8 @@ from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import MediaError
 from trocar.core.frames import FrameId, Knowledge
 from trocar.core.progress import Progress, silent
-from trocar.core.tags import ABSENT, UNKNOWN
-from trocar.metrics.scores import ScoredFrame, score
+from trocar.core.tags import ABSENT
+from trocar.metrics.scores import score
 from trocar.models.device import Device
 from trocar.models.loop import Run
 from trocar.models.plan import Plan
@@ -89,7 +89,7 @@ class Learner:
             return Refitted(0)
 
         self._limits = instance_limits((each.known for each in boxed), len(self._classes))
-        tagged = self._cached_lessons([each for each in self._survey if (each.known.tags != UNKNOWN).any()])
+        tagged = self._cached_lessons([each for each in self._survey if each.known.is_tagged])
         steps = _WARM_STEPS if self._fits else int(np.clip(_COLD_STEPS_PER_FRAME * len(boxed), *_COLD_STEPS))
         lessons = self._lessons(boxed, progress)
         if not any(len(lesson.known.boxes.objects) for lesson in lessons):
@@ -162,8 +162,7 @@ class Learner:
         frames = []
         for each in boxed_sample(self._test):
             for lesson in self._lessons([each]):
-                found, known = self._propose(lesson).detections(SCORING_FLOOR), each.known
-                frames.append(ScoredFrame(_key(each), each.video.operation, each.time, known.boxes, known.boxed, found))
+                frames.append(each.scored(self._propose(lesson).detections(SCORING_FLOOR)))
                 yield None
         self._scored = True
         if frames and (map50 := score(frames, self._classes, DEFAULT_THRESHOLD, resamples=0).map50) is not None:

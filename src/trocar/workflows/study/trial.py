@@ -13,13 +13,9 @@ import numpy as np
 
 from trocar.core.arrays import Ints
 from trocar.core.boxes import Boxes
-from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
-from trocar.core.frames import FrameId
 from trocar.core.progress import Progress
-from trocar.metrics.frames import ScoredFrame
 from trocar.metrics.scores import score
-from trocar.metrics.stability import Stability, StabilityMeter
 from trocar.metrics.trials import Trial
 from trocar.models.device import Device
 from trocar.models.loop import Run
@@ -28,6 +24,7 @@ from trocar.models.trained import load_network
 from trocar.project.splits import Footage
 from trocar.runtime.card import ModelCard
 from trocar.workflows.detect import detect_stream
+from trocar.workflows.evaluate import with_stability
 from trocar.workflows.examples import Example, decode, examples
 from trocar.workflows.learning import Learning
 from trocar.workflows.lessons import feature_lessons
@@ -97,7 +94,11 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
     tested = boxed_frames(division.test)
     left_out = boxed_frames(division.train, chosen) if cell.stability else []
     found = dict(_detect(cell.project, model, card, [*tested, *left_out], progress))
-    scores = score([_scored(each, found[each]) for each in tested if each in found], card.classes, card.threshold)
+    scores = score(
+        [each.scored(found[each]) for each in tested if each in found], card.classes, card.threshold, resamples=0
+    )
+    seen_again = ((each, picture, found[each]) for each, picture in decode(left_out))
+    _, stability = with_stability(seen_again, {each.video.name for each in left_out}, card.classes, card.threshold)
     trial = Trial(
         strategy=cell.sampler.strategy,
         budget=str(cell.allowance),
@@ -113,7 +114,7 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
         precision=scores.precision,
         recall=scores.recall,
         ap50={name: each.ap50 for name, each in scores.per_class.items()},
-        stability=_stability(left_out, found, division.classes),
+        stability=stability,
     )
     shown = [found.get(each, Boxes.of()) for each in shown_frames(tested)]
     tables = [np.column_stack([each.xyxy, each.labels, each.scores])[each.scores >= card.threshold] for each in shown]
@@ -150,17 +151,3 @@ def _detect(
     else:
         pictures = progress(decode(wanted), "Detecting", len(wanted))
         yield from ((each, boxes) for each, _, boxes in detect_stream(load_model(model), pictures, SCORING_FLOOR))
-
-
-def _stability(left_out: Sequence[Example], found: dict[Example, Boxes], classes: Sequence[str]) -> list[Stability]:
-    meters = {each.video.name: StabilityMeter(each.video.name, classes, DEFAULT_THRESHOLD) for each in left_out}
-    for each, picture in decode(left_out):
-        meters[each.video.name].add(_scored(each, found[each]), picture)
-    return [result for meter in meters.values() for result in meter.result()]
-
-
-def _scored(example: Example, found: Boxes) -> ScoredFrame:
-    video, known = example.video, example.known
-    return ScoredFrame(
-        FrameId(video.name, example.frame), video.operation, example.time, known.boxes, known.boxed, found
-    )
