@@ -15,7 +15,8 @@ from trocar.models.device import Device
 from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.loop import Run
 from trocar.models.presets import PRESETS
-from trocar.models.teaching import Lesson, fit_faster_rcnn
+from trocar.models.teaching.faster_rcnn import fit_faster_rcnn
+from trocar.models.teaching.lesson import Lesson
 
 CPU = Device("cpu", bf16=False)
 

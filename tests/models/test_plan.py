@@ -12,7 +12,7 @@ def plan(side, picture=(1920, 1080), size=None):
 
 @pytest.mark.parametrize(
     ("side", "size", "stride", "teacher_sees"),
-    [(300, 384, 16, True), (80, 384, 8, True), (25, 768, 8, False), (12, 1280, 8, False)],
+    [(300, 320, 16, True), (150, 384, 16, True), (80, 384, 8, True), (25, 768, 8, False), (12, 1280, 8, False)],
 )
 def test_smaller_boxes_get_a_finer_grid_and_then_a_larger_input(side, size, stride, teacher_sees):
     made = plan(side)

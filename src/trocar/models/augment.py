@@ -1,37 +1,77 @@
 """Random views of a frame, as another theatre's camera and light might have shown it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import cv2
 import numpy as np
+import torch
+from torch.nn import functional as F
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.frames import Knowledge
 from trocar.core.tags import UNKNOWN
+from trocar.losses.targets import cell_centres
 from trocar.runtime.preprocess import resize
 
-MAX_ZOOM = 1.4
+_MAX_ZOOM = 1.8  # a tool comes much nearer to the lens in some operations than in others
 _MAX_TURN = 20  # degrees
+_UPSIDE_DOWN = 0.15
 _ON_AN_OBJECT = 0.8
 _WHOLE_ENOUGH = 0.5  # of a box's area; what shows less becomes an ignore region
 
 
-def random_view(
-    picture: Picture, boxes: Boxes, seen: Size, window: Size, rng: np.random.Generator
-) -> tuple[Picture, Boxes]:
-    """Cut a window from a picture that the network would see at size `seen`, zoomed, turned, flipped and relit."""
-    source = np.array(Size.of(picture))
-    zoom = MAX_ZOOM ** rng.uniform(-1.2, 1) * 1.1 ** rng.uniform(-1, 1, 2) * np.array(seen) / source
-    turn = np.deg2rad(rng.uniform(-_MAX_TURN, _MAX_TURN)) * (rng.random() < 0.5)
-    rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-    linear = rotation * zoom * rng.choice([-1, 1], 2)
-    shift = np.array(window) / 2 - linear @ _window_centre(boxes.objects, source, np.array(window) / zoom, rng)
+@dataclass(frozen=True, eq=False)
+class Warp:
+    """Takes a point of a `source` picture to `linear @ point + shift` in a `window`."""
 
-    # OpenCV puts a pixel's centre at whole coordinates, where boxes put its corner.
-    matrix = np.column_stack([linear, shift + linear.sum(axis=1) / 2 - 0.5])
-    view = np.asarray(cv2.warpAffine(picture, matrix, window), np.uint8)
-    return _relit(view, rng), _moved(boxes, linear, shift, window)
+    source: Size
+    window: Size
+    linear: Floats
+    shift: Floats
+
+    @classmethod
+    def random(cls, source: Size, boxes: Boxes, seen: Size, window: Size, rng: np.random.Generator) -> Self:
+        """A window on a picture that the network would see at size `seen`, zoomed, turned and flipped."""
+        zoom = _MAX_ZOOM ** rng.uniform(-1.2, 1) * 1.1 ** rng.uniform(-1, 1, 2) * np.array(seen) / source
+        turn = np.deg2rad(rng.uniform(-_MAX_TURN, _MAX_TURN)) * (rng.random() < 0.5)
+        rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
+        linear = rotation * zoom * np.where(rng.random(2) < (0.5, _UPSIDE_DOWN), -1, 1)
+        centre = _window_centre(boxes.objects, np.array(source), np.array(window) / zoom, rng)
+        return cls(source, window, linear, np.array(window) / 2 - linear @ centre)
+
+    def picture(self, picture: Picture) -> Picture:
+        # OpenCV puts a pixel's centre at whole coordinates, where boxes put its corner.
+        matrix = np.column_stack([self.linear, self.shift + self.linear.sum(axis=1) / 2 - 0.5])
+        return np.asarray(cv2.warpAffine(picture, matrix, self.window), np.uint8)
+
+    def boxes(self, boxes: Boxes) -> Boxes:
+        middle = boxes.xyxy.reshape(-1, 2, 2).mean(axis=1) @ self.linear.T + self.shift
+        # Turn the ellipse inside each box: turning the corners would make every box looser.
+        half = np.sqrt((boxes.sides / 2) ** 2 @ (self.linear**2).T)
+        whole = replace(boxes, xyxy=np.hstack([middle - half, middle + half]))
+        shown = whole.clipped(self.window)
+        return replace(shown, ignore=boxes.ignore | (shown.areas < _WHOLE_ENOUGH * whole.areas))[shown.areas > 0]
+
+    def cells(self, values: Floats, stride: int) -> Floats:
+        """Read an H×W×channels map of the source at the centre of each of the window's cells. Outside it is NaN."""
+        places = (cell_centres(self.window, stride).numpy() - self.shift) @ np.linalg.inv(self.linear).T
+        grid = torch.from_numpy(2 * places / self.source - 1).float().view(1, self.window.height // stride, -1, 2)
+        maps = torch.from_numpy(values).float().permute(2, 0, 1)[None]
+        read = F.grid_sample(maps, grid, padding_mode="border", align_corners=False)[0].permute(1, 2, 0)
+        return read.where(grid[0].abs().amax(dim=2, keepdim=True) < 1, torch.nan).numpy()
+
+
+def relit(picture: Picture, rng: np.random.Generator) -> Picture:
+    saturation = rng.uniform(0.6, 1.4)
+    mixing = saturation * np.eye(3) + (1 - saturation) / 3
+    gain = 1.4 ** rng.uniform(-1, 1) * 1.15 ** rng.uniform(-1, 1, 3)
+    curve = 255 * np.linspace(0, 1, 256) ** (1.5 ** rng.uniform(-1, 1))
+    lit = cv2.transform(cv2.LUT(picture, curve.round().astype(np.uint8)), gain[:, None] * mixing)
+    if rng.random() < 0.2:
+        lit = cv2.GaussianBlur(lit, (5, 5), rng.uniform(0.5, 1.3))
+    return np.asarray(lit, np.uint8)
 
 
 def plain_view(
@@ -80,23 +120,3 @@ def _window_centre(objects: Boxes, source: Floats, extent: Floats, rng: np.rando
         middle = rng.choice(of_one_class.xyxy).reshape(2, 2).mean(axis=0)
         centre = (middle + rng.uniform(-0.4, 0.4, 2) * extent).clip(source / 2 - slack, source / 2 + slack)
     return centre
-
-
-def _moved(boxes: Boxes, linear: Floats, shift: Floats, window: Size) -> Boxes:
-    middle = boxes.xyxy.reshape(-1, 2, 2).mean(axis=1) @ linear.T + shift
-    # Turn the ellipse inside each box: turning the corners would make every box looser.
-    half = np.sqrt((boxes.sides / 2) ** 2 @ (linear**2).T)
-    whole = replace(boxes, xyxy=np.hstack([middle - half, middle + half]))
-    shown = whole.clipped(window)
-    return replace(shown, ignore=boxes.ignore | (shown.areas < _WHOLE_ENOUGH * whole.areas))[shown.areas > 0]
-
-
-def _relit(picture: Picture, rng: np.random.Generator) -> Picture:
-    saturation = rng.uniform(0.6, 1.4)
-    mixing = saturation * np.eye(3) + (1 - saturation) / 3
-    gain = 1.4 ** rng.uniform(-1, 1) * 1.15 ** rng.uniform(-1, 1, 3)
-    curve = 255 * np.linspace(0, 1, 256) ** (1.5 ** rng.uniform(-1, 1))
-    relit = cv2.transform(cv2.LUT(picture, curve.round().astype(np.uint8)), gain[:, None] * mixing)
-    if rng.random() < 0.2:
-        relit = cv2.GaussianBlur(relit, (5, 5), rng.uniform(0.5, 1.3))
-    return np.asarray(relit, np.uint8)

@@ -2,9 +2,11 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -18,6 +20,7 @@ from trocar.core.progress import Progress
 from trocar.core.spreading import started_ahead
 from trocar.media.atomic import replacing
 from trocar.models.device import Device
+from trocar.models.muon import Muon, mixes_channels
 
 B = TypeVar("B")
 
@@ -29,7 +32,8 @@ _CHECKPOINT_SECONDS = 20
 
 @dataclass(frozen=True)
 class Descent:
-    optimiser: Literal["adamw", "sgd"]
+    optimiser: Literal["adamw", "muon", "sgd"]
+    """Muon leaves to AdamW whatever is not a convolution across channels."""
     momentum: float
     weight_decay: float
     """Biases and norms have none."""
@@ -37,6 +41,7 @@ class Descent:
 
 
 ADAMW = Descent("adamw", momentum=0.9, weight_decay=0.05)
+MUON = Descent("muon", momentum=0.9, weight_decay=0.05)
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,10 @@ def fit(
     the same weights as an unbroken one.
     """
     modules = nn.ModuleList(rates)
-    optimiser = _optimiser(rates, descent)
+    optimisers = _optimisers(rates, descent)
     parameters, stream = [*modules.parameters()], stage.partition(" (")[0].encode()
     checkpoint = run.folder / f"{stage.replace(' ', '-')}.safetensors"
-    done = _load(checkpoint, modules, optimiser) if checkpoint.exists() else 0
+    done = _load(checkpoint, modules, optimisers) if checkpoint.exists() else 0
 
     def prepare(step: int) -> tuple[int, int, B]:
         rng = np.random.default_rng([run.seed, step, *stream])
@@ -78,18 +83,19 @@ def fit(
     saved_at, batches = time.monotonic(), _loaded(prepare, range(done, steps), run.device.loaders)
     for step, seed, batch in run.progress(batches, f"Training the {stage}", steps - done):
         torch.manual_seed(seed)
-        for group in optimiser.param_groups:
+        for group in (group for optimiser in optimisers for group in optimiser.param_groups):
             group["lr"] = group["peak"] * _schedule(step + 0.5, steps, descent.warms_up)
         with run.device.autocast():
             value = loss(batch)
         if not value.isfinite():
             raise ModelError(f"Training the {stage} diverged at step {step}. Try another --seed.")
-        optimiser.zero_grad()
+        modules.zero_grad()
         torch.autograd.backward(value)
         nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
         if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
-            _save(checkpoint, modules, optimiser, step + 1)
+            _save(checkpoint, modules, optimisers, step + 1)
             saved_at = time.monotonic()
 
 
@@ -107,40 +113,50 @@ def _schedule(step: float, steps: int, warms_up: bool) -> float:
     return warmth * (1 + math.cos(math.pi * step / steps)) / 2
 
 
-def _optimiser(rates: Mapping[nn.Module, float], descent: Descent) -> torch.optim.Optimizer:
-    groups = [
-        {
-            "params": [p for p in module.parameters() if p.requires_grad and (p.ndim > 1) == decays],
-            "weight_decay": descent.weight_decay * decays,
-            "peak": rate,
-        }
-        for module, rate in rates.items()
-        for decays in (True, False)
-    ]
-    if descent.optimiser == "sgd":
-        return torch.optim.SGD(groups, momentum=descent.momentum, fused=True)
-    return torch.optim.AdamW(groups, betas=(descent.momentum, 0.999), fused=True)
+def _optimisers(rates: Mapping[nn.Module, float], descent: Descent) -> list[torch.optim.Optimizer]:
+    def groups(takes: Callable[[Tensor], bool]) -> list[dict[str, Any]]:
+        return [
+            {
+                "params": [p for p in module.parameters() if p.requires_grad and takes(p) and (p.ndim > 1) == decays],
+                "weight_decay": descent.weight_decay * decays,
+                "peak": rate,
+            }
+            for module, rate in rates.items()
+            for decays in (True, False)
+        ]
+
+    adamw = partial(torch.optim.AdamW, betas=(descent.momentum, 0.999), fused=True)
+    match descent.optimiser:
+        case "sgd":
+            return [torch.optim.SGD(groups(lambda _: True), momentum=descent.momentum, fused=True)]
+        case "adamw":
+            return [adamw(groups(lambda _: True))]
+        case "muon":
+            return [adamw(groups(lambda p: not mixes_channels(p))), Muon(groups(mixes_channels), descent.momentum)]
 
 
-def _save(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer, done: int) -> None:
+def _save(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optimizer], done: int) -> None:
     tensors = {f"model/{name}": value for name, value in modules.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    names = {parameter: name for name, parameter in modules.named_parameters()}
+    for optimiser in optimisers:
+        for parameter, state in optimiser.state.items():
+            tensors |= {f"{names[parameter]}/{name}": value for name, value in state.items()}
     with replacing(path) as scratch:
         save_file({name: value.contiguous() for name, value in tensors.items()} | {"done": torch.tensor(done)}, scratch)
 
 
-def _load(path: Path, modules: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _load(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optimizer]) -> int:
     tensors = load_file(path)
     done = int(tensors.pop("done"))
-    parts: dict[str, dict[str, Any]] = {}
+    parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for key, value in tensors.items():
         owner, name = key.split("/")
-        parts.setdefault(owner, {})[name] = value
-    modules.load_state_dict(parts.pop("model"))
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": {int(index): part for index, part in parts.items()}})
-    # The fused step walks raw memory, so each moment must lie in it as its channels-last parameter does.
-    for parameter, state in optimiser.state.items():
-        for name in state.keys() - {"step"}:
-            state[name] = torch.empty_like(parameter).copy_(state[name])
+        parts[owner][name] = value
+    modules.load_state_dict(parts["model"])
+    owners = {p: optimiser for optimiser in optimisers for group in optimiser.param_groups for p in group["params"]}
+    for owner, parameter in modules.named_parameters():
+        for name, value in parts[owner].items():
+            # The fused step walks raw memory, so each moment must lie in it as its channels-last parameter does.
+            blank = parameter.new_empty(()) if name == "step" else torch.empty_like(parameter)
+            owners[parameter].state[parameter][name] = blank.copy_(value)
     return done

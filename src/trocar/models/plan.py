@@ -12,10 +12,12 @@ from trocar.core.boxes import Boxes
 from trocar.models.student import Student
 from trocar.models.teacher import PATCH
 
+_LEAST_SIZE = 320
 _USUAL_SIZE = 384
 _LARGEST_SIZE = 1280
-_LARGEST_TEACHER_SIZE = 448  # attention makes its cost grow faster than the area
+_TEACHER_SIZE = 448  # and no more, since attention makes its cost grow faster than the area
 _SMALLEST_OBJECT = 10  # pixels of input
+_LARGE_OBJECT = 32
 _CELLS_ACROSS = 1.5  # a coarse grid will do if small objects span this many of its cells
 
 
@@ -32,13 +34,21 @@ class Plan:
     def for_boxes(cls, frames: Sequence[tuple[Boxes, Size]], classes: int, size: int | None = None) -> Self:
         """The cheapest input and grid on which the smallest class is still clear. `size` overrides the input."""
         small = _small_sides(frames, classes)
-        if size is None:
+        teacher_size = _TEACHER_SIZE
+        if size is not None:
+            size = _rounded_up(size)
+            teacher_size = min(round(size * _TEACHER_SIZE / _USUAL_SIZE / PATCH) * PATCH, _TEACHER_SIZE)
+        elif small.min() * _LEAST_SIZE >= _LARGE_OBJECT:
+            size = _LEAST_SIZE
+        else:
             native = max(max(picture) for _, picture in frames)
-            size = max(_USUAL_SIZE, min(math.ceil(_SMALLEST_OBJECT / small.min()), native, _LARGEST_SIZE))
-        size = math.ceil(size / Student.multiple) * Student.multiple
-        teacher_size = min(round(size * _LARGEST_TEACHER_SIZE / _USUAL_SIZE / PATCH) * PATCH, _LARGEST_TEACHER_SIZE)
+            size = _rounded_up(max(_USUAL_SIZE, min(_SMALLEST_OBJECT / small.min(), native, _LARGEST_SIZE)))
         stride = 16 if small.min() * size >= _CELLS_ACROSS * 16 else 8
         return cls(size, stride, teacher_size, small * teacher_size >= PATCH / 2)
+
+
+def _rounded_up(size: float) -> int:
+    return math.ceil(size / Student.multiple) * Student.multiple
 
 
 def _small_sides(frames: Sequence[tuple[Boxes, Size]], classes: int) -> Floats:

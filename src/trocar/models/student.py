@@ -18,26 +18,31 @@ class Student(GridNetwork):
 
     def __init__(self, classes: int, long_side: int, stride: int, pretrained: bool) -> None:
         super().__init__(STUDENT_BACKBONE, long_side, stride)
-        width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(STUDENT_BACKBONE, pretrained)
+        self.width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(STUDENT_BACKBONE, pretrained)
         # The layers down to stride 4 hold generic filters and would take half of each training step, so they rest.
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0]).requires_grad_(False)
         self.stages = nn.ModuleList([backbone.blocks[1], backbone.blocks[2], backbone.blocks[3:]])
         self.laterals = nn.ModuleList(
-            _lateral(channels, width, level, stride) for level, channels in _CHANNELS_AT_STRIDE.items()
+            _lateral(channels, self.width, level, stride) for level, channels in _CHANNELS_AT_STRIDE.items()
         )
-        self.head = Head(width, classes, stride, nn.BatchNorm2d)
+        self.head = Head(self.width, classes, stride, nn.BatchNorm2d)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.stem.eval()
         return self
 
-    def forward(self, pixels: Tensor) -> Cells:
-        features, levels = self.stem(self.normalise(pixels)), []
+    def features(self, pixels: Tensor) -> Tensor:
+        """What the head reads, B×width×H×W."""
+        features = self.stem(self.normalise(pixels))
+        levels: list[Tensor] = []
         for stage, lateral in zip(self.stages, self.laterals, strict=True):
             features = stage(features)
             levels.append(lateral(features))
-        cells: Cells = self.head(sum(levels))
+        return sum(levels[1:], levels[0])
+
+    def forward(self, pixels: Tensor) -> Cells:
+        cells: Cells = self.head(self.features(pixels))
         return cells
 
 

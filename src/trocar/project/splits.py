@@ -1,8 +1,8 @@
 """Which frames belong to which side. Training, selection and scoring get their frames here and nowhere else."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
@@ -36,6 +36,9 @@ class Footage:
     @property
     def pictures_key(self) -> str:
         return pictures_key(self.video.content_hash, self.source)
+
+    def untagged(self) -> Self:
+        return replace(self, labels=replace(self.labels, intervals=[], imported_intervals=[]))
 
 
 def footage(db: Transaction, split: Split, opener: Opener = open_source) -> Iterator[Footage]:

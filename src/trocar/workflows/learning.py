@@ -49,7 +49,7 @@ class Learning:
     @cached_property
     def effort(self) -> Effort:
         """Of the labels that the recipe reads."""
-        return Effort.of(self.parts if self.settings.reads_tags else map(_untagged, self.parts))
+        return Effort.of(self.parts if self.settings.reads_tags else map(Footage.untagged, self.parts))
 
     @cached_property
     def pool(self) -> list[Example]:
@@ -118,7 +118,3 @@ def _follow_recipe(task: Task) -> Outcome:
             return train_in_stages(task, TeacherFamily(task))
         case _:
             return train_default(task)
-
-
-def _untagged(part: Footage) -> Footage:
-    return replace(part, labels=replace(part.labels, intervals=[], imported_intervals=[]))

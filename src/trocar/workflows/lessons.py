@@ -7,7 +7,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.spreading import chunks, spread
@@ -16,13 +15,13 @@ from trocar.models.device import Device
 from trocar.models.loop import Run
 from trocar.models.network import Network
 from trocar.models.teacher import Teacher
-from trocar.models.teaching import Lesson
+from trocar.models.teaching.lesson import Lesson
 from trocar.project.cache import CachedArray
 from trocar.runtime.preprocess import input_size, resize
 from trocar.workflows.examples import Example, decode
 
 _CHUNK = 16
-_HEADROOM = 1.25  # so that zooming in shows detail and not only blur
+_HEADROOM = 1.5  # so that zooming in shows detail and not only blur
 _JPEG_QUALITY = 95
 
 
@@ -62,9 +61,8 @@ def _features(teacher: Teacher, examples: Sequence[Example]) -> list[Floats | No
     found: dict[Example, Floats] = {}
     for _, alike in groupby(decode(examples), lambda pair: pair[1].shape):
         for batch in chunks(alike, 1 if device.name == "cpu" else _CHUNK):
-            with torch.inference_mode(), device.autocast():
-                features = teacher.features(teacher.pixels([picture for _, picture in batch]))
-            found |= zip((each for each, _ in batch), features.half().contiguous().cpu().numpy(), strict=True)
+            pixels = np.stack([resize(picture, teacher.input_size(Size.of(picture))) for _, picture in batch])
+            found |= zip((each for each, _ in batch), teacher.stored_features(pixels, device), strict=True)
     return [found.get(each) for each in examples]
 
 

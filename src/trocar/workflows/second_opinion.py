@@ -34,7 +34,7 @@ def teachers_sightings(
         torch.manual_seed(seed)
         run = Run(Device.best(), seed, Path(scratch), progress)
         task = Task(project, pool, classes, Settings("teacher", seed), run, Path(scratch))
-        teacher, lessons = fitted_teacher(task, task.unfinished, _STEPS)
+        teacher, lessons = fitted_teacher(task, task.unfinished, _STEPS, quick=True)
     limits, rows, seen, looks = instance_limits((each.known for each in task.boxed), classes), [], [], []
     for row, each in enumerate(progress(pool, "Asking the teacher", len(pool))):
         if each in lessons:

@@ -78,6 +78,8 @@ def select(
             else "There are no training videos. Add some with `trocar add VIDEO...`."
         )
 
+    if split == "test":  # so that `auto` does not go by their tags
+        parts = [part.untagged() for part in parts]
     queue = choose(store.folder, parts, taken, budget, strategy, seed, progress)
     with store.writing() as db:
         replace_queue(db, split, queue)
@@ -98,7 +100,8 @@ def choose(
         logger.warning("Every frame has boxes already.")
         return []
     fraction = budget.fraction if strategy == "uniform" else None  # only that keeps to the published rule
-    strategy = "uniform" if strategy == "auto" else strategy
+    if strategy == "auto":
+        strategy = "coverage" if any(part.labels.intervals for part in parts) else "uniform"
     needs_differences = strategy in ("frame-diff", "hybrid")
     candidates = Candidates(
         videos=np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts]),

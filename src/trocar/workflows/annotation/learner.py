@@ -23,7 +23,8 @@ from trocar.models.device import Device
 from trocar.models.loop import Run
 from trocar.models.plan import Plan
 from trocar.models.teacher import Teacher
-from trocar.models.teaching import Lesson, fit_teacher
+from trocar.models.teaching.lesson import Lesson
+from trocar.models.teaching.teacher import fit_teacher
 from trocar.project.cache import CachedArray, hold
 from trocar.project.labels import class_names
 from trocar.project.refits import RefitScore

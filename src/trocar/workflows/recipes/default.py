@@ -1,7 +1,7 @@
 """The default recipe.
 
-A teacher on cached features labels the pool, and a real-time student learns from those labels. Part of the way
-through, the two label the pool again together, and the student finishes on that.
+A teacher on cached features labels the pool, and a real-time student learns from those labels and from the features
+themselves. Part of the way through, the two label the pool again together, and the student finishes on that.
 """
 
 import math
@@ -14,11 +14,14 @@ import numpy as np
 from trocar.core.arrays import Bools, Floats, Picture, Size
 from trocar.core.frames import Knowledge
 from trocar.models.export import write_onnx
+from trocar.models.hints import Digest, Imitator
 from trocar.models.network import Network
 from trocar.models.pretrained import LICENCE
 from trocar.models.student import Student
 from trocar.models.teacher import Teacher
-from trocar.models.teaching import TEACHER_STEPS, Lesson, fit_student, fit_teacher
+from trocar.models.teaching.lesson import Lesson
+from trocar.models.teaching.student import fit_student
+from trocar.models.teaching.teacher import fit_teacher
 from trocar.models.trained import save_network
 from trocar.runtime.proposals import Proposals
 from trocar.weak.constraints import instance_limits, pseudo_label
@@ -27,12 +30,15 @@ from trocar.workflows.examples import Example
 from trocar.workflows.lessons import feature_lessons, picture_lessons
 from trocar.workflows.propagation import propagate
 from trocar.workflows.recipes.task import Outcome, Task, boxed_among
+from trocar.workflows.views import view_lessons
 
 T = TypeVar("T")
 
 _TEACHER_FRAMES = 500  # of the boxed ones, since each costs features and the head is small
-_STUDENT_STEPS = (600, 2200)
-_STEPS_PER_FRAME = 1.3
+_TEACHER_STEPS = 700  # and as many views
+_STUDENT_STEPS = (600, 4000)
+_STEPS_PER_FRAME = 2.4
+_DIGEST_FRAMES = 100
 _FIRST_ROUND = 1 / 3  # of the student's steps
 
 
@@ -45,14 +51,22 @@ def train_default(task: Task) -> Outcome:
 
 
 def fitted_teacher(
-    task: Task, unfinished: Sequence[Example], steps: int
+    task: Task, unfinished: Sequence[Example], steps: int, quick: bool = False
 ) -> tuple[Teacher, dict[Example, Lesson[Floats]]]:
-    """It learns from the boxes, and from the tags on `unfinished`, whose features come back with it."""
+    """It learns from the boxes, and from the tags on `unfinished`, whose features come back with it.
+
+    A `quick` one does without views of the boxed frames.
+    """
     teacher = task.run.device.place(Teacher(task.classes, task.plan.teacher_size, pretrained=True)).eval()
-    wanted = {*task.boxed[:: math.ceil(len(task.boxed) / _TEACHER_FRAMES)], *unfinished}
+    boxed = task.boxed[:: math.ceil(len(task.boxed) / _TEACHER_FRAMES)]
+    wanted = {*boxed, *unfinished}
     lessons = feature_lessons(task.project, teacher, [each for each in task.pool if each in wanted], task.run)
     tagged = [lessons[each] for each in unfinished if each in lessons and each.known.is_tagged]
-    fit_teacher(teacher, boxed_among(lessons), tagged, steps, task.run)
+    views = []
+    if not quick:
+        pictures = boxed_among(picture_lessons(teacher, boxed, task.run))
+        views = view_lessons(teacher, pictures, min(steps, _TEACHER_STEPS), task.run)
+    fit_teacher(teacher, boxed_among(lessons), tagged, steps, task.run, views=views)
     return teacher, lessons
 
 
@@ -66,7 +80,7 @@ class _Stages:
     def train(self) -> tuple[Network, int]:
         """The network that the settings ask for, and its number of steps."""
         if self.settings.recipe == "teacher":
-            steps = self.settings.steps or TEACHER_STEPS
+            steps = self.settings.steps or _TEACHER_STEPS
             tagged = [each for each in self.unfinished if each.known.is_tagged]
             return fitted_teacher(self.task, tagged, steps)[0], steps
         steps = self.settings.steps or int(np.clip(_STEPS_PER_FRAME * len(self.pool), *_STUDENT_STEPS))
@@ -75,25 +89,32 @@ class _Stages:
     def _student(self, steps: int) -> Student:
         # Built first, so that missing weights stop the run at once and not after the teacher's minutes.
         student = self.run.device.place(Student(self.classes, self.plan.size, self.plan.stride, pretrained=True))
-        teachers = dict(self._teachers_proposals(min(steps, TEACHER_STEPS)))
-        lessons = picture_lessons(student, self.pool, self.run)
+        imitator = self.run.device.place(Imitator(student.width))
+        teachers, hints = self._teachers_opinion(min(steps, _TEACHER_STEPS))
+        pictures = picture_lessons(student, self.pool, self.run)
+        lessons = {each: replace(lesson, hints=hints.get(each)) for each, lesson in pictures.items()}
         if self.unfinished:
             self.carried = propagate(self.pool, self.run.progress)
             first = math.ceil(_FIRST_ROUND * steps)
             labels = {each: self._label(each, found, self.plan.teacher_sees) for each, found in teachers.items()}
-            self._fit(student, lessons, {**self.carried, **labels}, first, "first student")
+            self._fit(student, imitator, lessons, {**self.carried, **labels}, first, "first student")
             labels, steps = dict(self._joint_labels(student, lessons, teachers)), steps - first
         else:
             labels = {}
-        self._fit(student, lessons, labels, steps, "student")
+        self._fit(student, imitator, lessons, labels, steps, "student")
         return student
 
-    def _teachers_proposals(self, steps: int) -> Iterator[tuple[Example, Proposals]]:
+    def _teachers_opinion(self, steps: int) -> tuple[dict[Example, Proposals], dict[Example, Floats]]:
+        """Its proposals on the unfinished frames, and hints for all that it has seen."""
         if not self.unfinished or not self.plan.teacher_sees.any():
-            return
+            return {}, {}
         teacher, lessons = fitted_teacher(self.task, self.unfinished, steps)
-        for each, lesson in self._unfinished(lessons, "Labelling with the teacher"):
-            yield each, teacher.propose_from_features(lesson.load(), lesson.size, self.run.device)
+        proposals = {
+            each: teacher.propose_from_features(lesson.load(), lesson.size, self.run.device)
+            for each, lesson in self._unfinished(lessons, "Labelling with the teacher")
+        }
+        digest = Digest.of([each.load() for each in [*lessons.values()][:: math.ceil(len(lessons) / _DIGEST_FRAMES)]])
+        return proposals, {each: digest(lesson.load()) for each, lesson in lessons.items()}
 
     def _joint_labels(
         self, student: Student, lessons: Mapping[Example, Lesson[Picture]], teachers: Mapping[Example, Proposals]
@@ -115,6 +136,7 @@ class _Stages:
     def _fit(
         self,
         student: Student,
+        imitator: Imitator,
         lessons: Mapping[Example, Lesson[Picture]],
         labels: Mapping[Example, Knowledge],
         steps: int,
@@ -122,4 +144,4 @@ class _Stages:
     ) -> None:
         taught = {each: replace(lesson, known=labels.get(each, each.known)) for each, lesson in lessons.items()}
         pseudo = [lesson for each, lesson in taught.items() if each in labels and not each.known.boxed.any()]
-        fit_student(student, boxed_among(taught), pseudo, steps, self.run, stage)
+        fit_student(student, imitator, boxed_among(taught), pseudo, steps, self.run, stage)

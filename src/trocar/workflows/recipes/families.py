@@ -15,11 +15,15 @@ from trocar.core.frames import Knowledge
 from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.pretrained import FASTER_RCNN_LICENCE, LICENCE
 from trocar.models.teacher import Teacher
-from trocar.models.teaching import TEACHER_STEPS, Lesson, fit_faster_rcnn, fit_teacher
+from trocar.models.teaching.faster_rcnn import fit_faster_rcnn
+from trocar.models.teaching.lesson import Lesson
+from trocar.models.teaching.teacher import fit_teacher
 from trocar.workflows.examples import Example, decode
 from trocar.workflows.lessons import feature_lessons, picture_lessons
 from trocar.workflows.recipes.five_stages import Instances
 from trocar.workflows.recipes.task import Task, require_boxed
+
+_TEACHER_STEPS = 400
 
 
 class FasterRcnnFamily:
@@ -62,7 +66,7 @@ class TeacherFamily:
     licence = LICENCE
 
     def __init__(self, task: Task) -> None:
-        self.task, self.steps = task, task.settings.steps or TEACHER_STEPS
+        self.task, self.steps = task, task.settings.steps or _TEACHER_STEPS
 
     def fit(self, labels: Mapping[Example, Knowledge], stage: str) -> Teacher:
         task = self.task

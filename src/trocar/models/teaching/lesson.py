@@ -1,0 +1,27 @@
+"""A frame as training draws it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from trocar.core.arrays import Floats, Size
+from trocar.core.frames import Knowledge
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Lesson(Generic[T]):
+    """A frame's features or picture, loaded only when drawn, and its labels on a picture of `size`."""
+
+    load: Callable[[], T]
+    size: Size
+    known: Knowledge
+    hints: Floats | None = None
+    """What the teacher's backbone sees in each part of the picture, H×W×channels."""
+
+
+def draw_lessons(lessons: Sequence[Lesson[T]], count: int, rng: np.random.Generator) -> list[Lesson[T]]:
+    return [lessons[row] for row in rng.integers(len(lessons), size=count)] if lessons else []
