@@ -5,14 +5,15 @@ from knowing import boxed, tagged
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
-from trocar.models.augment import random_view, side_by_side
+from trocar.models.augment import Warp, side_by_side
 
 
 def views(picture_size, centre, axes, seen, window, count=60):
     picture = np.zeros((picture_size.height, picture_size.width, 3), np.uint8)
     cv2.ellipse(picture, centre, axes, 0, 0, 360, (255, 255, 255), -1)
     box = Boxes.of([*np.subtract(centre, axes), *np.add(centre, axes) + 1], 1)
-    return [random_view(picture, box, seen, window, np.random.default_rng(seed)) for seed in range(count)]
+    warps = [Warp.random(picture_size, box, seen, window, np.random.default_rng(seed)) for seed in range(count)]
+    return [(warp.picture(picture), warp.boxes(box)) for warp in warps]
 
 
 def test_boxes_follow_their_objects():
@@ -25,6 +26,21 @@ def test_boxes_follow_their_objects():
             assert boxes.xyxy[0] == pytest.approx(extent, abs=1.5)
             assert (boxes.labels[0], boxes.ignore[0]) == (1, False)
     assert whole > 40
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_coarse_map_follows_the_picture_and_is_unknown_beyond_it(seed):
+    def ramps(width, height):
+        x, y = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
+        return np.dstack([50 + 200 * x, 50 + 200 * y, np.full_like(x, 255)])
+
+    warp = Warp.random(Size(240, 140), Boxes.of(), Size(120, 70), Size(220, 130), np.random.default_rng(seed))
+    at_centres = warp.picture(ramps(240, 140).round().astype(np.uint8))[2::5, 2::5]
+    cells = warp.cells(ramps(48, 28), stride=5)
+    inside, outside = at_centres[..., 2] == 255, at_centres[..., 2] == 0
+    assert min(inside.sum(), outside.sum()) > 20
+    assert cells[inside] == pytest.approx(at_centres[inside], abs=4)
+    assert np.isnan(cells[outside]).all()
 
 
 def test_an_object_mostly_cut_off_becomes_an_ignore_region():

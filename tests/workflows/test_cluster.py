@@ -70,7 +70,7 @@ def test_results_equal_the_local_ones(address, trained, footage, tmp_path, monke
         added = project.add(videos[0], tmp_path / "broken.mp4", videos[1])
         queue = project.select(frames=5, strategy="frame-diff")
         project.detect(*videos, footage / "c", out=tmp_path / f"{name}.csv", min_score=0.01, track=True)
-        project.train("teacher", **trainer.QUICK)
+        project.train("teacher-boxes", **trainer.QUICK)
         features = [np.load(file) for file in sorted(project.folder.glob("cache/vit*/*.npy"))]
         exact = ([(video.name, video.content_hash) for video in added.videos], [*map(str, added.failures)], queue)
         return exact, (tmp_path / f"{name}.csv").read_text(), trial, np.stack(features)

@@ -42,6 +42,7 @@ class Misnaming:
             yield each, Instances(replace(found, labels=found.labels % 2), torch.from_numpy(regions))
 
     def mlp(self, teacher):
+        torch.manual_seed(0)
         return TwoMLPHead(16, 128)
 
 

@@ -84,9 +84,9 @@ def tagged_film(tmp_path, labels_at, draw=lambda number, picture: picture):
     return project
 
 
-def test_coverage_spends_nothing_on_empty_frames_and_little_on_a_long_stretch_of_one_tool(tmp_path):
+def test_with_tags_the_default_spends_nothing_on_empty_frames_and_little_on_a_long_stretch_of_one_tool(tmp_path):
     project = tagged_film(tmp_path, lambda number: [] if number < 100 else [0] if number < 190 else [1 + number % 2])
-    seconds = np.array([entry.frame // 25 for entry in project.select(frames=9, strategy="coverage")])
+    seconds = np.array([entry.frame // 25 for entry in project.select(frames=9)])
     assert seconds.min() >= 100
     assert {1 + second % 2 for second in seconds[seconds >= 190]} == {1, 2}
 
@@ -102,8 +102,7 @@ def test_coverage_passes_over_dark_and_blurred_frames(tmp_path):
 
 def test_uncertainty_asks_the_teacher_and_needs_boxes_for_that(tmp_path, monkeypatch):
     monkeypatch.setattr("trocar.workflows.second_opinion._STEPS", 2)
-    monkeypatch.setattr("trocar.models.plan._USUAL_SIZE", 64)
-    monkeypatch.setattr("trocar.models.plan._LARGEST_TEACHER_SIZE", 70)
+    monkeypatch.setattr("trocar.models.plan._TEACHER_SIZE", 70)
     project, truth = trocar.Project(tmp_path / "project"), film(tmp_path, "a", 0)
     project.add(tmp_path / "a")
     tag(project, "a", truth)
@@ -120,6 +119,12 @@ def test_held_out_frames_have_an_even_queue_of_their_own(project):
     assert project.status().queued_frames == 7
     with pytest.raises(ProjectError, match="evenly"):
         project.select(frames=4, test=True, strategy="frame-diff")
+
+
+def test_held_out_frames_are_drawn_without_regard_to_their_tags(tmp_path):
+    project = tagged_film(tmp_path, lambda number: [] if number < 100 else [0])
+    project.hold_out("a")
+    assert [entry.frame // 25 < 100 for entry in project.select(frames=4, test=True)] == [True, True, False, False]
 
 
 @pytest.mark.parametrize(

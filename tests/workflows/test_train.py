@@ -105,6 +105,11 @@ def test_the_card_says_what_the_model_is_and_saw(trained):
     assert [card["training"][count] for count in ("boxed_frames", "tagged_frames", "pool_frames")] == [4, 8, 16]
 
 
+def test_the_student_imitates_the_teachers_features(trained, monkeypatch):
+    monkeypatch.setattr("trocar.models.teaching.student._HINT_WEIGHT", 0)
+    assert weights(trained.train(**QUICK)) != weights(trained.status().models[0])
+
+
 def test_fully_boxed_footage_needs_no_teacher(tmp_path):
     project, truth = trocar.Project(tmp_path / "project"), film(tmp_path, "a", 0)
     project.add(tmp_path / "a")
@@ -124,15 +129,15 @@ def test_the_teacher_recipe_learns_from_videos_of_several_shapes_and_a_class_add
     assert len(model(np.zeros((SIZE.height, SIZE.width, 3), np.uint8), min_score=0))
 
 
-@pytest.mark.parametrize(("steps", "seed"), [(60, 0), (120, 2)])
-def test_the_teacher_finds_the_size_of_a_box_on_a_plain_scene(tmp_path, steps, seed):
+@pytest.mark.parametrize(("recipe", "steps", "seed"), [("teacher", 60, 0), ("teacher-boxes", 120, 2)])
+def test_the_teacher_finds_the_size_of_a_box_on_a_plain_scene(tmp_path, recipe, steps, seed):
     """Under GIoU alone, its boxes run away to the whole picture here."""
     project = make_project(tmp_path, film_squares(tmp_path))
     frames = range(0, 100, 20)
     pictures = [CocoPicture(f"one_{n}.jpg", Size(192, 112), Boxes.of([square_in("one", n)])) for n in frames]
     write_coco(tmp_path / "boxes.json", ["square"], pictures, "")
     project.import_labels(tmp_path / "boxes.json")
-    project.train("teacher", seed=seed, size=96, steps=steps, pool=0)
+    project.train(recipe, seed=seed, size=96, steps=steps, pool=0)
     best = project.model()(VideoFile.scan(tmp_path / "one.mp4").picture(40), min_score=0)[:1]
     assert box_iou(best.xyxy, np.array([square_in("one", 40)])) > 0.7
 

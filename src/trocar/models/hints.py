@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -20,18 +21,19 @@ _LEAST_VARIANCE = 1e-4
 class Digest:
     """From a feature map to its hints: the leading principal components, half whitened so that the small ones count."""
 
-    mean: Tensor
-    axes: Tensor  # channels × HINT_CHANNELS
+    mean: Floats
+    axes: Floats  # channels × HINT_CHANNELS
 
     @classmethod
     def of(cls, maps: Sequence[Floats]) -> Self:
         tokens = torch.cat([torch.from_numpy(each).flatten(0, 1) for each in maps]).float()
         variances, axes = torch.linalg.eigh(tokens.T.cov(correction=0))
         spreads = variances[-HINT_CHANNELS:].clamp(min=_LEAST_VARIANCE).sqrt()
-        return cls(tokens.mean(dim=0), axes[:, -HINT_CHANNELS:] / (spreads * spreads.mean()).sqrt())
+        return cls(tokens.mean(dim=0).numpy(), (axes[:, -HINT_CHANNELS:] / (spreads * spreads.mean()).sqrt()).numpy())
 
     def __call__(self, features: Floats) -> Floats:
-        return ((torch.from_numpy(features) - self.mean) @ self.axes).half().numpy()
+        """In NumPy: between results that are kept, torch's aligned temporaries would leave gigabytes of holes."""
+        return ((features - self.mean) @ self.axes).astype(np.float16)
 
 
 class Imitator(nn.Sequential):

@@ -137,7 +137,7 @@ def _optimisers(rates: Mapping[nn.Module, float], descent: Descent) -> list[torc
 
 def _save(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optimizer], done: int) -> None:
     tensors = {f"model/{name}": value for name, value in modules.state_dict().items()}
-    names = {parameter: name for name, parameter in modules.named_parameters()}
+    names: dict[Tensor, str] = {parameter: name for name, parameter in modules.named_parameters()}
     for optimiser in optimisers:
         for parameter, state in optimiser.state.items():
             tensors |= {f"{names[parameter]}/{name}": value for name, value in state.items()}

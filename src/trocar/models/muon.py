@@ -46,4 +46,4 @@ def orthogonalised(matrix: Tensor) -> Tensor:
         factor = torch.addmm(gram, gram, gram, beta=_QUINTIC[1], alpha=_QUINTIC[2])
         factor.diagonal().add_(_QUINTIC[0])
         gram, whitening = factor @ gram @ factor, factor @ whitening
-    return whitening @ matrix
+    return torch.mm(whitening, matrix)

@@ -33,7 +33,7 @@ class Settings:
     size: int | None = None
     """The long side of the input, in pixels."""
     steps: int | None = None
-    """Of the model that is saved. The teacher behind a student takes at most as many."""
+    """Of the model that is saved. The teacher behind a student takes at most half as many."""
     pool: int = DEFAULT_POOL
     """The most unboxed frames to learn from."""
     epochs: int | None = None

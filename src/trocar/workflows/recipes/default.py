@@ -90,7 +90,7 @@ class _Stages:
         # Built first, so that missing weights stop the run at once and not after the teacher's minutes.
         student = self.run.device.place(Student(self.classes, self.plan.size, self.plan.stride, pretrained=True))
         imitator = self.run.device.place(Imitator(student.width))
-        teachers, hints = self._teachers_opinion(min(steps, _TEACHER_STEPS))
+        teachers, hints = self._teachers_opinion(min(steps // 2, _TEACHER_STEPS))
         pictures = picture_lessons(student, self.pool, self.run)
         lessons = {each: replace(lesson, hints=hints.get(each)) for each, lesson in pictures.items()}
         if self.unfinished:

@@ -1,0 +1,25 @@
+import numpy as np
+from knowing import boxed
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.core.progress import silent
+from trocar.models.device import Device
+from trocar.models.loop import Run
+from trocar.models.teacher import Teacher
+from trocar.models.teaching.lesson import Lesson
+from trocar.workflows.views import view_lessons
+
+
+def test_views_show_each_frame_at_many_sizes_and_survive_an_interruption(tmp_path, monkeypatch):
+    picture = np.random.default_rng(0).integers(255, size=(60, 100, 3), dtype=np.uint8)
+    frames = [Lesson(lambda: picture, Size(200, 120), boxed(Boxes.of([(90, 50, 110, 70)], label))) for label in (0, 1)]
+    teacher, run = Teacher(2, 70, pretrained=False).eval(), Run(Device("cpu", bf16=False), 0, tmp_path, silent)
+    views = view_lessons(teacher, frames, 20, run)
+    boxes = Boxes.join([view.known.boxes for view in views])
+    assert {(view.size, view.load().shape[:2]) for view in views} == {(Size(42, 42), (3, 3))}
+    assert np.bincount(boxes.labels).tolist() == [10, 10]
+    assert boxes.sides.min() < 5 < 10 < boxes.sides.max()  # 7 without zoom
+
+    monkeypatch.delattr(Teacher, "features")
+    assert Boxes.join([view.known.boxes for view in view_lessons(teacher, frames, 20, run)]) == boxes
