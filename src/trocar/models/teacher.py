@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torchvision.ops import roi_align
 
-from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
 from trocar.models.device import Device
 from trocar.models.head import Cells, Head
@@ -46,10 +46,10 @@ class Teacher(GridNetwork):
         return torch.cat(maps, dim=1).permute(0, 2, 3, 1)
 
     @torch.inference_mode()
-    def stored_features(self, pixels: Picture, device: Device) -> Floats:
+    def stored_features(self, pixels: Tensor, device: Device) -> Floats:
         """`features` as they are kept: in float16, off the device."""
         with device.autocast():
-            features = self.features(torch.from_numpy(pixels).to(device.name))
+            features = self.features(pixels.to(device.name))
         return features.half().contiguous().cpu().numpy()
 
     def from_features(self, features: Tensor) -> Cells:

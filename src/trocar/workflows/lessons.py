@@ -61,7 +61,7 @@ def _features(teacher: Teacher, examples: Sequence[Example]) -> list[Floats | No
     found: dict[Example, Floats] = {}
     for _, alike in groupby(decode(examples), lambda pair: pair[1].shape):
         for batch in chunks(alike, 1 if device.name == "cpu" else _CHUNK):
-            pixels = np.stack([resize(picture, teacher.input_size(Size.of(picture))) for _, picture in batch])
+            pixels = teacher.pixels([picture for _, picture in batch])
             found |= zip((each for each, _ in batch), teacher.stored_features(pixels, device), strict=True)
     return [found.get(each) for each in examples]
 

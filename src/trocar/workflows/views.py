@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import torch
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.media.atomic import replacing
@@ -23,7 +24,8 @@ def view_lessons(teacher: Teacher, boxed: Sequence[Lesson[Picture]], count: int,
         boxes = lesson.known.boxes.resized(lesson.size, Size.of(picture))
         warp = Warp.random(Size.of(picture), boxes, seen, Size(min(seen), min(seen)), rng)
         if not (file := run.folder / f"view-{number}.npy").exists():
+            pixels = torch.from_numpy(relit(warp.picture(picture), rng))[None]
             with replacing(file) as scratch:
-                np.save(scratch, teacher.stored_features(relit(warp.picture(picture), rng)[None], run.device)[0])
+                np.save(scratch, teacher.stored_features(pixels, run.device)[0])
         lessons.append(Lesson(partial(np.load, file), warp.window, replace(lesson.known, boxes=warp.boxes(boxes))))
     return lessons
