@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 
 import av
-from commands import timed, trocar
 from footage import CLIP_FRAMES, FPS, repeat
+from process import timed, trocar
 
 ROUNDS = 2
 """The sides take turns, and the quickest run of each counts."""

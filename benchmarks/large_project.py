@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
-from commands import trocar
 from footage import CLIP_FRAMES, FPS, repeat
+from process import trocar
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes

@@ -68,8 +68,8 @@ COUNT_PICTURES = """(seconds) => new Promise((resolve) => {
 
 
 @contextmanager
-def annotate(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "trocar", "-p", str(folder), "annotate"]
+def annotate(folder: Path, *options: str) -> Iterator[str]:
+    command = [sys.executable, "-m", "trocar", "-p", str(folder), "annotate", *options]
     with subprocess.Popen([*command, "--no-browser", "--port=0"], stdout=subprocess.PIPE, text=True) as server:
         try:
             yield server.stdout.readline().strip()

@@ -43,10 +43,10 @@ def make_confident(folder):
     save_file(weights, folder / "model.safetensors")
 
 
-@pytest.mark.parametrize("stride", [8, 16])
-def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(tmp_path, stride):
+@pytest.mark.parametrize(("stride", "boxes"), [(8, "sizes"), (16, "edges")])
+def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(tmp_path, stride, boxes):
     torch.manual_seed(0)
-    student = Device("cpu", bf16=False).place(Student(3, 96, stride, pretrained=True))
+    student = Device("cpu", bf16=False).place(Student(3, 96, stride, pretrained=True, boxes=boxes))
     torch.nn.init.normal_(student.head.out.weight, std=0.1)
     save_network(student, tmp_path)
     before = {name: value.clone() for name, value in student.state_dict().items()}

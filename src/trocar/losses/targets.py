@@ -21,6 +21,7 @@ class Targets(NamedTuple):
     taught: Tensor  # B×N×C, 0 where nothing is known
     xyxy: Tensor  # B×N×4
     share: Tensor  # B×N, sums to 1 over each object's cells
+    distances: Tensor  # B×N×4, in cells, from the centre outwards to each edge of `xyxy`
 
 
 def cell_centres(size: Size, stride: int) -> Tensor:
@@ -35,7 +36,7 @@ def build_targets(frames: Sequence[Knowledge], size: Size, stride: int, device: 
     return Targets(*(torch.from_numpy(np.stack(column)).to(device) for column in columns))
 
 
-def _frame_targets(frame: Knowledge, centres: Floats, stride: int) -> tuple[Floats, Floats, Floats, Floats]:
+def _frame_targets(frame: Knowledge, centres: Floats, stride: int) -> tuple[Floats, ...]:
     cells = len(centres)
     heat = np.zeros((cells, len(frame.boxed)), np.float32)
     taught = np.tile(frame.boxed.astype(np.float32), (cells, 1))
@@ -57,7 +58,7 @@ def _frame_targets(frame: Knowledge, centres: Floats, stride: int) -> tuple[Floa
             taught[own, label] = 1
             xyxy[own] = box
             share[own] = closeness[row, own] / closeness[row, own].sum()
-    return heat, taught, xyxy, share
+    return heat, taught, xyxy, share, np.hstack([centres - xyxy[:, :2], xyxy[:, 2:] - centres]) / stride
 
 
 def _closeness(xyxy: Floats, centres: Floats, stride: int) -> Floats:

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from trocar.core.arrays import Size
+from trocar.losses.edges import BINS, bin_places, expected_distances
 from trocar.losses.targets import cell_centres
+from trocar.runtime.card import BoxCode
 
 _BLOCKS = 3
 _BACKGROUND_LOGIT = -4.0  # nearly every cell is background, so start there
@@ -20,30 +22,49 @@ class Cells(NamedTuple):
 
     logits: Tensor  # B×N×C
     xyxy: Tensor  # B×N×4, in input pixels
+    edges: Tensor | None = None  # B×N×4×bins, the logits that `xyxy` came from
 
 
 class Head(nn.Module):
-    def __init__(self, width: int, classes: int, stride: int, norm: Callable[[int], nn.Module]) -> None:
+    """With `boxes="edges"` it fits tighter boxes. With `"sizes"` it places boxes of any size, however small."""
+
+    def __init__(self, width: int, classes: int, stride: int, norm: Callable[[int], nn.Module], boxes: BoxCode) -> None:
         super().__init__()
-        self.stride = stride
+        self.classes, self.stride, self.boxes = classes, stride, boxes
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.Conv2d(width, width, 3, padding=1, bias=False), norm(width), nn.ReLU())
             for _ in range(_BLOCKS)
         )
-        self.out = nn.Linear(width, classes + 4)
+        usual_box = -2 * (bin_places() - 1).square().repeat(4) if boxes == "edges" else torch.zeros(4)
+        self.out = nn.Linear(width, classes + len(usual_box))
         nn.init.normal_(self.out.weight, std=0.01)
         with torch.no_grad():
-            self.out.bias.copy_(torch.tensor([_BACKGROUND_LOGIT] * classes + [0.0] * 4))
+            self.out.bias.copy_(torch.cat([torch.full([classes], _BACKGROUND_LOGIT), usual_box]))
 
     def forward(self, features: Tensor) -> Cells:  # B×width×H×W
         for block in self.blocks:
             features = features + block(features)
+        size = Size(features.shape[3] * self.stride, features.shape[2] * self.stride)
+        centres = cell_centres(size, self.stride).to(features.device)
         with torch.autocast(features.device.type, enabled=False):  # bf16 cannot place a box to the pixel
             out = self.out(features.flatten(2).transpose(1, 2).float())
-        size = Size(features.shape[3] * self.stride, features.shape[2] * self.stride)
-        # An offset and a size, not four distances: a cell's centre can lie outside a box smaller than the cell.
-        scale = out[..., -2:]
-        scale = scale - (scale.detach() - _LARGEST_LOG_SCALE).relu()  # a clamp that lets the gradient through
-        half = scale.exp() * (_USUAL_SIDE * self.stride / 2)
-        middle = cell_centres(size, self.stride).to(out.device) + out[..., -4:-2] * (half.detach() + self.stride / 2)
-        return Cells(out[..., :-4], torch.cat([middle - half, middle + half], dim=-1))
+        logits, code = out[..., : self.classes], out[..., self.classes :]
+        if self.boxes == "sizes":
+            return Cells(logits, _from_sizes(code, centres, self.stride))
+        edges = code.reshape(code.shape[0], -1, 4, BINS)
+        return Cells(logits, _from_edges(edges, centres, self.stride), edges)
+
+
+def _from_sizes(code: Tensor, centres: Tensor, stride: int) -> Tensor:
+    """An offset to the box's middle, and the logarithm of its sides."""
+    scale = code[..., 2:]
+    scale = scale - (scale.detach() - _LARGEST_LOG_SCALE).relu()  # a clamp that lets the gradient through
+    half = scale.exp() * (_USUAL_SIDE * stride / 2)
+    middle = centres + code[..., :2] * (half.detach() + stride / 2)
+    return torch.cat([middle - half, middle + half], dim=-1)
+
+
+def _from_edges(edges: Tensor, centres: Tensor, stride: int) -> Tensor:
+    distances = expected_distances(edges) * stride
+    starts, ends = centres - distances[..., :2], centres + distances[..., 2:]
+    return torch.cat([starts, torch.maximum(ends, starts + 1)], dim=-1)

@@ -14,7 +14,7 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.models.device import Device
 from trocar.models.head import Cells
-from trocar.runtime.card import Architecture
+from trocar.runtime.card import Architecture, BoxCode
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import Proposals
 
@@ -23,6 +23,7 @@ class Network(nn.Module, ABC):
     kind: ClassVar[Literal["student", "teacher", "faster-rcnn"]]
     multiple: ClassVar[int]
     """Both sides of the input divide by this."""
+    boxes: BoxCode = "sizes"
     mean: Tensor
     std: Tensor
 
@@ -40,6 +41,7 @@ class Network(nn.Module, ABC):
             long_side=self.long_side,
             multiple=self.multiple,
             stride=self.stride,
+            boxes=self.boxes,
         )
 
     def input_size(self, picture: Size) -> Size:

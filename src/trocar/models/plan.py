@@ -11,6 +11,7 @@ from trocar.core.arrays import Bools, Floats, Size
 from trocar.core.boxes import Boxes
 from trocar.models.student import Student
 from trocar.models.teacher import PATCH
+from trocar.runtime.card import BoxCode
 
 _LEAST_SIZE = 320
 _USUAL_SIZE = 384
@@ -29,6 +30,11 @@ class Plan:
     teacher_size: int
     teacher_sees: Bools
     """Per class. Objects much smaller than a patch are lost on the teacher, so the student labels those itself."""
+
+    @property
+    def boxes(self) -> BoxCode:
+        """Distances to edges suit objects that span several cells, as on the coarse grid."""
+        return "edges" if self.stride == 16 else "sizes"
 
     @classmethod
     def for_boxes(cls, frames: Sequence[tuple[Boxes, Size]], classes: int, size: int | None = None) -> Self:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from trocar.models.head import Cells, Head
 from trocar.models.network import GridNetwork
 from trocar.models.pretrained import STUDENT_BACKBONE, create_backbone
+from trocar.runtime.card import BoxCode
 
 _CHANNELS_AT_STRIDE = {8: 64, 16: 96, 32: 960}  # of the backbone
 _WIDTH_AT_STRIDE = {8: 64, 16: 96}  # of the head: a finer grid has four times the cells, so it gets fewer channels
@@ -16,8 +17,9 @@ class Student(GridNetwork):
     kind = "student"
     multiple = 32
 
-    def __init__(self, classes: int, long_side: int, stride: int, pretrained: bool) -> None:
+    def __init__(self, classes: int, long_side: int, stride: int, pretrained: bool, boxes: BoxCode = "sizes") -> None:
         super().__init__(STUDENT_BACKBONE, long_side, stride)
+        self.boxes = boxes
         self.width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(STUDENT_BACKBONE, pretrained)
         # The layers down to stride 4 hold generic filters and would take half of each training step, so they rest.
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0]).requires_grad_(False)
@@ -25,7 +27,7 @@ class Student(GridNetwork):
         self.laterals = nn.ModuleList(
             _lateral(channels, self.width, level, stride) for level, channels in _CHANNELS_AT_STRIDE.items()
         )
-        self.head = Head(self.width, classes, stride, nn.BatchNorm2d)
+        self.head = Head(self.width, classes, stride, nn.BatchNorm2d, boxes)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)

@@ -12,6 +12,7 @@ from trocar.models.device import Device
 from trocar.models.head import Cells, Head
 from trocar.models.network import GridNetwork, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
+from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
 
 PATCH = 14
@@ -24,13 +25,14 @@ class Teacher(GridNetwork):
     kind = "teacher"
     multiple = PATCH
 
-    def __init__(self, classes: int, long_side: int, pretrained: bool) -> None:
+    def __init__(self, classes: int, long_side: int, pretrained: bool, boxes: BoxCode = "sizes") -> None:
         super().__init__(TEACHER_BACKBONE, long_side, PATCH)
+        self.boxes = boxes
         self.backbone = create_backbone(TEACHER_BACKBONE, pretrained, dynamic_img_size=True).requires_grad_(False)
         self.head = nn.Sequential(
             nn.Dropout2d(0.15),
             nn.Conv2d(len(_BLOCKS) * self.backbone.embed_dim, _WIDTH, 1),
-            Head(_WIDTH, classes, PATCH, partial(nn.GroupNorm, 8)),
+            Head(_WIDTH, classes, PATCH, partial(nn.GroupNorm, 8), boxes),
         )
 
     @property

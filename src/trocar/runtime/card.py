@@ -1,7 +1,7 @@
 """The JSON that describes a saved model fully: how to rebuild it, how to feed it, and what it has seen."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -10,7 +10,9 @@ from trocar.core.errors import ModelError
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+BoxCode: TypeAlias = Literal["sizes", "edges"]
 
 
 class _Record(BaseModel):
@@ -25,6 +27,8 @@ class Architecture(_Record):
     multiple: int
     """RGB bytes are scaled to `long_side`, with both sides rounded to this. The network normalises them itself."""
     stride: int
+    boxes: BoxCode = "sizes"
+    """How the cells of a teacher or a student give their boxes. Format 1 had only `sizes`."""
 
 
 class SeenVideo(_Record):

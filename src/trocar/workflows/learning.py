@@ -22,7 +22,7 @@ from trocar.project.splits import Footage
 from trocar.runtime.card import FORMAT_VERSION, ModelCard, SeenVideo, Training
 from trocar.workflows.effort import Effort
 from trocar.workflows.examples import Example
-from trocar.workflows.pool import pool_by_video
+from trocar.workflows.pool import contradicted_frames, pool_by_video
 from trocar.workflows.recipes.default import train_default
 from trocar.workflows.recipes.families import FasterRcnnFamily, TeacherFamily
 from trocar.workflows.recipes.five_stages import train_in_stages
@@ -30,6 +30,8 @@ from trocar.workflows.recipes.task import Outcome, Task
 from trocar.workflows.settings import Settings
 
 logger = logging.getLogger(__name__)
+
+_NAMED_FRAMES = 5
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class Learning:
         frames = len(self.pool if settings.reads_tags or settings.labels_the_pool else task.boxed)
         logger.info("Learning from %s, %d of them boxed (%s).", counted(frames, "frame"), effort.boxed_frames, device)
         self._warn_of_unboxed()
+        if settings.reads_tags:
+            self._warn_of_wrong_tags()
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
             outcome = _follow_recipe(task)
@@ -104,6 +108,15 @@ class Learning:
         boxed = {label for each in self.pool for label in each.known.boxes.objects.labels.tolist()}
         if unboxed := [name for label, name in enumerate(self.classes) if label not in boxed]:
             logger.warning("No training frame has a box of %s, so expect little there.", ", ".join(unboxed))
+
+    def _warn_of_wrong_tags(self) -> None:
+        if frames := [frame for part in self.parts for frame in contradicted_frames(part)]:
+            logger.warning(
+                "The boxes contradict the tags on %s, such as %s. Training does without those tools' tags around "
+                "them, so it pays to correct them.",
+                counted(len(frames), "frame"),
+                ", ".join(map(str, frames[:_NAMED_FRAMES])),
+            )
 
 
 def _follow_recipe(task: Task) -> Outcome:

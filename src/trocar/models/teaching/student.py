@@ -74,8 +74,7 @@ def fit_student(
     def loss(drawn: tuple[Picture, Floats, Targets]) -> Tensor:
         pixels, hints = (torch.from_numpy(array).to(run.device.name) for array in drawn[:2])
         features = student.features(pixels)
-        cells = student.head(features)
-        return detection_loss(cells.logits, cells.xyxy, drawn[2]) + _HINT_WEIGHT * imitator.loss(features, hints)
+        return detection_loss(*student.head(features), drawn[2]) + _HINT_WEIGHT * imitator.loss(features, hints)
 
     student.train()
     rates = {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3, imitator: 3e-3}

@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 _TEACHER_FRAMES = 500  # of the boxed ones, since each costs features and the head is small
 _TEACHER_STEPS = 700  # and as many views
-_STUDENT_STEPS = (600, 4000)
+_STUDENT_STEPS = (600, 2400)
 _STEPS_PER_FRAME = 2.4
 _DIGEST_FRAMES = 100
 _FIRST_ROUND = 1 / 3  # of the student's steps
@@ -57,7 +57,8 @@ def fitted_teacher(
 
     A `quick` one does without views of the boxed frames.
     """
-    teacher = task.run.device.place(Teacher(task.classes, task.plan.teacher_size, pretrained=True)).eval()
+    teacher = Teacher(task.classes, task.plan.teacher_size, pretrained=True, boxes=task.plan.boxes)
+    teacher = task.run.device.place(teacher).eval()
     boxed = task.boxed[:: math.ceil(len(task.boxed) / _TEACHER_FRAMES)]
     wanted = {*boxed, *unfinished}
     lessons = feature_lessons(task.project, teacher, [each for each in task.pool if each in wanted], task.run)
@@ -88,7 +89,8 @@ class _Stages:
 
     def _student(self, steps: int) -> Student:
         # Built first, so that missing weights stop the run at once and not after the teacher's minutes.
-        student = self.run.device.place(Student(self.classes, self.plan.size, self.plan.stride, pretrained=True))
+        student = Student(self.classes, self.plan.size, self.plan.stride, pretrained=True, boxes=self.plan.boxes)
+        student = self.run.device.place(student)
         imitator = self.run.device.place(Imitator(student.width))
         teachers, hints = self._teachers_opinion(min(steps // 2, _TEACHER_STEPS))
         pictures = picture_lessons(student, self.pool, self.run)
