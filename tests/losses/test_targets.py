@@ -18,7 +18,7 @@ def targets(frame):
 
 
 def test_an_empty_frame_is_all_background():
-    heat, taught, _, share = targets(boxed(Boxes.of()))
+    heat, taught, _, share, _ = targets(boxed(Boxes.of()))
     assert (heat.max(), taught.min(), share.sum()) == (0, 1, 0)
 
 
@@ -26,7 +26,7 @@ def test_an_empty_frame_is_all_background():
 @given(st.lists(box, min_size=1, max_size=6))
 def test_every_box_gets_a_cell_and_an_equal_share(rows):
     boxes = Boxes.of([(x, y, x + w, y + h) for x, y, w, h in rows])
-    heat, _, xyxy, share = targets(boxed(boxes))
+    heat, _, xyxy, share, _ = targets(boxed(boxes))
     assert np.isclose(share.sum(), len(boxes))
     for wanted in boxes.xyxy.astype(np.float32):
         assert heat[(xyxy == wanted).all(axis=1) & (share > 0), 0].max() == 1
@@ -34,12 +34,17 @@ def test_every_box_gets_a_cell_and_an_equal_share(rows):
 
 def test_a_class_that_nobody_looked_for_is_not_background():
     frame = replace(boxed(Boxes.of([(0, 0, 16, 16)], 0)), boxed=np.array([True, False]))
-    _, taught, _, _ = targets(frame)
+    _, taught, *_ = targets(frame)
     assert taught[:, 0].all()
     assert not taught[:, 1].any()
 
 
 def test_an_ignore_region_is_neither_object_nor_background():
-    heat, taught, _, share = targets(boxed(Boxes.of([(2, 2, 12, 12)], 1, ignore=True)))
+    heat, taught, _, share, _ = targets(boxed(Boxes.of([(2, 2, 12, 12)], 1, ignore=True)))
     assert np.argwhere(taught == 0).tolist() == [[0, 1]]
     assert heat.max() == share.max() == 0
+
+
+def test_distances_are_in_cells_and_negative_beyond_an_edge():
+    *_, share, distances = targets(boxed(Boxes.of([(10, 0, 14, 12)], 0)))
+    assert distances[share.argmax()].tolist() == [-2 / 16, 8 / 16, 6 / 16, 4 / 16]

@@ -27,3 +27,7 @@ def test_small_boxes_do_not_enlarge_a_picture_beyond_its_own_size():
 def test_a_given_size_is_rounded_up_and_scales_the_teacher_too():
     made = plan(300, size=180)
     assert (made.size, made.teacher_size) == (192, 224)
+
+
+def test_only_the_coarse_grid_gives_boxes_by_their_edges():
+    assert [plan(side).boxes for side in (150, 80)] == ["edges", "sizes"]

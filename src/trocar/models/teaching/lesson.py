@@ -1,13 +1,14 @@
 """A frame as training draws it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
-from trocar.core.arrays import Floats, Size
+from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.frames import Knowledge
+from trocar.models.augment import Warp, relit
 
 T = TypeVar("T")
 
@@ -25,3 +26,13 @@ class Lesson(Generic[T]):
 
 def draw_lessons(lessons: Sequence[Lesson[T]], count: int, rng: np.random.Generator) -> list[Lesson[T]]:
     return [lessons[row] for row in rng.integers(len(lessons), size=count)] if lessons else []
+
+
+def random_view(
+    lesson: Lesson[Picture], seen: Size, window: Size, rng: np.random.Generator
+) -> tuple[Picture, Knowledge, Warp]:
+    """A warped and relit window on a picture that the network would see at size `seen`."""
+    picture = lesson.load()
+    boxes = lesson.known.boxes.resized(lesson.size, Size.of(picture))
+    warp = Warp.random(Size.of(picture), boxes, seen, window, rng)
+    return relit(warp.picture(picture), rng), replace(lesson.known, boxes=warp.boxes(boxes)), warp

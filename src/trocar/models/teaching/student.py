@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,11 @@ from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.frames import Knowledge
 from trocar.losses.detection import detection_loss
 from trocar.losses.targets import Targets, build_targets
-from trocar.models.augment import Warp, relit, side_by_side
+from trocar.models.augment import side_by_side
 from trocar.models.hints import HINT_CHANNELS, Imitator
 from trocar.models.loop import MUON, Run, fit
 from trocar.models.student import Student
-from trocar.models.teaching.lesson import Lesson, draw_lessons
+from trocar.models.teaching.lesson import Lesson, draw_lessons, random_view
 
 _BATCH = 12
 _PIXELS = _BATCH * 384 * 224  # at most, in a step
@@ -52,12 +51,9 @@ def fit_student(
 
     def view(size: Size, rng: np.random.Generator) -> _View:
         [lesson] = draw_lessons(boxed if rng.random() < boxed_share else pseudo, 1, rng)
-        picture = lesson.load()
-        boxes = lesson.known.boxes.resized(lesson.size, Size.of(picture))
-        warp = Warp.random(Size.of(picture), boxes, student.input_size(lesson.size), size, rng)
+        picture, known, warp = random_view(lesson, student.input_size(lesson.size), size, rng)
         hints = np.full((1, 1, HINT_CHANNELS), np.nan) if lesson.hints is None else lesson.hints
-        known = replace(lesson.known, boxes=warp.boxes(boxes))
-        return _View(relit(warp.picture(picture), rng), known, warp.cells(hints, student.stride))
+        return _View(picture, known, warp.cells(hints, student.stride))
 
     def whole_or_halves(rng: np.random.Generator) -> _View:
         """Most of a frame is tissue. Two halves, each around an object, teach twice as much for the same cost."""
