@@ -18,7 +18,8 @@ def bin_places() -> Tensor:
 
 def expected_distances(logits: Tensor) -> Tensor:
     """In cells, from …×BINS logits. The mean is taken over places, so that a far bin's small share weighs little."""
-    return _EVEN_UP_TO * (logits.softmax(dim=-1) * bin_places().to(logits.device)).sum(dim=-1).sinh()
+    place = (logits.softmax(dim=-1) * bin_places().to(logits.device)).sum(dim=-1)
+    return _EVEN_UP_TO * (place.exp() - (-place).exp()) / 2  # torch cannot export `sinh`
 
 
 def edge_entropy(logits: Tensor, distances: Tensor) -> Tensor:
