@@ -1,6 +1,6 @@
 """Accuracy on real operations that the model never saw, for a budget of boxed frames, through the Python API.
 
-    python benchmarks/held_out_operations.py DATA DIR [--frames 100] [--no-tags] [--wrong-tags 0.1] [--fold]
+    python benchmarks/held_out_operations.py DATA DIR [--frames 100] [--no-tags] [--wrong-tags 0.1] [--fold a]
 
 DATA is m2cai16-tool-locations (github.com/ajin12/tooldetection), with its JPEGImages and Annotations folders.
 The project in DIR sees only the boxes of the frames that `select` asks for, and tags derived from the rest.
@@ -25,7 +25,7 @@ from trocar.sampling.runs import find_runs
 
 CLASSES = ("Grasper", "Bipolar", "Hook", "Scissors", "Clipper", "Irrigator", "SpecimenBag")
 SPLIT = ("v03", "v04", "v05", "v06", "v08"), ("v02", "v10")
-FOLD = ("v03", "v06", "v08"), ("v04", "v05")
+FOLDS = {"a": (("v03", "v06", "v08"), ("v04", "v05")), "b": (("v04", "v05", "v06", "v08"), ("v03",))}
 ROUNDS = 4
 SHIFT = 2 * DEFAULT_FPS
 
@@ -56,7 +56,7 @@ def write_tags(path: Path, frames: Ints, tags: Bools) -> Path:
 
 
 def prepare(project: Project, options: argparse.Namespace) -> None:
-    data, (pool, test), rng = options.data, FOLD if options.fold else SPLIT, np.random.default_rng(options.seed)
+    data, (pool, test), rng = options.data, FOLDS.get(options.fold, SPLIT), np.random.default_rng(options.seed)
     annotations = {video: sorted((data / "Annotations").glob(f"{video}_*.xml")) for video in pool + test}
     for video, files in annotations.items():
         project.add(*(data / "JPEGImages" / f"{file.stem}.jpg" for file in files), test=video in test)
@@ -65,7 +65,8 @@ def prepare(project: Project, options: argparse.Namespace) -> None:
         given = spoiled(frames, tags, options.wrong_tags, rng)
         project.import_labels(write_tags(project.folder / f"{video}-tool.txt", frames, given))
     for turn in range(ROUNDS):
-        queue = project.select(frames=len(range(turn, options.frames, ROUNDS)), strategy=options.strategy)
+        strategy = "coverage" if options.strategy == "uncertainty" and not turn else options.strategy
+        queue = project.select(frames=len(range(turn, options.frames, ROUNDS)), strategy=strategy)
         project.import_labels(*(data / "Annotations" / f"{video}_{frame:06d}.xml" for video, frame, _ in queue))
     project.import_labels(*(file for video in test for file in annotations[video]))
 
@@ -77,7 +78,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=100)
     parser.add_argument("--tags", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--wrong-tags", type=float, default=0, metavar="SHARE", help=spoiled.__doc__)
-    parser.add_argument("--fold", action="store_true", help="score two of the training operations, as when tuning")
+    parser.add_argument("--fold", choices=FOLDS, help="score some of the training operations, as when tuning")
     parser.add_argument("--strategy", choices=get_args(Strategy), default="auto")
     parser.add_argument("--recipe", choices=get_args(Recipe), default="default")
     parser.add_argument("--steps", type=int)
