@@ -1,10 +1,10 @@
-"""Every feature through the command line, the Python API and the studio's server, on one hour and on ten.
+"""Every feature through the command line, the Python API and the studio's server, on hours of video.
 
-    python benchmarks/commands.py [HOURS...]
+    python benchmarks/commands.py HOURS
 
 Each hour is an operation of synthetic 854×480 video with a tag a second. It brings 5 frames to box, 2,000 more for the
 large import, and 10 held-out seconds. The model takes ten steps, so only its speed means anything. The commands and the
-API each get a project of their own. It needs the `dev` extra.
+API each get a project of their own. A command's memory reads no lower than this script's own. It needs the `dev` extra.
 """
 
 import json
@@ -153,7 +153,6 @@ def measure(folder: Path, hours: int) -> dict[str, dict[str, float]]:
 
 
 if __name__ == "__main__":
-    for size in map(int, sys.argv[1:] or ["1", "10"]):
-        with tempfile.TemporaryDirectory() as scratch:
-            for feature, figure in measure(Path(scratch), size).items():
-                print(json.dumps({"hours": size, "feature": feature} | figure), flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        for feature, figure in measure(Path(scratch), int(sys.argv[1])).items():
+            print(json.dumps({"feature": feature} | figure))

@@ -17,13 +17,15 @@ def film(folder: Path, minutes: float, seed: int = 0) -> tuple[Path, list[Boxes]
     """The video, and the boxes of the frames that it repeats. One that the folder has already is used again."""
     scene, clip = Scene(seed, SIZE), folder / f"clip{seed}.mp4"
     video = folder / f"{minutes:g}-minutes" / f"scene{seed}.mp4"
-    rendered = [scene.render(frame / FPS) for frame in range(CLIP_FRAMES)]
+    truth = []
+    with VideoWriter(clip, SIZE, FPS) as writer:
+        for frame in range(CLIP_FRAMES):
+            picture, boxes = scene.render(frame / FPS)
+            writer.write(picture)
+            truth.append(boxes.objects)
     if not video.exists():
-        with VideoWriter(clip, SIZE, FPS) as writer:
-            for picture, _ in rendered:
-                writer.write(picture)
         repeat(clip, video, minutes)
-    return video, [boxes.objects for _, boxes in rendered]
+    return video, truth
 
 
 def repeat(clip: Path, video: Path, minutes: float) -> None:
