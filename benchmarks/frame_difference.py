@@ -29,10 +29,11 @@ with av.open(sys.argv[1]) as file:
 
 def encode(original: Path, clip: Path, height: int) -> None:
     with av.open(original) as source, av.open(clip, "w") as target:
-        picture, stream = source.streams.video[0], target.add_stream("libx264", FPS, {"preset": "veryfast"})
-        stream.width, stream.height = 2 * round(height * picture.width / picture.height / 2), height
-        for frame in islice(source.decode(picture), CLIP_FRAMES):
-            pixels = frame.to_ndarray(width=stream.width, height=height, format="yuv420p")
+        picture = source.streams.video[0].codec_context
+        width = 2 * round(height * picture.width / picture.height / 2)
+        stream = target.add_stream("libx264", FPS, {"preset": "veryfast"}, width=width, height=height)
+        for frame in islice(source.decode(video=0), CLIP_FRAMES):
+            pixels = frame.to_ndarray(width=width, height=height, format="yuv420p")
             target.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, "yuv420p")))
         target.mux(stream.encode())
 

@@ -60,11 +60,12 @@ def write_clip(
         options |= {"preset": "ultrafast", "x265-params": "log-level=none:pools=none"}
     with av.open(str(path), "w", container_options=dict(container_options or {})) as file:
         stream = file.add_stream(codec, Fraction(fps).limit_denominator(1001), options)
-        (stream.width, stream.height), stream.pix_fmt, stream.thread_count = size, pixel_format, 1
+        encoder = stream.codec_context
+        (encoder.width, encoder.height), encoder.pix_fmt, encoder.thread_count = size, pixel_format, 1
         if rotation:
             stream.set_display_rotation(rotation)
         if pixel_aspect:
-            stream.codec_context.sample_aspect_ratio = pixel_aspect
+            encoder.sample_aspect_ratio = pixel_aspect
         for place, number in enumerate(range(frames) if isinstance(frames, int) else frames):
             frame = av.VideoFrame.from_ndarray(draw(number, size), "rgb24")
             frame.pts = place if times is None else round(times[place] * fps)

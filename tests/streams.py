@@ -53,8 +53,8 @@ class Stream:
             wire = SimpleNamespace(write=self._greet(client))
             with av.open(wire, "w", format, container_options={"flush_packets": "1"}) as file:
                 stream = file.add_stream(codec, 25, {"tune": "zerolatency", "g": "10"} if codec == "libx264" else {})
-                stream.width, stream.height = clips.SIZE
-                stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                stream.codec_context.width, stream.codec_context.height = clips.SIZE
+                stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
                 for number in frames:
                     frame = av.VideoFrame.from_ndarray(clips.numbered_picture(number), "rgb24")
                     frame.pts = number

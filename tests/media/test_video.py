@@ -9,6 +9,7 @@ from clips import joined, number_of, numbered_picture, played, write_clip
 from trocar.core.arrays import Size
 from trocar.core.errors import MediaError
 from trocar.media.video import VideoFile
+from trocar.media.writing import is_written_here
 
 
 @pytest.mark.parametrize("rotation", [90, 180, 270])
@@ -22,6 +23,13 @@ def test_rotated_video_comes_out_upright(tmp_path, rotation):
     assert video.size() == Size.of(video.picture(0)) == upright
     assert video.pixel_aspect == (Fraction(4, 3) if rotation == 180 else Fraction(3, 4))
     assert [number_of(picture) for _, picture in video.pictures()] == [0, 1, 2]
+
+
+def test_metadata_that_is_not_utf8_does_no_harm(tmp_path):
+    path = write_clip(tmp_path / "a.mkv", 3)
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Émil".encode("latin-1")))
+    assert [number_of(picture) for _, picture in VideoFile.scan(path).pictures()] == [0, 1, 2]
+    assert not is_written_here(path)
 
 
 def test_pixels_that_are_not_square_keep_their_grid(tmp_path):

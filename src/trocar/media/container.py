@@ -82,7 +82,7 @@ class Container:
             self.close()
             raise MediaError(f"{self.path} holds no video that can be decoded. Export the recording again as H.264.")
         self.stream = cast(VideoStream, stream)
-        self.stream.thread_type, self.stream.thread_count = "AUTO", _DECODER_THREADS
+        self.stream.codec_context.thread_type, self.stream.codec_context.thread_count = "AUTO", _DECODER_THREADS
         self._moved = self._primed = False
 
     def _rewound(self) -> Iterator[Packet]:
@@ -132,7 +132,7 @@ def _open_confined(path: Path) -> InputContainer:
     with reading(path), path.open("rb") as file:
         is_mp4 = file.read(8).endswith(b"ftyp")
     try:
-        return av.open(str(path), container_options=_CONFINED, metadata_errors="replace")
+        return av.open(str(path), container_options=_CONFINED)
     except av.FFmpegError as error:
         if is_mp4:
             raise MediaError(

@@ -6,6 +6,7 @@ An address may hold a password or a key anywhere, so no part of it beyond its sc
 import re
 import sys
 import time
+import warnings
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -108,7 +109,7 @@ class _Reader:
     def _decoded(self) -> Iterator[VideoFrame]:
         with self._file:
             for stream in self._file.streams.video[:1]:
-                stream.thread_type = "SLICE"  # a thread for each frame would hold as many frames back
+                stream.codec_context.thread_type = "SLICE"  # a thread for each frame would hold as many frames back
                 for packet in self._file.demux(stream):
                     if self._closed.is_set():
                         return
@@ -119,7 +120,8 @@ class _Reader:
 def _open(address: str) -> InputContainer:
     target, driver, options = _target(address)
     try:
-        return av.open(target, "r", driver, container_options=options, metadata_errors="replace", timeout=PATIENCE)
+        with warnings.catch_warnings(action="ignore", category=av.error.UnusedOptionWarning):  # of other protocols
+            return av.open(target, "r", driver, container_options=options, timeout=PATIENCE)
     except (OSError, av.FFmpegError) as error:
         raise MediaError(  # not `from error`, whose text holds the address
             f"{live_name(address)} cannot be opened: {_cause(error)}. Check the address, and that the device is on."

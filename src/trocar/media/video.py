@@ -55,7 +55,8 @@ class VideoFile(Source):
             timeline = scan_timeline(container)
             _, first = next(decode(container, timeline.index))
             size, turns = _size_of(first), round(first.rotation / 90) % 4
-            aspect = container.stream.sample_aspect_ratio or Fraction(1)
+            declared = container.stream.sample_aspect_ratio
+            aspect = Fraction(declared.numerator, declared.denominator) if declared else Fraction(1)
             _refuse_change_of_size(container, timeline.index, size)
         aspect = 1 / aspect if turns % 2 else aspect
         return cls(path, timeline.times, timeline.fps, aspect, timeline.index, size, turns, path.stat().st_size)
