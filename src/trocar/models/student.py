@@ -2,7 +2,9 @@
 
 from typing import Self
 
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from trocar.models.head import Cells, Head
 from trocar.models.network import GridNetwork
@@ -24,6 +26,9 @@ class Student(GridNetwork):
         # The layers down to stride 4 hold generic filters and would take half of each training step, so they rest.
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0]).requires_grad_(False)
         self.stages = nn.ModuleList([backbone.blocks[1], backbone.blocks[2], backbone.blocks[3:]])
+        for name, layer in [*self.stages.named_modules()]:
+            if isinstance(layer, nn.Conv2d) and layer.groups > 1:
+                self.stages.set_submodule(name, _FixedFilters(layer))
         self.laterals = nn.ModuleList(
             _lateral(channels, self.width, level, stride) for level, channels in _CHANNELS_AT_STRIDE.items()
         )
@@ -46,6 +51,20 @@ class Student(GridNetwork):
     def forward(self, pixels: Tensor) -> Cells:
         cells: Cells = self.head(self.features(pixels))
         return cells
+
+
+class _FixedFilters(nn.Module):
+    """A depthwise convolution that rests, in float32. On a CPU its gradients would take a third of each bf16 step."""
+
+    def __init__(self, layer: nn.Conv2d) -> None:
+        super().__init__()
+        self.weight = layer.weight.requires_grad_(False)
+        self.stride, self.padding, self.groups = layer.stride, layer.padding, layer.groups
+
+    def forward(self, maps: Tensor) -> Tensor:
+        with torch.autocast(maps.device.type, enabled=False):
+            filtered = F.conv2d(maps.float(), self.weight, None, self.stride, self.padding, groups=self.groups)
+        return filtered.to(maps.dtype)
 
 
 def _lateral(channels: int, width: int, level: int, stride: int) -> nn.Module:

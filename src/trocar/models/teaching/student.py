@@ -13,6 +13,7 @@ from trocar.core.frames import Knowledge
 from trocar.losses.detection import detection_loss
 from trocar.losses.targets import Targets, build_targets
 from trocar.models.augment import side_by_side
+from trocar.models.head import Cells
 from trocar.models.hints import HINT_CHANNELS, Imitator
 from trocar.models.loop import MUON, Run, fit
 from trocar.models.student import Student
@@ -70,7 +71,8 @@ def fit_student(
     def loss(drawn: tuple[Picture, Floats, Targets]) -> Tensor:
         pixels, hints = (torch.from_numpy(array).to(run.device.name) for array in drawn[:2])
         features = student.features(pixels)
-        return detection_loss(*student.head(features), drawn[2]) + _HINT_WEIGHT * imitator.loss(features, hints)
+        cells: Cells = student.head(features)
+        return detection_loss(*cells, drawn[2]) + _HINT_WEIGHT * imitator.loss(features, hints)
 
     student.train()
     rates = {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3, imitator: 3e-3}
