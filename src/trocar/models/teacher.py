@@ -12,11 +12,12 @@ from trocar.models.device import Device
 from trocar.models.head import Cells, Head
 from trocar.models.network import GridNetwork, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
+from trocar.models.quantised import quantised_blocks
 from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
 
 PATCH = 14
-_BLOCKS = [8, 11]
+_BLOCKS = (8, 11)
 _WIDTH = 96
 _REGION_SIDE = 2
 
@@ -43,16 +44,27 @@ class Teacher(GridNetwork):
     def features(self, pixels: Tensor) -> Tensor:
         """Normalised tokens of two blocks, B×H×W×channels."""
         maps = self.backbone.forward_intermediates(
-            self.normalise(pixels), indices=_BLOCKS, norm=True, intermediates_only=True
+            self.normalise(pixels), indices=[*_BLOCKS], norm=True, intermediates_only=True
         )
         return torch.cat(maps, dim=1).permute(0, 2, 3, 1)
 
     @torch.inference_mode()
     def stored_features(self, pixels: Tensor, device: Device) -> Floats:
         """`features` as they are kept: in float16, off the device."""
-        with device.autocast():
-            features = self.features(pixels.to(device.name))
+        if device.name == "cpu":
+            features = torch.cat([self._quantised_features(one[None]) for one in pixels])
+        else:
+            with device.autocast():
+                features = self.features(pixels.to(device.name))
         return features.half().contiguous().cpu().numpy()
+
+    def _quantised_features(self, pixels: Tensor) -> Tensor:
+        """Nearly `features`, in under half the time. It takes one picture, since a batch would share its scales."""
+        backbone, patches = self.backbone, self.backbone.patch_embed(self.normalise(pixels))
+        blocks = quantised_blocks(backbone.blocks, _BLOCKS, torch.get_num_threads())
+        taps = blocks.run(None, {"tokens": backbone._pos_embed(patches).numpy()})
+        tokens = torch.cat([backbone.norm(torch.from_numpy(tap)) for tap in taps], dim=2)
+        return tokens[:, backbone.num_prefix_tokens :].reshape(*patches.shape[:3], -1)
 
     def from_features(self, features: Tensor) -> Cells:
         cells: Cells = self.head(features.float().permute(0, 3, 1, 2))

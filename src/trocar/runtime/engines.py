@@ -31,13 +31,17 @@ def thread_count() -> int:
     return min(cores, int(asked) if asked.isdecimal() and int(asked) else _MOST_THREADS)
 
 
-def onnx_session(file: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
+def session_options(threads: int | None) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or thread_count()
     # Threads stay awake from one layer to the next, but not between pictures, where they would starve the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
+
+
+def onnx_session(file: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
     try:
-        return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(file, session_options(threads), providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise _damaged(file) from error
 
