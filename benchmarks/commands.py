@@ -36,7 +36,7 @@ BOXED_PER_HOUR, IMPORTED_PER_HOUR, HELD_OUT_SECONDS_PER_HOUR = 5, 2000, 10
 class Feature(NamedTuple):
     name: str
     arguments: Sequence[object]
-    call: Callable[[Project], object]
+    call: Callable[[Project], object] | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,10 @@ def features(data: Archive, hours: int, out: Path) -> Iterator[Feature]:
     yield Feature("add --test", ["add", data.held_out, "--test"], lambda p: p.add(data.held_out, test=True))
     yield Feature("select, untagged", select, lambda p: p.select(frames=count))
     yield Feature("import", ["import", data.labels], lambda p: p.import_labels(data.labels))
-    yield Feature("select, tagged", select, lambda p: p.select(frames=count))
+    coverage = [*select, "--strategy", "coverage"]
+    yield Feature("select, coverage", coverage, lambda p: p.select(frames=count, strategy="coverage"))
+    yield Feature("select, first", select)  # from two hours there are boxes enough for the teacher, and its minutes
+    yield Feature("select", select)
     yield Feature("export queue", ["export", "queue", out / "queue"], lambda p: p.export_queue(out / "queue"))
     yield Feature("export labels", ["export", "labels", out / "coco"], lambda p: p.export_labels(out / "coco"))
     yield Feature("train", ["train", "--steps", 10, "--pool", 10], lambda p: p.train(steps=10, pool=10))
@@ -146,9 +149,10 @@ def measure(folder: Path, hours: int) -> dict[str, dict[str, float]]:
             copy = Project(shutil.copytree(typed, folder / "served"))
             figures |= {f"studio: {asked}": {"request": round(took, 3)} for asked, took in studio_seconds(copy)}
     for name, _, call in features(data, hours, called.folder):
-        start = time.perf_counter()
-        call(called)
-        figures[name]["api"] = round(time.perf_counter() - start, 2)
+        if call:
+            start = time.perf_counter()
+            call(called)
+            figures[name]["api"] = round(time.perf_counter() - start, 2)
     return figures
 
 

@@ -32,9 +32,7 @@ from trocar.project.videos import insert_video
 from trocar.sampling.frame_diff import differences
 
 VIDEOS, SECONDS, CLASSES, BOXED_PER_VIDEO = 80, 3750, 7, 5
-SIZE = Size(32, 32)
-WITHOUT_A_MODEL = ("uniform", "random", "frame-diff", "hybrid")
-"""The others run twice, because the first run computes features."""
+SIZE = Size(64, 36)
 SECONDS_PER_TAG = 60
 """On average, between one change of a class's presence and the next."""
 
@@ -43,7 +41,7 @@ def build(store: Store, rng: np.random.Generator) -> None:
     store.create()
     clip, first = store.folder / "clip.mp4", store.folder / "video.mp4"
     with VideoWriter(clip, SIZE, FPS) as writer:
-        picture = rng.integers(256, size=(*SIZE, 3), dtype=np.uint8)
+        picture = rng.integers(256, size=(SIZE.height, SIZE.width, 3), dtype=np.uint8)
         for shift in rng.integers(2, size=CLIP_FRAMES).cumsum():
             writer.write(np.roll(picture, shift, axis=1))
     repeat(clip, first, SECONDS / 60)
@@ -85,8 +83,7 @@ def measure(store: Store) -> None:
         box_a_frame(db, begin_edit(db, "benchmark"), 1, np.random.default_rng())
     report("status, after an edit", "status")
     for strategy in get_args(Strategy):
-        for turn in ["later"] if strategy in WITHOUT_A_MODEL else ["first", "later"]:
-            report(f"select {strategy}, {turn}", "select", "--frames", 100, "--strategy", strategy)
+        report(f"select {strategy}", "select", "--frames", 100, "--strategy", strategy)
 
 
 if __name__ == "__main__":
@@ -94,4 +91,5 @@ if __name__ == "__main__":
         store = Store(Path(sys.argv[1] if sys.argv[1:] else scratch))
         if not store.file.exists():
             build(store, np.random.default_rng(0))
+            trocar(store.folder, "select", "--frames", 100)  # computes the features that later ones reuse
         measure(store)

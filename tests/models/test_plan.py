@@ -20,6 +20,11 @@ def test_smaller_boxes_get_a_finer_grid_and_then_a_larger_input(side, size, stri
     assert made.teacher_sees.tolist() == [True, teacher_sees, True]
 
 
+def test_one_stray_speck_among_a_few_boxes_changes_nothing():
+    made = Plan.for_boxes([(Boxes.of([(0, 0, 300, 300), (0, 0, 4, 4)]), Size(1920, 1080))], classes=1)
+    assert (made.size, made.stride) == (320, 16)
+
+
 def test_small_boxes_do_not_enlarge_a_picture_beyond_its_own_size():
     assert plan(4, picture=(640, 480)).size == 640
 

@@ -4,7 +4,7 @@ import clips
 import cv2
 import numpy as np
 import pytest
-from trainer import box, every_other, film, tag
+from trainer import SIZE, box, every_other, film, tag
 
 import trocar
 from trocar.core.errors import ProjectError
@@ -74,7 +74,7 @@ def tagged_film(tmp_path, labels_at, draw=lambda number, picture: picture):
     (tmp_path / "a").mkdir()
     truth = {}
     for number in range(200):
-        picture = np.random.default_rng(number).integers(0, 255, (48, 64, 3), np.uint8)
+        picture = np.random.default_rng(number).integers(0, 255, (SIZE.height, SIZE.width, 3), np.uint8)
         cv2.imwrite(tmp_path / "a" / f"a_{25 * number:06d}.png", draw(number, picture))
         labels = labels_at(number)
         truth[f"a_{25 * number:06d}.png"] = trocar.Boxes.of([(0, 0, 9, 9)] * len(labels), labels)
@@ -100,9 +100,28 @@ def test_coverage_passes_over_dark_and_blurred_frames(tmp_path):
     assert np.diff([entry.frame // 25 for entry in queue]).max() < 25
 
 
-def test_uncertainty_asks_the_teacher_and_needs_boxes_for_that(tmp_path, monkeypatch):
+@pytest.fixture
+def small_teacher(monkeypatch):
     monkeypatch.setattr("trocar.workflows.second_opinion._STEPS", 2)
     monkeypatch.setattr("trocar.models.plan._TEACHER_SIZE", 70)
+
+
+def test_from_ten_boxed_frames_the_default_asks_the_teacher_and_still_keeps_off_empty_ones(tmp_path, small_teacher):
+    def queues(boxed):
+        box(project, {f"a_{25 * number:06d}.png": trocar.Boxes.of((8, 8, 40, 40)) for number in boxed})
+        return [project.select(frames=6, strategy=strategy) for strategy in ("auto", "coverage", "uncertainty")]
+
+    project = tagged_film(tmp_path, lambda number: [] if number < 100 else [0] if number < 190 else [1])
+    auto, coverage, uncertainty = queues(range(100, 109))
+    assert auto == coverage != uncertainty
+    auto, coverage, uncertainty = queues([109])
+    assert auto == uncertainty != coverage
+    seconds = np.array([entry.frame // 25 for entry in auto])
+    assert seconds.min() >= 100
+    assert (seconds >= 190).sum() >= 2
+
+
+def test_uncertainty_asks_the_teacher_and_needs_boxes_for_that(tmp_path, small_teacher):
     project, truth = trocar.Project(tmp_path / "project"), film(tmp_path, "a", 0)
     project.add(tmp_path / "a")
     tag(project, "a", truth)

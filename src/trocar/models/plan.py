@@ -58,7 +58,11 @@ def _rounded_up(size: float) -> int:
 
 
 def _small_sides(frames: Sequence[tuple[Boxes, Size]], classes: int) -> Floats:
-    """Per class, the lower quartile of √area as a share of the picture's long side. It is 1 without boxes."""
+    """Per class, the lower quartile of √area as a share of the picture's long side. It is 1 without boxes.
+
+    The quartile is rounded up to a box, so that one slip of the mouse among a few boxes does not decide.
+    """
     sides = np.concatenate([np.sqrt(boxes.objects.areas) / max(picture) for boxes, picture in frames])
     labels = np.concatenate([boxes.objects.labels for boxes, _ in frames])
-    return np.array([np.quantile(sides[labels == label], 0.25) if label in labels else 1 for label in range(classes)])
+    by_class = (sides[labels == label] for label in range(classes))
+    return np.array([np.quantile(each, 0.25, method="higher") if len(each) else 1 for each in by_class])

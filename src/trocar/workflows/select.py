@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 _MODULES = {"uniform": uniform, "frame-diff": frame_diff, "random": random, "hybrid": hybrid}
 _USUAL_BOXES_PER_FRAME = 1.5
 _SLACK = 1.1
+_FRAMES_FOR_A_TEACHER = 10
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,8 @@ def select(
             else "There are no training videos. Add some with `trocar add VIDEO...`."
         )
 
-    if split == "test":  # so that `auto` does not go by their tags
-        parts = [part.untagged() for part in parts]
+    if split == "test" and strategy == "auto":  # which keeps to a fraction, and must not go by their labels
+        budget, strategy = Budget(frames=budget.count(parts)), "uniform"
     queue = choose(store.folder, parts, taken, budget, strategy, seed, progress)
     with store.writing() as db:
         replace_queue(db, split, queue)
@@ -101,7 +102,7 @@ def choose(
         return []
     fraction = budget.fraction if strategy == "uniform" else None  # only that keeps to the published rule
     if strategy == "auto":
-        strategy = "coverage" if any(part.labels.intervals for part in parts) else "uniform"
+        strategy = _best_informed(parts)
     needs_differences = strategy in ("frame-diff", "hybrid")
     candidates = Candidates(
         videos=np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts]),
@@ -131,6 +132,12 @@ def choose(
         QueuedFrame(parts[candidates.videos[row]].video.name, int(candidates.frames[row]), float(score))
         for row, score in zip(*picks, strict=True)
     ]
+
+
+def _best_informed(parts: Sequence[Footage]) -> Strategy:
+    if sum(bool(boxes.objects) for part in parts for boxes in part.labels.boxes.values()) >= _FRAMES_FOR_A_TEACHER:
+        return "uncertainty"
+    return "coverage" if any(part.labels.intervals for part in parts) else "uniform"
 
 
 def _differences(project: Path, parts: Sequence[Footage], progress: Progress) -> Floats:
