@@ -108,6 +108,8 @@ def status(context: Context, json: Json = False) -> None:
                 f"{name}: {counted(effort.boxes, 'box')} on {counted(effort.boxed_frames, 'frame')}, "
                 f"{counted(effort.tagged_frames, 'tagged frame')}, {effort.minutes:.0f} min of annotation"
             )
+        if now.queued_frames:
+            print(f"Queued for boxing: {counted(now.queued_frames, 'frame')}")
         for model in now.models:
             score = "not scored" if model.map50 is None else f"mAP50 {percent(model.map50)}"
             print(f"Model {model.number}: {', '.join([f'{model.recipe} recipe', *model.qualifiers, score])}")

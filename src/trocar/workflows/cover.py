@@ -1,5 +1,6 @@
 """The strategies that think in instruments: `coverage` goes by the tags, and `uncertainty` by the teacher as well."""
 
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,6 +21,8 @@ from trocar.sampling.coverage import UNSEEN, Sightings
 from trocar.workflows.examples import Example
 from trocar.workflows.pool import pool_by_video
 
+logger = logging.getLogger(__name__)
+
 _BOXED_FRAMES = 1000
 _REFERENCE_FRAMES = 15
 
@@ -36,6 +39,10 @@ def cover(
     """Look only at training's bounded pool, and fill any shortfall evenly. With `ask`, the teacher looks too."""
     pool, rows = _pool(parts)
     if ask:
+        logger.info(
+            "Fitting a quick model, the teacher, to find the frames that it doubts. On a CPU, the first time takes "
+            "minutes. `--strategy coverage` needs no model."
+        )
         from trocar.workflows.second_opinion import teachers_sightings
 
         sightings = teachers_sightings(project, pool, parts[0].labels.classes, seed, progress)

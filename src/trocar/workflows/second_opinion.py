@@ -46,6 +46,6 @@ def teachers_sightings(
             boxes = Boxes.join([boxes, Boxes.of([(0, 0, *size)] * len(unplaced), unplaced, scores=0)])
             rows += [row] * len(boxes)
             seen.append(boxes)
-            looks.append(teacher.regions(features, boxes, size, side=1).numpy())
+            looks.append(teacher.regions(features, boxes, size, side=1).numpy().copy())  # a kept tensor pins the heap
     found = Boxes.join(seen)
     return Sightings(np.array(rows, np.int64), found.labels, 1 + _LEAST_WEIGHT - found.scores, np.concatenate(looks))
