@@ -65,7 +65,8 @@ def prepare(project: Project, options: argparse.Namespace) -> None:
         given = spoiled(frames, tags, options.wrong_tags, rng)
         project.import_labels(write_tags(project.folder / f"{video}-tool.txt", frames, given))
     for turn in range(ROUNDS):
-        queue = project.select(frames=len(range(turn, options.frames, ROUNDS)), strategy=options.strategy)
+        strategy = "coverage" if options.strategy == "uncertainty" and not turn else options.strategy
+        queue = project.select(frames=len(range(turn, options.frames, ROUNDS)), strategy=strategy)
         project.import_labels(*(data / "Annotations" / f"{video}_{frame:06d}.xml" for video, frame, _ in queue))
     project.import_labels(*(file for video in test for file in annotations[video]))
 
