@@ -4,7 +4,9 @@ import os
 import re
 import subprocess
 import sys
+import time
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +65,24 @@ def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged
         for xyxy, scores in (engine.run(pixels) for engine in engines):
             np.testing.assert_allclose(xyxy, cells.xyxy, rtol=1e-3, atol=0.05)
             np.testing.assert_allclose(scores, cells.logits.sigmoid(), atol=1e-4)
+
+
+def test_openvinos_first_run_is_alone_since_two_at_once_can_deadlock_its_bindings(folder, monkeypatch):
+    engine = openvino_engine(folder / "model.onnx", bf16=False, threads=1)
+    request_type = sys.modules["openvino"].InferRequest
+    infer, events = request_type.infer, []
+
+    def watched(request, pixels):
+        events.append("start")
+        time.sleep(0.5 * (len(events) == 1))  # room for the other thread to barge in
+        outputs = infer(request, pixels)
+        events.append("end")
+        return outputs
+
+    monkeypatch.setattr(request_type, "infer", watched)
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(engine.run, np.zeros((2, 1, 32, 64, 3), np.uint8)))
+    assert events[:2] == ["start", "end"]
 
 
 def test_detecting_with_a_student_imports_nothing_of_training(folder, footage, tmp_path):

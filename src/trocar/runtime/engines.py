@@ -5,14 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple
 
+import numpy as np
 import onnxruntime
 
 from trocar.core.arrays import Floats, Picture
 from trocar.core.errors import ModelError
 
 _MOST_THREADS = 8  # one small picture cannot keep more busy
+_first_runs = Lock()
 
 
 class Engine(NamedTuple):
@@ -74,11 +77,19 @@ def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engin
     def compiled(shape: tuple[int, ...]) -> openvino.CompiledModel:  # a fixed shape runs faster, and there are few
         fixed = graph.clone()
         fixed.reshape(shape)
-        return core.compile_model(fixed, "CPU", settings)
+        model = core.compile_model(fixed, "CPU", settings)
+        # The bindings set up C++ statics on their first run. A second thread would wait for those holding the GIL.
+        infer(model, np.zeros(shape, np.uint8))
+        return model
+
+    def infer(model: openvino.CompiledModel, pixels: Picture) -> Sequence[Floats]:
+        outputs: Sequence[Floats] = model.create_infer_request().infer(pixels).to_tuple()
+        return outputs
 
     def run(pixels: Picture) -> Sequence[Floats]:
-        outputs: Sequence[Floats] = compiled(pixels.shape).create_infer_request().infer(pixels).to_tuple()
-        return outputs
+        with _first_runs:
+            model = compiled(pixels.shape)
+        return infer(model, pixels)
 
     widths = {output.any_name: output.partial_shape[-1].max_length for output in graph.outputs}
     metadata = graph.get_rt_info("framework").astype(dict) if graph.has_rt_info("framework") else {}
