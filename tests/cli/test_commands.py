@@ -43,7 +43,7 @@ def test_the_loop_in_words(run, footage, tmp_path):
         (("import", tmp_path / "labels"), "on 12 frames"),
         (("train", "--size", 64, "--steps", 2, "--pool", 0), "Model 2"),
         (("evaluate", "--model", 1), "on 8 held-out frames"),
-        (("detect", footage / "c", "--out", tmp_path / "found.csv"), "on 8 frames"),
+        (("detect", footage / "c", "--out", tmp_path / "found.csv"), "at 8 frames"),
         (("hold-out", "b", "--from", 4), "optimistic"),
         (("status",), "Next: trocar"),
     ]:
@@ -75,7 +75,7 @@ def test_a_mistake_gets_a_line_or_two_and_status_2(run, arguments, named, tmp_pa
 def test_a_batch_goes_on_past_a_bad_file_but_does_not_look_like_success(run, footage, tmp_path):
     (tmp_path / "broken.mp4").write_bytes(b"not a video")
     code, out, err = run("detect", tmp_path / "broken.mp4", footage / "c", "--out", tmp_path / "found.csv")
-    assert (code, "on 8 frames" in out, "broken.mp4" in err) == (2, True, True)
+    assert (code, "at 8 frames" in out, "broken.mp4" in err) == (2, True, True)
 
 
 @pytest.mark.parametrize(("command", "heavy"), [("--help", "numpy"), ("status", "torch")])

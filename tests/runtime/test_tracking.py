@@ -42,9 +42,16 @@ def test_a_one_frame_ghost_is_dropped_and_uses_no_number(fps):
 
 
 def test_weak_boxes_carry_a_track_on_but_start_none():
-    assert numbers([seen()] * 5 + [seen(0.25)] * 50) == [[1]] * 55
+    assert numbers([seen()] * 5 + [seen(0.25)] * 20) == [[1]] * 25
     assert numbers([seen(0.25)] * 50) == [[]] * 50
-    assert numbers([seen()] * 5 + [seen(0.11)] * 50)[-1] == []
+    assert numbers([seen()] * 5 + [seen(0.11)] * 24)[-1] == []
+
+
+@pytest.mark.parametrize("fps", [10, 25, 60])
+def test_one_confident_mistake_is_shown_for_a_second_and_a_real_object_keeps_its_number(fps):
+    shown = numbers([seen()] + [seen(0.3)] * 20 * fps + [seen()], fps)
+    assert sum(map(len, shown[:-1])) / fps == pytest.approx(1, abs=0.11)
+    assert shown[-1] == [1]
 
 
 def test_a_track_has_one_class_and_a_lasting_change_begins_another():

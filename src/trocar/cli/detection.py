@@ -66,7 +66,7 @@ def detect(
 
 
 def _report(result: "Detected", say: Callable[[str], None]) -> None:
-    say(f"Wrote {counted(result.boxes, 'box')} on {counted(result.frames, 'frame')} to {result.out}")
+    say(f"Looked at {counted(result.frames, 'frame')}, and wrote {counted(result.boxes, 'box')} to {result.out}")
     if result.usage_files:
         say(f"Wrote the usage timeline to {' and '.join(map(str, result.usage_files))}")
     exit_on(result.failures)

@@ -137,6 +137,8 @@ def select(
     if not queue:
         return None
     print_table(("Video", "Queued"), [(name, str(count)) for name, count in Counter(e.video for e in queue).items()])
+    if test:
+        logger.info("These frames are held out: their boxes will score a model, and never teach it.")
     return logger.info("Box them with `trocar annotate`, or in another tool after `trocar export queue DIR`.")
 
 

@@ -14,6 +14,8 @@ _FLOOR = 0.25
 """The share of the threshold from which a box can carry a track on."""
 _FADED = 0.5
 """The share of the threshold under which a track's mean score hides it."""
+_TRUST = 1.0
+"""For how many seconds weak boxes alone keep a track on show. Glare can score half the threshold for minutes."""
 _REACH = 10.0
 """How many of its own lengths an object may cover in a second. Boxes are widened by that before they are compared."""
 _LEAST_IOU = 0.2
@@ -41,13 +43,15 @@ class _Track:
     votes: dict[int, float]
     first_seen: float
     last_seen: float
+    last_sure: float
+    """When its box last reached the threshold."""
     number: int = NO_TRACK
     """Given when it is first shown."""
 
     @classmethod
     def start(cls, xyxy: Floats, label: int, score: float, time: float) -> "_Track":
         centre, sides = (xyxy[:2] + xyxy[2:]) / 2, xyxy[2:] - xyxy[:2]
-        return cls(centre, sides, np.zeros(2), score, label, {label: score}, time, time)
+        return cls(centre, sides, np.zeros(2), score, label, {label: score}, time, time, time)
 
     def box(self, time: float) -> Floats:
         centre = self._centre_after(time - self.last_seen)
@@ -135,7 +139,10 @@ class Tracker:
         taken = []
         for place, row in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
             if worth[place, row] > 0:
-                self._tracks[place].see(boxes.xyxy[row], int(boxes.labels[row]), float(boxes.scores[row]), self._time)
+                track, score = self._tracks[place], float(boxes.scores[row])
+                track.see(boxes.xyxy[row], int(boxes.labels[row]), score, self._time)
+                if score >= self.threshold:
+                    track.last_sure = self._time
                 taken.append(int(row))
         return taken
 
@@ -157,7 +164,8 @@ class Tracker:
         unseen = self._time - track.last_seen
         if not self._is_confirmed(track):
             return (sparse or track.number != NO_TRACK) and not unseen
-        return unseen <= self.bridge and track.score >= _FADED * self.threshold
+        is_trusted = self._time - track.last_sure <= max(_TRUST, self.bridge)
+        return unseen <= self.bridge and is_trusted and track.score >= _FADED * self.threshold
 
 
 def _gain(step: float, time_constant: float) -> float:

@@ -121,5 +121,6 @@ class _State:
         start = last.times[int(len(last.times) * (1 - _HELD_OUT_SHARE))]
         return Advice(
             f"trocar hold-out {shlex.quote(last.video.name)} --from {round(start, 1):g}",
-            "With one operation, a block of time gives a score, if an optimistic one. More operations are better.",
+            "With one operation, holding out its end, from this second on, gives a score, if an optimistic one. "
+            "More operations are better.",
         )
