@@ -21,5 +21,5 @@ def test_views_show_each_frame_at_many_sizes_and_survive_an_interruption(tmp_pat
     assert np.bincount(boxes.labels).tolist() == [10, 10]
     assert boxes.sides.min() < 5 < 10 < boxes.sides.max()  # 7 without zoom
 
-    monkeypatch.delattr(Teacher, "features")
+    monkeypatch.delattr(Teacher, "stored_features")
     assert Boxes.join([view.known.boxes for view in view_lessons(teacher, frames, 20, run)]) == boxes

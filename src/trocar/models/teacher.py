@@ -2,17 +2,18 @@
 
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torchvision.ops import roi_align
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
+from trocar.models.blocks import fast_blocks
 from trocar.models.device import Device
 from trocar.models.head import Cells, Head
 from trocar.models.network import GridNetwork, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
-from trocar.models.quantised import quantised_blocks
 from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
 
@@ -52,40 +53,53 @@ class Teacher(GridNetwork):
     def stored_features(self, pixels: Tensor, device: Device) -> Floats:
         """`features` as they are kept: in float16, off the device."""
         if device.name == "cpu":
-            features = torch.cat([self._quantised_features(one[None]) for one in pixels])
+            features = self._fast_features(pixels)
         else:
             with device.autocast():
                 features = self.features(pixels.to(device.name))
         return features.half().contiguous().cpu().numpy()
 
-    def _quantised_features(self, pixels: Tensor) -> Tensor:
-        """Nearly `features`, in under half the time. It takes one picture, since a batch would share its scales."""
+    def _fast_features(self, pixels: Tensor) -> Tensor:
+        """Nearly `features`. Pictures go through the blocks singly, since a batch would share its 8-bit scales."""
         backbone, patches = self.backbone, self.backbone.patch_embed(self.normalise(pixels))
-        blocks = quantised_blocks(backbone.blocks, _BLOCKS, torch.get_num_threads())
-        taps = blocks.run(None, {"tokens": backbone._pos_embed(patches).numpy()})
-        tokens = torch.cat([backbone.norm(torch.from_numpy(tap)) for tap in taps], dim=2)
-        return tokens[:, backbone.num_prefix_tokens :].reshape(*patches.shape[:3], -1)
+        cores = fast_blocks(backbone.blocks, backbone.embed_dim, _BLOCKS, torch.get_num_threads())
+        entering = [*backbone._pos_embed(patches).numpy()]
+        taps = cores.map(lambda engine, tokens: np.stack(engine.run(tokens[None]), axis=2), entering)
+        leaving: Tensor = backbone.norm(torch.from_numpy(np.concatenate(taps)))  # B×N×taps×width
+        return leaving[:, backbone.num_prefix_tokens :].reshape(*patches.shape[:3], -1)
 
     def from_features(self, features: Tensor) -> Cells:
-        cells: Cells = self.head(features.float().permute(0, 3, 1, 2))
+        kind = features.device.type
+        precision = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
+        cells: Cells = self.head(features.to(precision).permute(0, 3, 1, 2))
         return cells
 
     @torch.inference_mode()
-    def propose_from_features(self, features: Floats, picture: Size, device: Device) -> Proposals:
+    def propose_from_features(self, features: Floats, picture: Size, device: Device) -> list[Proposals]:
+        """From the `stored_features` of pictures of one size."""
         with device.autocast():
-            cells = self.from_features(torch.from_numpy(features)[None].to(device.name))
-        return to_proposals(cells, self.input_size(picture), picture)[0]
+            cells = self.from_features(torch.from_numpy(features).to(device.name))
+        return to_proposals(cells, self.input_size(picture), picture)
 
     @property
     def region_features(self) -> int:
         return int(len(_BLOCKS) * self.backbone.embed_dim * _REGION_SIDE**2)
 
-    def regions(self, features: Floats, boxes: Boxes, picture: Size, side: int = _REGION_SIDE) -> Tensor:
-        """The features under each box, pooled on a grid: by default, boxes × `region_features`."""
+    def regions(self, features: Floats, boxes: Boxes, picture: Size) -> Tensor:
+        """The features under each box, pooled on a grid: boxes × `region_features`."""
         xyxy = torch.from_numpy(boxes.resized(picture, self.input_size(picture)).xyxy).float()
         maps = torch.from_numpy(features).float().permute(2, 0, 1)[None]
-        pooled: Tensor = roi_align(maps, [xyxy], side, 1 / PATCH, aligned=True)
+        pooled: Tensor = roi_align(maps, [xyxy], _REGION_SIDE, 1 / PATCH, aligned=True)
         return pooled.flatten(1)
+
+    def looks(self, features: Floats, boxes: Boxes, picture: Size) -> Floats:
+        """The mean feature of the patches that each box touches, boxes × channels."""
+        corners = boxes.resized(picture, Size(*features.shape[1::-1])).xyxy
+        spans = np.hstack([np.floor(corners[:, :2]), np.ceil(corners[:, 2:])]).astype(int).clip(min=0)
+        looks, maps = np.zeros((len(boxes), features.shape[2]), np.float32), torch.from_numpy(features)
+        for row, (x1, y1, x2, y2) in enumerate(spans.tolist()):
+            looks[row] = maps[y1:y2, x1:x2].mean(dim=(0, 1), dtype=torch.float32).nan_to_num().numpy()
+        return looks
 
     def forward(self, pixels: Tensor) -> Cells:
         return self.from_features(self.features(pixels))

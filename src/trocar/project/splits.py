@@ -41,15 +41,14 @@ class Footage:
         return replace(self, labels=replace(self.labels, intervals=[], imported_intervals=[]))
 
 
-def footage(db: Transaction, split: Split, opener: Opener = open_source) -> Iterator[Footage]:
-    """`opener` lets a long-lived caller reuse the sources that it has opened."""
+def footage(db: Transaction, split: Split) -> Iterator[Footage]:
     for video in list_videos(db):
-        if part := footage_of(db, video, split, opener):
+        if part := footage_of(db, video, split):
             yield part
 
 
 def footage_of(db: Transaction, video: Video, split: Split, opener: Opener = open_source) -> Footage | None:
-    """Masks are applied here, so nothing downstream sees what they hide."""
+    """Masks are applied here, so nothing downstream sees what they hide. `opener` can reuse an opened source."""
     if video.split != split and not (split == "test" and stretches(db, video, "test")):
         return None
     source = apply_masks(db, video, opener(db, video))

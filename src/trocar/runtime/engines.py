@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import onnxruntime
@@ -14,17 +15,39 @@ import onnxruntime
 from trocar.core.arrays import Floats, Picture
 from trocar.core.errors import ModelError
 
+T = TypeVar("T")
+R = TypeVar("R")
+Graph: TypeAlias = Path | bytes
+"""A file, or the content of one."""
+
 _MOST_THREADS = 8  # one small picture cannot keep more busy
 _first_runs = Lock()
 
 
 class Engine(NamedTuple):
-    """An opened file with one input. Several threads may `run` it at once, and each run uses `threads`, or all."""
+    """An opened graph with one input. Several threads may `run` it at once, and each run uses `threads`, or all."""
 
-    run: Callable[[Picture], Sequence[Floats]]
+    run: Callable[[Picture | Floats], Sequence[Floats]]
     widths: Mapping[str, object]
     """The last dimension of each output, by name."""
     metadata: Mapping[str, str]
+
+
+class Cores:
+    """All cores on one input answer soonest, but a core for each input gets through more of them."""
+
+    def __init__(self, open_engine: Callable[[int], Engine], threads: int) -> None:
+        self._engine, self._threads = cache(open_engine), threads
+
+    @property
+    def together(self) -> Engine:
+        return self._engine(self._threads)
+
+    def map(self, work: Callable[[Engine, T], R], inputs: Sequence[T]) -> list[R]:
+        if self._threads == 1 or len(inputs) < self._threads:
+            return [work(self.together, each) for each in inputs]
+        with ThreadPoolExecutor(self._threads) as cores:
+            return list(cores.map(partial(work, self._engine(1)), inputs))
 
 
 def thread_count() -> int:
@@ -42,21 +65,21 @@ def session_options(threads: int | None) -> onnxruntime.SessionOptions:
     return options
 
 
-def onnx_session(file: Path, threads: int | None = None) -> onnxruntime.InferenceSession:
+def onnx_session(file: Graph, threads: int | None = None) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(file, session_options(threads), providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise _damaged(file) from error
 
 
-def onnx_engine(file: Path, threads: int | None = None) -> Engine:
+def onnx_engine(file: Graph, threads: int | None = None) -> Engine:
     session = onnx_session(file, threads)
     name, metadata = session.get_inputs()[0].name, session.get_modelmeta().custom_metadata_map
     widths = {output.name: output.shape[-1] for output in session.get_outputs()}
     return Engine(lambda pixels: session.run(None, {name: pixels}), widths, metadata)
 
 
-def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engine:
+def openvino_engine(file: Graph, bf16: bool, threads: int | None = None) -> Engine:
     """It reads ONNX as well as its own format."""
     require_openvino()
     import openvino
@@ -66,10 +89,12 @@ def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engin
         graph = core.read_model(file)
     except RuntimeError as error:
         raise _damaged(file) from error
+    threads = threads or thread_count()
+    streams = thread_count() // threads
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
-        "INFERENCE_NUM_THREADS": thread_count(),
-        "NUM_STREAMS": thread_count() // (threads or thread_count()),
+        "INFERENCE_NUM_THREADS": streams * threads,
+        "NUM_STREAMS": streams,
         "ENABLE_CPU_PINNING": False,
     }
 
@@ -79,14 +104,14 @@ def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engin
         fixed.reshape(shape)
         model = core.compile_model(fixed, "CPU", settings)
         # The bindings set up C++ statics on their first run. A second thread would wait for those holding the GIL.
-        infer(model, np.zeros(shape, np.uint8))
+        infer(model, np.zeros(shape, model.input().element_type.to_dtype()))
         return model
 
-    def infer(model: openvino.CompiledModel, pixels: Picture) -> Sequence[Floats]:
+    def infer(model: openvino.CompiledModel, pixels: Picture | Floats) -> Sequence[Floats]:
         outputs: Sequence[Floats] = model.create_infer_request().infer(pixels).to_tuple()
         return outputs
 
-    def run(pixels: Picture) -> Sequence[Floats]:
+    def run(pixels: Picture | Floats) -> Sequence[Floats]:
         with _first_runs:
             model = compiled(pixels.shape)
         return infer(model, pixels)
@@ -110,5 +135,7 @@ def require_openvino() -> None:
         raise ModelError("OpenVINO is not installed. Run `pip install openvino`, or use the ONNX format.")
 
 
-def _damaged(file: Path) -> ModelError:
+def _damaged(file: Graph) -> ModelError:
+    if isinstance(file, bytes):
+        return ModelError("This version of ONNX Runtime or OpenVINO cannot run the teacher. Install Trocar again.")
     return ModelError(f"{file} is missing or damaged. Restore it, or train again.")

@@ -3,8 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from trocar.core.arrays import Picture, Size
@@ -12,7 +11,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import ModelFormat
 from trocar.core.errors import ModelError
 from trocar.runtime.card import CARD_FILE, WEIGHTS_FILE, ModelCard
-from trocar.runtime.engines import Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
+from trocar.runtime.engines import Cores, Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
 from trocar.runtime.model import Finder
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import SAME_OBJECT_IOU, Proposals
@@ -43,24 +42,20 @@ def load_exported(file: Path, card: ModelCard, exact: bool = False) -> Finder:
     """On the fastest engine that is present, or with `exact` in float32 on the file's own."""
     bf16 = not exact and openvino_has_bf16()
     on_openvino = bf16 or file.name == FILES["openvino"]
-    opened = cache(partial(openvino_engine, file, bf16) if on_openvino else partial(onnx_engine, file))
-    engine = opened(threads := thread_count())
+    cores = Cores(partial(openvino_engine, file, bf16) if on_openvino else partial(onnx_engine, file), thread_count())
+    engine = cores.together
     if engine.widths != {"boxes": 4, "scores": len(card.classes)}:
         raise ModelError(f"{file} is from another model than the {CARD_FILE} beside it. Restore it, or export again.")
     if file.with_name(WEIGHTS_FILE).exists() and not provenance(file.parent).items() <= engine.metadata.items():
         raise ModelError(f"{file} was not made from the {WEIGHTS_FILE} beside it. Restore them, or export again.")
 
-    def find_in(engine: Engine, min_score: float, picture: Picture) -> Boxes:
+    def find_in(min_score: float, engine: Engine, picture: Picture) -> Boxes:
         size = Size.of(picture)
         seen = input_size(size, card.architecture.long_side, card.architecture.multiple)
         xyxy, scores = engine.run(resize(picture, seen)[None])
         return Proposals.from_cells(xyxy[0], scores[0], seen, size).detections(min_score)
 
     def find(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
-        """All cores on one picture answer soonest, but a core for each picture gets through more of them."""
-        if threads == 1 or len(pictures) < threads:
-            return [find_in(engine, min_score, picture) for picture in pictures]
-        with ThreadPoolExecutor(threads) as cores:
-            return list(cores.map(partial(find_in, opened(1), min_score), pictures))
+        return cores.map(partial(find_in, min_score), pictures)
 
     return find

@@ -1,6 +1,6 @@
 """Frames made ready for many visits: the teacher's features on disk, the student's pictures in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -18,6 +18,7 @@ from trocar.models.teacher import Teacher
 from trocar.models.teaching.lesson import Lesson
 from trocar.project.cache import CachedArray
 from trocar.runtime.preprocess import input_size, resize
+from trocar.runtime.proposals import Proposals
 from trocar.workflows.examples import Example, decode
 
 _CHUNK = 16
@@ -44,6 +45,17 @@ def feature_lessons(
     }
 
 
+def teachers_proposals(
+    teacher: Teacher, lessons: Iterable[tuple[Example, Lesson[Floats]]], device: Device
+) -> Iterator[tuple[Example, Floats, Proposals]]:
+    """In batches, which cost the head half as much a frame. Each frame's features come along."""
+    for size, alike in groupby(lessons, lambda pair: pair[1].size):
+        for batch in chunks(alike, _CHUNK):
+            features = np.stack([lesson.load() for _, lesson in batch])
+            proposals = teacher.propose_from_features(features, size, device)
+            yield from zip((each for each, _ in batch), features, proposals, strict=True)
+
+
 def picture_lessons(network: Network, examples: Sequence[Example], run: Run) -> dict[Example, Lesson[Picture]]:
     """Pictures are kept small and compressed, and never written to disk."""
     lessons = {}
@@ -55,14 +67,13 @@ def picture_lessons(network: Network, examples: Sequence[Example], run: Run) -> 
 
 
 def _features(teacher: Teacher, examples: Sequence[Example]) -> list[Floats | None]:
-    """None for a frame that cannot be read. Batches help only a GPU."""
+    """None for a frame that cannot be read."""
     device = Device.best()
     teacher.to(device.name)
     found: dict[Example, Floats] = {}
     for _, alike in groupby(decode(examples), lambda pair: pair[1].shape):
-        for batch in chunks(alike, 1 if device.name == "cpu" else _CHUNK):
-            pixels = teacher.pixels([picture for _, picture in batch])
-            found |= zip((each for each, _ in batch), teacher.stored_features(pixels, device), strict=True)
+        batch, pictures = zip(*alike, strict=True)
+        found |= zip(batch, teacher.stored_features(teacher.pixels(pictures), device), strict=True)
     return [found.get(each) for each in examples]
 
 

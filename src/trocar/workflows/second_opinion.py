@@ -16,6 +16,7 @@ from trocar.models.loop import Run
 from trocar.sampling.coverage import Sightings
 from trocar.weak.constraints import instance_limits, pseudo_label
 from trocar.workflows.examples import Example
+from trocar.workflows.lessons import teachers_proposals
 from trocar.workflows.recipes.default import fitted_teacher
 from trocar.workflows.recipes.task import Task
 from trocar.workflows.settings import Settings
@@ -36,16 +37,15 @@ def teachers_sightings(
         task = Task(project, pool, classes, Settings("teacher", seed), run, Path(scratch))
         teacher, lessons = fitted_teacher(task, task.unfinished, _STEPS, quick=True)
     limits, rows, seen, looks = instance_limits((each.known for each in task.boxed), classes), [], [], []
-    for row, each in enumerate(progress(pool, "Asking the teacher", len(pool))):
-        if each in lessons:
-            features, size = lessons[each].load(), lessons[each].size
-            proposals = teacher.propose_from_features(features, size, run.device)
-            boxes = pseudo_label(proposals, each.known, limits, np.ones(classes, np.bool_)).boxes
-            boxes = boxes[~(boxes.ignore & each.known.boxed[boxes.labels])]
-            unplaced = np.setdiff1d(np.flatnonzero(each.known.tags == PRESENT), boxes.labels)
-            boxes = Boxes.join([boxes, Boxes.of([(0, 0, *size)] * len(unplaced), unplaced, scores=0)])
-            rows += [row] * len(boxes)
-            seen.append(boxes)
-            looks.append(teacher.regions(features, boxes, size, side=1).numpy().copy())  # a kept tensor pins the heap
+    row_of = {each: row for row, each in enumerate(pool)}
+    asked = progress(lessons.items(), "Asking the teacher", len(lessons))
+    for each, features, proposals in teachers_proposals(teacher, asked, run.device):
+        boxes, size = pseudo_label(proposals, each.known, limits, np.ones(classes, np.bool_)).boxes, lessons[each].size
+        boxes = boxes[~(boxes.ignore & each.known.boxed[boxes.labels])]
+        unplaced = np.setdiff1d(np.flatnonzero(each.known.tags == PRESENT), boxes.labels)
+        boxes = Boxes.join([boxes, Boxes.of([(0, 0, *size)] * len(unplaced), unplaced, scores=0)])
+        rows += [row_of[each]] * len(boxes)
+        seen.append(boxes)
+        looks.append(teacher.looks(features, boxes, size))
     found = Boxes.join(seen)
     return Sightings(np.array(rows, np.int64), found.labels, 1 + _LEAST_WEIGHT - found.scores, np.concatenate(looks))

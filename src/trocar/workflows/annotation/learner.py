@@ -110,7 +110,9 @@ class Learner:
         for frames in wishes.watched if self._fits else ():
             with suppress(MediaError):  # the page is told when it asks for the picture
                 for each, picture in decode(self._unguessed(frames)):  # too many to keep the features of
-                    yield self._guess(each, self._teacher.propose([picture], self._device)[0], watched=True)
+                    features = self._teacher.stored_features(self._teacher.pixels([picture]), self._device)
+                    [proposals] = self._teacher.propose_from_features(features, Size.of(picture), self._device)
+                    yield self._guess(each, proposals, watched=True)
         yield from self._guess_cached(self._unguessed(wishes.upcoming))
         if self._fits:
             yield from self._score()
@@ -179,7 +181,7 @@ class Learner:
         return lessons
 
     def _propose(self, lesson: Lesson[Floats]) -> Proposals:
-        return self._teacher.propose_from_features(lesson.load(), lesson.size, self._device)
+        return self._teacher.propose_from_features(lesson.load()[None], lesson.size, self._device)[0]
 
 
 def _key(each: Example) -> FrameId:

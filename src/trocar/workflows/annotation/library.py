@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from trocar.core.choices import Split
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.source import Source
 from trocar.media.writing import encode_jpeg
+from trocar.project.labels import label_states
 from trocar.project.masks import apply_masks
-from trocar.project.splits import Footage, footage, footage_of
+from trocar.project.splits import Footage, footage_of
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos, open_source
 from trocar.runtime.preprocess import input_size, resize
@@ -25,11 +27,12 @@ _DECODING_NICENESS = 10  # below a save, and above the learner
 
 
 class Library:
-    """Only the frame tables are kept. Splits, masks and labels are read afresh, since anyone may change them."""
+    """Anyone may change splits, masks and labels, so each use checks whether what it has kept still holds."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self._sources: dict[Video, Source] = {}
+        self._footage: dict[tuple[Video, Split], tuple[str, Footage | None]] = {}
         self._decoders = ThreadPoolExecutor(initializer=_give_way)
 
     def open(self, db: Transaction, name: str, frame: int | None = None) -> tuple[Video, Source]:
@@ -43,7 +46,16 @@ class Library:
         return video, source
 
     def footage(self, db: Transaction, split: Split) -> list[Footage]:
-        return list(footage(db, split, self._source))
+        """Only the videos whose labels have changed are read again."""
+        parts = []
+        for video, state in label_states(db).items():
+            was, part = self._footage.get((video, split), (None, None))
+            if was != state:
+                part = footage_of(db, video, split, self._source)
+                self._footage[video, split] = state, part
+            if part:
+                parts.append(replace(part, source=apply_masks(db, video, self._source(db, video))))
+        return parts
 
     def training_footage(self, db: Transaction, name: str) -> Footage:
         if part := footage_of(db, self.open(db, name)[0], "train", self._source):

@@ -27,7 +27,7 @@ from trocar.runtime.proposals import Proposals
 from trocar.weak.constraints import instance_limits, pseudo_label
 from trocar.weak.fusion import fuse
 from trocar.workflows.examples import Example
-from trocar.workflows.lessons import feature_lessons, picture_lessons
+from trocar.workflows.lessons import feature_lessons, picture_lessons, teachers_proposals
 from trocar.workflows.propagation import propagate
 from trocar.workflows.recipes.task import Outcome, Task, boxed_among
 from trocar.workflows.views import view_lessons
@@ -111,10 +111,8 @@ class _Stages:
         if not self.unfinished or not self.plan.teacher_sees.any():
             return {}, {}
         teacher, lessons = fitted_teacher(self.task, self.unfinished, steps)
-        proposals = {
-            each: teacher.propose_from_features(lesson.load(), lesson.size, self.run.device)
-            for each, lesson in self._unfinished(lessons, "Labelling with the teacher")
-        }
+        asked = self._unfinished(lessons, "Labelling with the teacher")
+        proposals = {each: found for each, _, found in teachers_proposals(teacher, asked, self.run.device)}
         digest = Digest.of([each.load() for each in [*lessons.values()][:: math.ceil(len(lessons) / _DIGEST_FRAMES)]])
         return proposals, {each: digest(lesson.load()) for each, lesson in lessons.items()}
 

@@ -19,7 +19,7 @@ from trocar.models.teaching.faster_rcnn import fit_faster_rcnn
 from trocar.models.teaching.lesson import Lesson
 from trocar.models.teaching.teacher import fit_teacher
 from trocar.workflows.examples import Example, decode
-from trocar.workflows.lessons import feature_lessons, picture_lessons
+from trocar.workflows.lessons import feature_lessons, picture_lessons, teachers_proposals
 from trocar.workflows.recipes.five_stages import Instances
 from trocar.workflows.recipes.task import Task, require_boxed
 
@@ -82,10 +82,10 @@ class TeacherFamily:
         self, teacher: Teacher, examples: Sequence[Example], min_score: float
     ) -> Iterator[tuple[Example, Instances]]:
         run = self.task.run
-        for each, lesson in feature_lessons(self.task.project, teacher, examples, run).items():
-            features = lesson.load()
-            boxes = teacher.propose_from_features(features, lesson.size, run.device).detections(min_score)
-            yield each, Instances(boxes, teacher.regions(features, boxes, lesson.size))
+        lessons = feature_lessons(self.task.project, teacher, examples, run)
+        for each, features, proposals in teachers_proposals(teacher, lessons.items(), run.device):
+            boxes = proposals.detections(min_score)
+            yield each, Instances(boxes, teacher.regions(features, boxes, lessons[each].size))
 
     def mlp(self, teacher: Teacher) -> nn.Module:
         """New layers: this teacher has none over regions."""

@@ -27,7 +27,7 @@ from trocar.workflows.detect import detect_stream
 from trocar.workflows.evaluate import with_stability
 from trocar.workflows.examples import Example, decode, examples
 from trocar.workflows.learning import Learning
-from trocar.workflows.lessons import feature_lessons
+from trocar.workflows.lessons import feature_lessons, teachers_proposals
 from trocar.workflows.loading import load_model
 from trocar.workflows.study.annotator import frames_to_box, minutes_spent, reveal
 from trocar.workflows.study.design import Allowance, Arm, Sampler
@@ -146,8 +146,9 @@ def _detect(
     """Every teacher has the same backbone, so a study computes each frame's features only once."""
     device = Device.best()
     if card.architecture.network == "teacher" and isinstance(teacher := load_network(model, card, device), Teacher):
-        for each, lesson in feature_lessons(project, teacher, wanted, Run(device, 0, model, progress)).items():
-            yield each, teacher.propose_from_features(lesson.load(), lesson.size, device).detections(SCORING_FLOOR)
+        lessons = feature_lessons(project, teacher, wanted, Run(device, 0, model, progress))
+        for each, _, proposals in teachers_proposals(teacher, lessons.items(), device):
+            yield each, proposals.detections(SCORING_FLOOR)
     else:
         pictures = progress(decode(wanted), "Detecting", len(wanted))
         yield from ((each, boxes) for each, _, boxes in detect_stream(load_model(model), pictures, SCORING_FLOOR))
