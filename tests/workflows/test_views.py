@@ -17,7 +17,7 @@ def test_views_show_each_frame_at_many_sizes_and_survive_an_interruption(tmp_pat
     teacher, run = Teacher(2, 70, pretrained=False).eval(), Run(Device("cpu", bf16=False), 0, tmp_path, silent)
     views = view_lessons(teacher, frames, 20, run)
     boxes = Boxes.join([view.known.boxes for view in views])
-    assert {(view.size, view.load().shape[:2]) for view in views} == {(Size(42, 42), (3, 3))}
+    assert {(view.size, view.load().shape[:2]) for view in views} == {(Size(70, 42), (3, 5))}
     assert np.bincount(boxes.labels).tolist() == [10, 10]
     assert boxes.sides.min() < 5 < 10 < boxes.sides.max()  # 7 without zoom
 

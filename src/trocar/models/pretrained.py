@@ -39,7 +39,10 @@ def weights_file(name: str) -> Path:
         return _from_hub(name)
     file = Path(folder, f"{name}.safetensors")
     if not file.is_file():
-        raise ModelError(f"{file} is missing. Fill the folder with `trocar weights DIR` on a machine with a network.")
+        raise ModelError(
+            f"{file} is missing from the folder that {FOLDER_VARIABLE} names. "
+            "Fill it with `trocar weights DIR` on a machine with a network."
+        )
     return file
 
 

@@ -27,7 +27,7 @@ class _View(NamedTuple):
 
 
 def view_lessons(teacher: Teacher, boxed: Sequence[Lesson[Picture]], count: int, run: Run) -> list[Lesson[Floats]]:
-    """Squares around the objects, which cost half a frame each. They are kept beside the run's checkpoints."""
+    """Each is as large as a frame, so that large objects show whole. They are kept beside the run's checkpoints."""
     views, lessons = run.progress(_views(teacher, boxed, count, run), "Computing features of views", count), []
     for size, alike in groupby(views, lambda view: Size.of(view.picture)):
         for batch in chunks(alike, _BATCH):
@@ -42,7 +42,7 @@ def _views(teacher: Teacher, boxed: Sequence[Lesson[Picture]], count: int, run: 
     for number in range(count):
         lesson, rng = boxed[order[number % len(boxed)]], np.random.default_rng([run.seed, number])
         seen = teacher.input_size(lesson.size)
-        picture, known, _ = random_view(lesson, seen, Size(min(seen), min(seen)), rng)
+        picture, known, _ = random_view(lesson, seen, seen, rng)
         yield _View(picture, known, run.folder / f"view-{number}.npy")
 
 

@@ -83,9 +83,10 @@ class Learner:
         boxed, self._survey = boxed_sample(self._train), survey(self._train)
         self._guessed: set[FrameId] = set()
         self._scored = False
-        basis = (len(self._classes), [(part.pictures_key, len(part.frames)) for part in self._train])
+        plan = self._plan(boxed)
+        basis = (len(self._classes), plan.boxes, [(part.pictures_key, len(part.frames)) for part in self._train])
         if basis != self._basis:
-            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher()
+            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(plan)
         if not any(len(each.known.boxes.objects) for each in boxed):
             return Refitted(0)
 
@@ -118,11 +119,14 @@ class Learner:
             yield from self._score()
             yield from self._guess_cached([each for each in self._survey if _key(each) not in self._guessed])
 
-    def _new_teacher(self) -> Teacher:
-        """At the size that training would choose, so that the two share their cached features."""
-        classes = max(1, len(self._classes))
-        plan = Plan.for_boxes([(Boxes.of(), Size(1, 1))], classes, self._settings.size)
-        return self._device.place(Teacher(classes, plan.teacher_size, pretrained=True)).eval()
+    def _plan(self, boxed: Sequence[Example]) -> Plan:
+        """As training would choose, so that the two share their cached features."""
+        frames = [(each.known.boxes, each.video.size) for each in boxed] or [(Boxes.of(), Size(1, 1))]
+        return Plan.for_boxes(frames, max(1, len(self._classes)), self._settings.size)
+
+    def _new_teacher(self, plan: Plan) -> Teacher:
+        teacher = Teacher(max(1, len(self._classes)), plan.teacher_size, pretrained=True, boxes=plan.boxes)
+        return self._device.place(teacher).eval()
 
     def _cached_lessons(self, wanted: Sequence[Example]) -> list[Lesson[Floats]]:
         """A refit must not wait for the features of unboxed frames. They join once idle time has paid for them."""
