@@ -7,7 +7,6 @@ Both get batches of 16 frames and single frames, and the quicker way counts for 
 
 import time
 from collections.abc import Callable
-from unittest.mock import patch
 
 import numpy as np
 import timm
@@ -15,7 +14,6 @@ import torch
 from footage import SIZE
 
 from trocar.demo.scene import Scene
-from trocar.models import blocks
 from trocar.models.device import Device
 from trocar.models.pretrained import TEACHER_BACKBONE
 from trocar.models.teacher import Teacher
@@ -32,19 +30,17 @@ def milliseconds(work: Callable[[torch.Tensor], object], pixels: torch.Tensor, a
 
 
 @torch.inference_mode()
-def compare(title: str, device: Device) -> None:
+def main() -> None:
+    device = Device.best()
     teacher = device.place(Teacher(1, 448, pretrained=True)).eval()
     peer = timm.create_model(TEACHER_BACKBONE, pretrained=True, dynamic_img_size=True).to(device.name).eval()
     pixels = teacher.pixels([Scene(seed, SIZE).render(0)[0] for seed in range(BATCH)])
     sides = lambda batch: teacher.stored_features(batch, device), lambda batch: peer(teacher.normalise(batch)).cpu()
     times = [[milliseconds(side, pixels, n) for side in sides for n in (BATCH, 1)] for _ in range(ROUNDS)]
     ours, singly, *theirs = np.median(times, axis=0)
-    print(f"{title}: {ours:.0f} ms ({singly:.0f} singly), timm {min(theirs):.0f} ms, {min(theirs) / ours:.2f}× as fast")
+    best = min(theirs)
+    print(f"{device.name}: Trocar {ours:.0f} ms ({singly:.0f} singly), timm {best:.0f} ms, {best / ours:.2f}× as fast")
 
 
 if __name__ == "__main__":
-    device = Device.best()
-    compare(str(device), device)
-    if device.name == "cpu" and blocks.openvino_has_bf16():
-        with patch.object(blocks, "openvino_has_bf16", lambda: False):
-            compare("without OpenVINO", device)
+    main()

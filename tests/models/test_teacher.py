@@ -5,7 +5,6 @@ import torch
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.demo.scene import Scene
-from trocar.models import blocks
 from trocar.models.device import Device
 from trocar.models.teacher import Teacher
 
@@ -17,29 +16,20 @@ def teacher():
     return Teacher(1, 224, pretrained=True).eval()
 
 
-@pytest.fixture(params=["8-bit", "bf16"])
-def precision(request, monkeypatch):
-    if request.param == "bf16" and not blocks.openvino_has_bf16():
-        pytest.skip("this CPU has no bf16")
-    monkeypatch.setattr(blocks, "openvino_has_bf16", lambda: request.param == "bf16")
-    blocks.fast_blocks.cache_clear()
-    return request.param
-
-
 def pixels(teacher, size):
     return teacher.pixels([Scene(seed, size).render(0)[0] for seed in range(2)])
 
 
 @pytest.mark.parametrize("size", [Size(320, 180), Size(200, 300)])
-def test_stored_features_are_nearly_the_backbones_own(teacher, size, precision):
+def test_stored_features_are_nearly_the_backbones_own(teacher, size):
     seen = pixels(teacher, size)
     stored, exact = torch.from_numpy(teacher.stored_features(seen, CPU)).float(), teacher.features(seen)
     assert stored.shape == exact.shape
-    assert torch.cosine_similarity(stored, exact, dim=3).mean() > {"8-bit": 0.98, "bf16": 0.999}[precision]
+    assert torch.cosine_similarity(stored, exact, dim=3).mean() > 0.98
     assert float(stored.norm() / exact.norm()) == pytest.approx(1, abs=0.02)
 
 
-def test_a_pictures_features_do_not_depend_on_its_batch(teacher, precision):
+def test_a_pictures_features_do_not_depend_on_its_batch(teacher):
     seen = pixels(teacher, Size(320, 180))
     assert np.array_equal(teacher.stored_features(seen, CPU)[1:], teacher.stored_features(seen[1:], CPU))
 

@@ -9,11 +9,11 @@ from torchvision.ops import roi_align
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
-from trocar.models.blocks import fast_blocks
 from trocar.models.device import Device
 from trocar.models.head import Cells, Head
 from trocar.models.network import GridNetwork, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
+from trocar.models.quantised import quantised_blocks
 from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
 
@@ -34,7 +34,8 @@ class Teacher(GridNetwork):
         self.head = nn.Sequential(
             nn.Dropout2d(0.15),
             nn.Conv2d(len(_BLOCKS) * self.backbone.embed_dim, _WIDTH, 1),
-            Head(_WIDTH, classes, PATCH, partial(nn.GroupNorm, 8), boxes),
+            # A frozen backbone never learns how far off an object's edges are, so the head must see them itself.
+            Head(_WIDTH, classes, PATCH, partial(nn.GroupNorm, 8), boxes, far=boxes == "edges"),
         )
 
     @property
@@ -53,16 +54,16 @@ class Teacher(GridNetwork):
     def stored_features(self, pixels: Tensor, device: Device) -> Floats:
         """`features` as they are kept: in float16, off the device."""
         if device.name == "cpu":
-            features = self._fast_features(pixels)
+            features = self._quantised_features(pixels)
         else:
             with device.autocast():
                 features = self.features(pixels.to(device.name))
         return features.half().contiguous().cpu().numpy()
 
-    def _fast_features(self, pixels: Tensor) -> Tensor:
+    def _quantised_features(self, pixels: Tensor) -> Tensor:
         """Nearly `features`. Pictures go through the blocks singly, since a batch would share its 8-bit scales."""
         backbone, patches = self.backbone, self.backbone.patch_embed(self.normalise(pixels))
-        cores = fast_blocks(backbone.blocks, backbone.embed_dim, _BLOCKS, torch.get_num_threads())
+        cores = quantised_blocks(backbone.blocks, _BLOCKS, torch.get_num_threads())
         entering = [*backbone._pos_embed(patches).numpy()]
         taps = cores.map(lambda engine, tokens: np.stack(engine.run(tokens[None]), axis=2), entering)
         leaving: Tensor = backbone.norm(torch.from_numpy(np.concatenate(taps)))  # B×N×taps×width

@@ -57,17 +57,13 @@ def thread_count() -> int:
     return min(cores, int(asked) if asked.isdecimal() and int(asked) else _MOST_THREADS)
 
 
-def session_options(threads: int | None) -> onnxruntime.SessionOptions:
+def onnx_session(file: Graph, threads: int | None = None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or thread_count()
     # Threads stay awake from one layer to the next, but not between pictures, where they would starve the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return options
-
-
-def onnx_session(file: Graph, threads: int | None = None) -> onnxruntime.InferenceSession:
     try:
-        return onnxruntime.InferenceSession(file, session_options(threads), providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise _damaged(file) from error
 
@@ -79,7 +75,7 @@ def onnx_engine(file: Graph, threads: int | None = None) -> Engine:
     return Engine(lambda pixels: session.run(None, {name: pixels}), widths, metadata)
 
 
-def openvino_engine(file: Graph, bf16: bool, threads: int | None = None) -> Engine:
+def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engine:
     """It reads ONNX as well as its own format."""
     require_openvino()
     import openvino
@@ -89,12 +85,10 @@ def openvino_engine(file: Graph, bf16: bool, threads: int | None = None) -> Engi
         graph = core.read_model(file)
     except RuntimeError as error:
         raise _damaged(file) from error
-    threads = threads or thread_count()
-    streams = thread_count() // threads
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bf16 else "f32",
-        "INFERENCE_NUM_THREADS": streams * threads,
-        "NUM_STREAMS": streams,
+        "INFERENCE_NUM_THREADS": thread_count(),
+        "NUM_STREAMS": thread_count() // (threads or thread_count()),
         "ENABLE_CPU_PINNING": False,
     }
 
@@ -104,7 +98,7 @@ def openvino_engine(file: Graph, bf16: bool, threads: int | None = None) -> Engi
         fixed.reshape(shape)
         model = core.compile_model(fixed, "CPU", settings)
         # The bindings set up C++ statics on their first run. A second thread would wait for those holding the GIL.
-        infer(model, np.zeros(shape, model.input().element_type.to_dtype()))
+        infer(model, np.zeros(shape, np.uint8))
         return model
 
     def infer(model: openvino.CompiledModel, pixels: Picture | Floats) -> Sequence[Floats]:
@@ -137,5 +131,5 @@ def require_openvino() -> None:
 
 def _damaged(file: Graph) -> ModelError:
     if isinstance(file, bytes):
-        return ModelError("This version of ONNX Runtime or OpenVINO cannot run the teacher. Install Trocar again.")
+        return ModelError("This version of ONNX Runtime cannot run the teacher. Install Trocar again.")
     return ModelError(f"{file} is missing or damaged. Restore it, or train again.")

@@ -22,6 +22,7 @@ from trocar.runtime.proposals import Proposals
 from trocar.workflows.examples import Example, decode
 
 _CHUNK = 16
+_ASKED_AT_ONCE = 4  # larger batches are hardly quicker, and leave larger holes in the heap
 _HEADROOM = 1.5  # so that zooming in shows detail and not only blur
 _JPEG_QUALITY = 95
 
@@ -48,9 +49,9 @@ def feature_lessons(
 def teachers_proposals(
     teacher: Teacher, lessons: Iterable[tuple[Example, Lesson[Floats]]], device: Device
 ) -> Iterator[tuple[Example, Floats, Proposals]]:
-    """In batches, which cost the head half as much a frame. Each frame's features come along."""
+    """Each frame's features come along."""
     for size, alike in groupby(lessons, lambda pair: pair[1].size):
-        for batch in chunks(alike, _CHUNK):
+        for batch in chunks(alike, _ASKED_AT_ONCE):
             features = np.stack([lesson.load() for _, lesson in batch])
             proposals = teacher.propose_from_features(features, size, device)
             yield from zip((each for each, _ in batch), features, proposals, strict=True)

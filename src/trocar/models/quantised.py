@@ -1,9 +1,9 @@
-"""A frozen vision transformer's blocks for a CPU: in bf16 where OpenVINO has that, or else in 8-bit integers.
+"""A frozen vision transformer's blocks in 8-bit integers, for ONNX Runtime.
 
 The graph is written out, not traced: that takes a fraction of a second, and names the fused operators directly.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import torch
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from trocar.runtime.engines import Cores, Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
+from trocar.runtime.engines import Cores, onnx_engine, thread_count
 
 _FLOAT_BLOCKS = 2  # the first ones' activations have outliers, which would use up the 8 bits
 _LARGEST_WEIGHT = 63  # 7 bits, since larger products overflow on a CPU with only AVX2
@@ -19,26 +19,16 @@ _FUSED = "com.microsoft"
 
 
 @lru_cache(maxsize=1)
-def fast_blocks(blocks: nn.Sequential, width: int, taps: tuple[int, ...], threads: int) -> Cores:
+def quantised_blocks(blocks: nn.Sequential, taps: tuple[int, ...], threads: int) -> Cores:
     """From the 1×N×width tokens that enter timm's DINOv2 blocks, to those that leave each block in `taps`."""
-    bf16 = openvino_has_bf16()
-
-    def open_engine(threads: int) -> Engine:
-        graph = _written_out(blocks, width, taps, in_integers=not bf16)
-        return openvino_engine(graph, bf16, threads) if bf16 else onnx_engine(graph, threads)
-
-    return Cores(open_engine, min(threads, thread_count()))
-
-
-def _written_out(blocks: nn.Sequential, width: int, taps: tuple[int, ...], in_integers: bool) -> bytes:
     graph, tokens = _Graph(), ["tokens"]
     for number, block in enumerate(blocks):
-        tokens.append(graph.block(tokens[-1], block, in_integers and number >= _FLOAT_BLOCKS))
-    first, *after = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "count", width]) for name in tokens)
+        tokens.append(graph.block(tokens[-1], block, number >= _FLOAT_BLOCKS))
+    first, *after = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "N", "width"]) for name in tokens)
     body = helper.make_graph(graph.nodes, "blocks", [first], [after[tap] for tap in taps], graph.weights)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
-    content: bytes = helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
-    return content
+    model = helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
+    return Cores(partial(onnx_engine, model), min(threads, thread_count()))
 
 
 class _Graph:
