@@ -54,6 +54,11 @@ def test_one_confident_mistake_is_shown_for_a_second_and_a_real_object_keeps_its
     assert shown[-1] == [1]
 
 
+def test_a_confident_box_of_another_class_begins_a_track_and_does_not_bring_a_hidden_one_back():
+    shown = run([seen()] + [seen(0.3)] * 75 + [seen(label=1)] * 5)
+    assert Boxes.join(shown[30:]).labels.tolist() == [1] * 3
+
+
 def test_a_track_has_one_class_and_a_lasting_change_begins_another():
     flicker = [seen(label=int(n % 5 == 4)) for n in range(50)]
     shown = [(boxes.tracks.item(), boxes.labels.item()) for boxes in run(flicker + [seen(label=1)] * 50)]

@@ -117,7 +117,7 @@ def test_the_command_prints_lines_as_they_come_and_finishes_its_file(trained, tm
                 assert all(json.loads(rest)["frame"] > first["frame"] for rest in process.stdout)
             process.stdout.close()
             said = process.stderr.read()
-    assert (process.returncode, said.count("Wrote"), len(said.splitlines())) == (0, 2, 2), said
+    assert (process.returncode, said.lower().count("wrote"), len(said.splitlines())) == (0, 2, 2), said
     assert list(first) == ["source", "frame", "time", "width", "height", "boxes"]
     assert list(first["boxes"][0]) == ["class", "score", "x1", "y1", "x2", "y2", "track"]
     assert json.loads((tmp_path / "out.json").read_text())["images"][0]["frame"] == first["frame"]

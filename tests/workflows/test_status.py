@@ -45,6 +45,29 @@ def test_one_operation_is_advised_a_block_of_time(tmp_path):
     assert project.status().next.command == "trocar hold-out 'case 1' --from 3"
 
 
+def test_parts_of_one_operation_are_never_advised_onto_two_sides(tmp_path, caplog):
+    project = trocar.Project(tmp_path / "project")
+
+    def add(name, frames, **options):
+        project.add(clips.write_clip(tmp_path / f"{name}.mp4", frames), **options)
+
+    add("case1_a", 5)
+    add("case1_b", 6)
+    assert project.status().next.command == "trocar group"
+    add("case2_a", 7)
+    add("case2_b", 8)
+    assert project.status().next.command == "trocar hold-out case2_a case2_b"
+    project.hold_out("case2_a", "case2_b")
+    assert not caplog.text
+
+    add("case2_c", 9)
+    assert "case2_b is held out and case2_c is not" in caplog.text
+    project.hold_out("case2_c", "case1_b")
+    assert "case1_b is held out and case1_a is not" in caplog.text
+    project.hold_out("case1_a")
+    assert project.status().next.command == "trocar hold-out --undo case1_a"
+
+
 def test_no_more_than_five_operations_are_proposed(tmp_path):
     for number in range(30):
         clips.write_sequence(tmp_path / f"case{number}", "", [number])

@@ -20,7 +20,7 @@ _REACH = 10.0
 """How many of its own lengths an object may cover in a second. Boxes are widened by that before they are compared."""
 _LEAST_IOU = 0.2
 _OTHER_CLASS = 0.6
-"""What a match is worth if the classes differ."""
+"""What a match is worth if the classes differ. A track that is no longer trusted takes no such box."""
 _SAME_OBJECT = 0.7
 """How much of one box lies in another when they are two guesses at one object."""
 _SWING = 2.0
@@ -44,7 +44,7 @@ class _Track:
     first_seen: float
     last_seen: float
     last_sure: float
-    """When its box last reached the threshold."""
+    """When a box of its class last reached the threshold."""
     number: int = NO_TRACK
     """Given when it is first shown."""
 
@@ -135,13 +135,14 @@ class Tracker:
         expected, reach = np.array([track.box(self._time) for track in self._tracks]), min(_REACH * step, 1)
         overlap = box_iou(_widened(expected, reach), _widened(boxes.xyxy, reach))
         same_class = np.array([track.label for track in self._tracks])[:, None] == boxes.labels
-        worth = overlap * (overlap >= _LEAST_IOU) * np.where(same_class, 1, _OTHER_CLASS) * boxes.scores
+        if_other = np.array([[_OTHER_CLASS * self._is_trusted(track)] for track in self._tracks])
+        worth = overlap * (overlap >= _LEAST_IOU) * np.where(same_class, 1, if_other) * boxes.scores
         taken = []
         for place, row in zip(*linear_sum_assignment(worth, maximize=True), strict=True):
             if worth[place, row] > 0:
-                track, score = self._tracks[place], float(boxes.scores[row])
-                track.see(boxes.xyxy[row], int(boxes.labels[row]), score, self._time)
-                if score >= self.threshold:
+                track, label, score = self._tracks[place], int(boxes.labels[row]), float(boxes.scores[row])
+                track.see(boxes.xyxy[row], label, score, self._time)
+                if score >= self.threshold and label == track.label:
                     track.last_sure = self._time
                 taken.append(int(row))
         return taken
@@ -159,13 +160,15 @@ class Tracker:
     def _is_confirmed(self, track: _Track) -> bool:
         return track.last_seen - track.first_seen >= self.confirm
 
+    def _is_trusted(self, track: _Track) -> bool:
+        return self._time - track.last_sure <= max(_TRUST, self.bridge)
+
     def _is_shown(self, track: _Track, sparse: bool) -> bool:
         """Where frames are far apart, waiting for the next would hide a new object for long, or for good."""
         unseen = self._time - track.last_seen
         if not self._is_confirmed(track):
             return (sparse or track.number != NO_TRACK) and not unseen
-        is_trusted = self._time - track.last_sure <= max(_TRUST, self.bridge)
-        return unseen <= self.bridge and is_trusted and track.score >= _FADED * self.threshold
+        return unseen <= self.bridge and self._is_trusted(track) and track.score >= _FADED * self.threshold
 
 
 def _gain(step: float, time_constant: float) -> float:

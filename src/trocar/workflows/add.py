@@ -8,7 +8,8 @@ from pathlib import Path
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.discover import Found, discover
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import Video
+from trocar.project.videos import Video, list_videos
+from trocar.workflows.grouping import warn_of_parted_operations
 from trocar.workflows.naming import operation_name
 from trocar.workflows.registry import Registry
 
@@ -33,6 +34,7 @@ def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, 
         store.create()
         with store.writing() as db:
             added = _register(db, discovery.found, operation, test)
+            warn_of_parted_operations(list_videos(db))
     failures = discovery.failures + added.failures
     if not added.videos:
         raise MediaError("\n".join(map(str, failures)) or "Nothing was given to add.")

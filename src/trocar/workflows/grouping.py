@@ -1,5 +1,6 @@
 """Which videos are parts of one operation: proposed from their names, or read from a table."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +16,8 @@ from trocar.project.splits import set_split
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, move_video
 from trocar.workflows.naming import tidy
+
+logger = logging.getLogger(__name__)
 
 _PART = re.compile(
     r"(?P<whole>.*[^ _.-])[ _.-]+(?:part|pt|seg|segment|chunk)[ _.-]*\d+"  # case_part2
@@ -91,6 +94,25 @@ def propose(videos: Sequence[Video]) -> list[Placement]:
             taken.add(name)
             placements += [Placement(video, name) for video in parts]
     return placements
+
+
+def likely_operations(videos: Sequence[Video]) -> list[list[Video]]:
+    """The videos of each operation, as they would be if the proposal were accepted."""
+    proposed, members = {each.video: each.operation for each in propose(videos)}, defaultdict(list)
+    for video in videos:
+        members[proposed.get(video, video.operation)].append(video)
+    return list(members.values())
+
+
+def warn_of_parted_operations(videos: Sequence[Video]) -> None:
+    for parts in likely_operations(videos):
+        if len(sides := {video.split: video.name for video in parts}) > 1:
+            logger.warning(
+                "%s is held out and %s is not, but they look like parts of one operation. If they are, scores will be "
+                "too high: hold out both or neither, and see `trocar group`.",
+                sides["test"],
+                sides["train"],
+            )
 
 
 def _whole(name: str) -> str:

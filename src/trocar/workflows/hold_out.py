@@ -7,6 +7,7 @@ from trocar.core.errors import ProjectError
 from trocar.project.splits import add_stretch, set_split
 from trocar.project.store import Store
 from trocar.project.videos import find_videos, list_videos, open_source
+from trocar.workflows.grouping import warn_of_parted_operations
 
 MARGIN_SECONDS = 30.0
 """Frames this near a held-out block look too much like it to train on. A short block gets half its length."""
@@ -19,6 +20,7 @@ def move_operations(store: Store, names: Sequence[str], split: Split) -> list[st
         operations = list(dict.fromkeys(find_videos(videos, name)[0].operation for name in names))
         for operation in operations:
             set_split(db, operation, split)
+        warn_of_parted_operations(list_videos(db))
     return operations
 
 

@@ -14,6 +14,7 @@ from trocar.project.splits import footage
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos
 from trocar.workflows.effort import Effort, Tally
+from trocar.workflows.grouping import likely_operations
 from trocar.workflows.tally import tallies
 
 ENOUGH_TO_TRAIN = 10
@@ -72,9 +73,10 @@ def status(store: Store) -> Status:
 
 
 def operations_to_hold_out(train: Iterable[Video]) -> list[str]:
-    """The last few to be added, or none if there is only one."""
-    operations = list(dict.fromkeys(video.operation for video in train))
-    return operations[1:][-min(max(1, round(_HELD_OUT_SHARE * len(operations))), _MOST_PROPOSED) :]
+    """The last few to be added, or none if there is only one. Those that look like parts of one stay together."""
+    wholes = likely_operations(list(train))
+    last = wholes[1:][-min(max(1, round(_HELD_OUT_SHARE * len(wholes))), _MOST_PROPOSED) :]
+    return list(dict.fromkeys(video.operation for parts in last for video in parts))
 
 
 _ADD = Advice("trocar add VIDEO...", "There is nothing to train on yet.")
@@ -92,7 +94,9 @@ class _State:
     def advice(self, db: Transaction) -> Advice:
         latest = self.models[-1] if self.models else None
         if not self.train:
-            return _ADD
+            if (first := next(iter(self.test), None)) is None:
+                return _ADD
+            return Advice(f"trocar hold-out --undo {shlex.quote(first.operation)}", "Everything is held out.")
         if not self.test and latest is None:
             return self._hold_out(db)
         if self.queued and (latest is not None or self.taught.boxed_frames < ENOUGH_TO_TRAIN):
@@ -117,6 +121,8 @@ class _State:
     def _hold_out(self, db: Transaction) -> Advice:
         if names := shlex.join(operations_to_hold_out(self.train)):
             return Advice(f"trocar hold-out {names}", "A fair score needs operations that training never sees.")
+        if len({video.operation for video in self.train}) > 1:
+            return Advice("trocar group", "The videos look like parts of one operation. If not, hold some out.")
         *_, last = footage(db, "train")
         start = last.times[int(len(last.times) * (1 - _HELD_OUT_SHARE))]
         return Advice(
