@@ -15,7 +15,7 @@ _FLOOR = 0.25
 _FADED = 0.5
 """The share of the threshold under which a track's mean score hides it."""
 _TRUST = 1.0
-"""For how many seconds weak boxes alone keep a track on show. Glare can score half the threshold for minutes."""
+"""For how many seconds weak boxes alone keep a track on show. Glare can score half the threshold for long."""
 _REACH = 10.0
 """How many of its own lengths an object may cover in a second. Boxes are widened by that before they are compared."""
 _LEAST_IOU = 0.2
