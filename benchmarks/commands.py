@@ -27,7 +27,7 @@ from trocar import Project
 from trocar.core.boxes import Boxes
 from trocar.demo.scene import CLASSES
 from trocar.formats.coco import CocoPicture, write_coco
-from trocar.workflows.naming import picture_name
+from trocar.project.naming import picture_name
 
 FRAMES_PER_HOUR = 3600 * FPS
 BOXED_PER_HOUR, IMPORTED_PER_HOUR, HELD_OUT_SECONDS_PER_HOUR = 5, 2000, 10

@@ -19,13 +19,13 @@ import av
 
 from trocar import load_model
 from trocar.media.video import VideoFile
-from trocar.models.yolo import SWITCHES
 from trocar.runtime.engines import thread_count
+from trocar.training.papers.yolo_process import SWITCHES
 
 PEER_SIDE, PEER_MULTIPLE = 448, 32
 TAMED = """
 import sys
-from trocar.models.yolo_worker import tame_ultralytics
+from trocar.training.papers.yolo_worker import tame_ultralytics
 
 tame_ultralytics()
 from ultralytics import YOLO

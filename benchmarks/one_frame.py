@@ -23,18 +23,18 @@ from trocar.core.arrays import Floats, Picture, Size
 from trocar.media.discover import discover
 from trocar.models.device import Device
 from trocar.models.export import write_graph
-from trocar.models.trained import load_network
-from trocar.models.yolo import SWITCHES
+from trocar.models.weights import load_network
 from trocar.runtime.card import ModelCard
 from trocar.runtime.engines import Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
 from trocar.runtime.exported import FILES, load_exported
 from trocar.runtime.model import Model
+from trocar.training.papers.yolo_process import SWITCHES
 
 PEERS, PEER_SIDE, PEER_MULTIPLE = ("yolov8n", "yolo26n"), 448, 32
 FRAMES, TURN = 100, 10
 EXPORT_PEERS = """
 import sys
-from trocar.models.yolo_worker import tame_ultralytics
+from trocar.training.papers.yolo_worker import tame_ultralytics
 
 tame_ultralytics()
 from ultralytics import YOLO

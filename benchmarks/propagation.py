@@ -19,21 +19,21 @@ import numpy as np
 from trocar import Project
 from trocar.cli.terminal import progress
 from trocar.core.boxes import Boxes
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 from trocar.core.tags import UNKNOWN
 from trocar.metrics.stability import mean_iou
+from trocar.project.frames import LabelledFrame, boxed_by_split
 from trocar.project.store import Store
-from trocar.workflows.examples import Example, boxed_examples
-from trocar.workflows.propagation import propagate
+from trocar.training.pseudo_labels.propagation import propagate
 
 
-def read_clip(folder: Path) -> list[Example]:
+def read_clip(folder: Path) -> list[LabelledFrame]:
     with TemporaryDirectory() as scratch:
         project = Project(scratch)
         project.add(folder)
         project.import_labels(folder / "gt" / "gt.txt")
         with Store(project.folder).reading() as db:
-            return boxed_examples(db)["train"]
+            return boxed_by_split(db)["train"]
 
 
 def interpolate(first: Boxes, last: Boxes, share: float) -> Boxes:
@@ -41,13 +41,13 @@ def interpolate(first: Boxes, last: Boxes, share: float) -> Boxes:
     return replace(first[a], xyxy=(1 - share) * first.xyxy[a] + share * last.xyxy[b])
 
 
-def shown(known: Knowledge, boxed: bool) -> Knowledge:
+def shown(known: FrameLabels, boxed: bool) -> FrameLabels:
     if boxed:
         return replace(known, boxes=Boxes.of(known.boxes.xyxy, known.boxes.labels, ignore=known.boxes.ignore))
-    return Knowledge(Boxes.of(), np.zeros_like(known.boxed), np.full_like(known.tags, UNKNOWN))
+    return FrameLabels(Boxes.of(), np.zeros_like(known.boxed), np.full_like(known.tags, UNKNOWN))
 
 
-def measure(truth: list[Example]) -> list[dict[str, float]]:
+def measure(truth: list[LabelledFrame]) -> list[dict[str, float]]:
     """For each object between two boxed frames, the scores of its frame."""
     step = round(truth[0].source.fps)
     pool = [replace(each, known=shown(each.known, place % step == 0)) for place, each in enumerate(truth)]

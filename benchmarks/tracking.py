@@ -26,8 +26,8 @@ from trocar.media.source import Source
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.frames import ScoredFrame
 from trocar.metrics.stability import StabilityMeter
-from trocar.workflows.detect import Search, detect_stream
-from trocar.workflows.naming import picture_name
+from trocar.project.naming import picture_name
+from trocar.workflows.inference.detect import Predictor, detect_stream
 
 TRAINING_FRAMES, SIZE, STEPS = 140, 256, 150
 SCORED = ("clip2", "clip3")
@@ -55,10 +55,10 @@ def train(clip: Path, folder: Path) -> Detector:
 
 def measure(model: Detector, clip: Path, track: bool) -> dict[str, float]:
     source, classes, truth = read_clip(clip)
-    search, meter, shown = Search(model, None, track), StabilityMeter(clip.name, classes, threshold=0), []
-    for frame, picture, boxes in detect_stream(model, source.pictures(sorted(truth)), search.floor):
+    predictor, meter, shown = Predictor(model, None, track), StabilityMeter(clip.name, classes, threshold=0), []
+    for frame, picture, boxes in detect_stream(model, source.pictures(sorted(truth)), predictor.floor):
         time = float(source.times[frame])
-        shown.append(search.follow(boxes, time, Size.of(picture)).renamed(model.classes, classes))
+        shown.append(predictor.follow(boxes, time, Size.of(picture)).renamed(model.classes, classes))
         boxed = np.ones(len(classes), bool)
         meter.add(ScoredFrame(FrameId(clip.name, frame), clip.name, time, truth[frame], boxed, shown[-1]), picture)
     [result] = meter.result()

@@ -30,23 +30,23 @@ from trocar.core.words import counted
 from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
+from trocar.runtime.cluster import cluster
 from trocar.runtime.tracking import Tracker
-from trocar.workflows.cluster import cluster
-from trocar.workflows.hold_out import hold_out_block, move_operations
-from trocar.workflows.settings import Settings
-from trocar.workflows.status import Advice, Status, status
-from trocar.workflows.upkeep import Classes, Imports, Snapshots, Videos
+from trocar.training.options import TrainOptions
+from trocar.workflows.status.status import Advice, Status, status
+from trocar.workflows.upkeep.upkeep import Classes, Imports, Snapshots, Videos
+from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 if TYPE_CHECKING:
     from trocar.runtime.model import Model
-    from trocar.workflows.add import Added
-    from trocar.workflows.describe import Description
-    from trocar.workflows.detect import Search
-    from trocar.workflows.detected import Detected, DetectedFrame
-    from trocar.workflows.evaluate import Evaluation
-    from trocar.workflows.export import Exported
-    from trocar.workflows.import_labels import Imported
+    from trocar.workflows.describe.describe import Description
+    from trocar.workflows.evaluation.evaluate import Evaluation
+    from trocar.workflows.export.labels import Exported
+    from trocar.workflows.importing.import_labels import Imported
+    from trocar.workflows.inference.detect import Predictor
+    from trocar.workflows.inference.outputs import Detected, DetectedFrame
     from trocar.workflows.study.sweep import Study
+    from trocar.workflows.videos.add import Added
 
 __all__ = ["Boxes", "Project", "Tracker", "cluster", "download_weights", "load_model", "watch"]
 
@@ -76,7 +76,7 @@ class Project:
         self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float = DEFAULT_FPS
     ) -> "Added":
         """Register videos and image folders in place. Each is its own operation unless `operation` names one."""
-        from trocar.workflows.add import add
+        from trocar.workflows.videos.add import add
 
         return add(self._store, _paths(paths), operation, test, fps)
 
@@ -102,7 +102,7 @@ class Project:
         `classes` names them where the format does not. A person's own labels stay unless `overwrite` is set.
         `sheet` is a JPEG file to fill with a sample of the labelled frames, also if the import is refused.
         """
-        from trocar.workflows.import_labels import import_labels
+        from trocar.workflows.importing.import_labels import import_labels
 
         jpeg = None if sheet is None else Path(sheet)
         return import_labels(
@@ -121,7 +121,7 @@ class Project:
 
     def describe(self, report: AnyPath | None = None) -> "Description":
         """Write an HTML report on the labels: class counts, co-occurrence, and where each class appears."""
-        from trocar.workflows.describe import describe
+        from trocar.workflows.describe.describe import describe
 
         return describe(self._store, Path(report) if report else self.folder / "reports" / "labels.html")
 
@@ -136,7 +136,7 @@ class Project:
         seed: int = 0,
     ) -> list[QueuedFrame]:
         """Replace the queue with unboxed training frames, or with `test` the held-out queue with held-out ones."""
-        from trocar.workflows.select import Budget, select
+        from trocar.workflows.selection.select import Budget, select
 
         budget = Budget(frames, fraction, minutes)
         return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress)
@@ -156,8 +156,8 @@ class Project:
         bare: bool = False,
     ) -> ModelEntry:
         """Learn from every box, tag and unlabelled frame. After an interruption, the same call carries on."""
-        settings = Settings(recipe, seed, size, steps, pool, epochs, preset, co_occurrence, weights, bare)
-        from trocar.workflows.train import train
+        settings = TrainOptions(recipe, seed, size, steps, pool, epochs, preset, co_occurrence, weights, bare)
+        from trocar.workflows.train.train import train
 
         return train(self._store, settings, self._progress)
 
@@ -180,19 +180,19 @@ class Project:
         """
         if model is not None and predictions is not None:
             raise TrocarError("Give a model or a file of predictions, not both.")
-        from trocar.workflows.evaluate import ReportOptions, evaluate_model, evaluate_predictions
-        from trocar.workflows.overlap import refuse_overlap
+        from trocar.workflows.evaluation.evaluate import ReportOptions, evaluate_model, evaluate_predictions
+        from trocar.workflows.evaluation.leakage import refuse_leakage
 
         def options(name: str) -> ReportOptions:
             path = Path(report) if report else self.folder / "reports" / f"{name}.html"
             return ReportOptions(path, _score(threshold), pictures, [note] if note else [])
 
         if predictions is not None:
-            refuse_overlap(self._store, self._progress)
+            refuse_leakage(self._store, self._progress)
             return evaluate_predictions(self._store, Path(predictions), options(Path(predictions).stem))
         number, folder = self._locate(model)
         loaded, title = self._up_to_date(folder), f"Model {number or folder.name}"
-        refuse_overlap(self._store, self._progress, loaded.card.training.videos)
+        refuse_leakage(self._store, self._progress, loaded.card.training.videos)
         result = evaluate_model(
             self._store, title, loaded, loaded.card, options(f"model-{folder.name}"), self._progress
         )
@@ -236,12 +236,12 @@ class Project:
         `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
         """
         from trocar.media.live import is_live
-        from trocar.workflows.detect import detect
+        from trocar.workflows.inference.detect import detect
 
         if any(map(is_live, inputs)):
             raise TrocarError("`detect` reads files. For a camera or a stream, call `detect_live` or `trocar.watch`.")
-        search = _search(self.model(model), min_score, track)
-        return detect(self._store, search, _paths(inputs), Path(out), fps, caption, self._progress)
+        predictor = _predictor(self.model(model), min_score, track)
+        return detect(self._store, predictor, _paths(inputs), Path(out), fps, caption, self._progress)
 
     def detect_live(
         self,
@@ -255,10 +255,10 @@ class Project:
         stop: Event | None = None,
     ) -> "Detected | None":
         """Pass `watch`'s frames to `on_frame` until the stream ends or `stop` is set. `out` is as for `detect`."""
-        from trocar.workflows import live
+        from trocar.workflows.inference import live
 
-        search, file = _search(self.model(model), min_score, track), None if out is None else Path(out)
-        return live.detect_live(self._store, search, address, on_frame, file, stop or Event())
+        predictor, file = _predictor(self.model(model), min_score, track), None if out is None else Path(out)
+        return live.detect_live(self._store, predictor, address, on_frame, file, stop or Event())
 
     def export_labels(
         self,
@@ -269,7 +269,7 @@ class Project:
         model: ModelChoice = None,
     ) -> "Exported":
         """Write the labels and their pictures to a new folder. `pseudo_labels` adds a model's, on unboxed frames."""
-        from trocar.workflows.export import export_labels
+        from trocar.workflows.export.labels import export_labels
 
         if model is not None and not pseudo_labels:
             raise TrocarError("A model is used only for pseudo-labels. Add --pseudo-labels, or leave --model out.")
@@ -278,13 +278,13 @@ class Project:
 
     def export_model(self, folder: AnyPath, format: ModelFormat = "onnx", *, model: ModelChoice = None) -> Path:  # noqa: A002
         """Write a model for deployment to a new folder, once its boxes have been checked against the original's."""
-        from trocar.workflows.export_model import export_model
+        from trocar.workflows.export.model import export_model
 
         return export_model(self._store, self._locate(model)[1], Path(folder), format, self._progress)
 
     def export_queue(self, folder: AnyPath) -> "Exported":
         """Write the queued frames to a new folder, named so that their labels find their way back."""
-        from trocar.workflows.export import export_queue
+        from trocar.workflows.export.labels import export_queue
 
         return export_queue(self._store, Path(folder), self._progress)
 
@@ -305,7 +305,7 @@ class Project:
 
 def load_model(folder: AnyPath) -> "Model":
     """Open a model's folder. It needs neither its project nor a network."""
-    from trocar.workflows import loading
+    from trocar.workflows.inference import loading
 
     return loading.load_model(Path(folder))
 
@@ -314,9 +314,9 @@ def watch(
     address: str, model: Detector, *, min_score: float | None = None, track: bool = False
 ) -> "Generator[DetectedFrame, None, None]":
     """Detect on a camera (`camera:0`) or a stream (`rtsp://...`). Each turn of the loop gets the newest frame."""
-    from trocar.workflows import live
+    from trocar.workflows.inference import live
 
-    return live.watch(_search(model, min_score, track), address, Event())
+    return live.watch(_predictor(model, min_score, track), address, Event())
 
 
 def download_weights(folder: AnyPath) -> list[Path]:
@@ -330,10 +330,10 @@ def _paths(paths: Sequence[AnyPath]) -> list[Path]:
     return [Path(path) for path in paths]
 
 
-def _search(detector: Detector, min_score: float | None, track: bool) -> "Search":
-    from trocar.workflows.detect import Search
+def _predictor(detector: Detector, min_score: float | None, track: bool) -> "Predictor":
+    from trocar.workflows.inference.detect import Predictor
 
-    return Search(detector, None if min_score is None else _score(min_score), track)
+    return Predictor(detector, None if min_score is None else _score(min_score), track)
 
 
 def _score(value: float) -> float:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 from trocar.core.labels import TaggedVideo, class_key
 from trocar.formats.exported import ExportedPicture
 from trocar.formats.presence import write_tags
@@ -49,7 +49,7 @@ def test_boxes_come_back(name, classes, frames):
             file = PurePosixPath(writer.pictures.format(part="train", video="v"), f"v_{25 * number:06d}.jpg")
             (folder / file).parent.mkdir(parents=True, exist_ok=True)
             Image.new("L", SIZE).save(folder / file)
-            known = Knowledge(boxes, np.ones(3, bool), np.zeros(3, np.int8))
+            known = FrameLabels(boxes, np.ones(3, bool), np.zeros(3, np.int8))
             written.append(ExportedPicture(number, "train", file, SIZE, known, "v", 25 * number, "v"))
         writer.write(folder, classes, written)
         [labels] = read_labels([folder])

@@ -7,7 +7,7 @@ from knowing import boxed
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.losses.detection import detection_loss
-from trocar.losses.edges import BINS, edge_entropy, expected_distances
+from trocar.losses.edges import BINS, distribution_focal_loss, expected_distances
 from trocar.losses.targets import build_targets
 from trocar.models.head import Head
 
@@ -15,7 +15,7 @@ from trocar.models.head import Head
 def best_logits(distance):
     """Those of least entropy: at even logits, the gradient is 1 / BINS less each bin's target share."""
     logits = torch.zeros(BINS, requires_grad=True)
-    edge_entropy(logits, torch.tensor(distance)).backward()
+    distribution_focal_loss(logits, torch.tensor(distance)).backward()
     return (1 / BINS - logits.grad).clamp(min=1e-12).log()
 
 

@@ -7,7 +7,7 @@ import torch
 
 from trocar.losses.co_occurrence import affinities, co_occurrence_loss, pointwise_mutual_information
 from trocar.losses.mil import bag_loss, max_pool
-from trocar.models.refiner import refiner_loss
+from trocar.training.papers.refiner import refiner_loss
 
 INSTANCES = torch.tensor([[0.7, 0.2, 0.1], [0.1, 0.6, 0.3]])
 # Class 0 shows on 2 of 4 frames and class 1 on 1, always with it: p(0, 1) / p(0) p(1) = (1/4) / (1/8) = 2.

@@ -9,14 +9,13 @@ from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights, faster
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes, box_iou
 from trocar.core.errors import ModelError
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 from trocar.core.progress import silent
 from trocar.models.device import Device
-from trocar.models.faster_rcnn import FasterRcnn
-from trocar.models.loop import Run
-from trocar.models.presets import PRESETS
-from trocar.models.teaching.faster_rcnn import fit_faster_rcnn
-from trocar.models.teaching.lesson import Lesson
+from trocar.models.faster_rcnn import FASTER_RCNNS, FasterRcnn
+from trocar.training.loop import Run
+from trocar.training.papers.faster_rcnn import fit_faster_rcnn
+from trocar.training.samples import Sample
 
 CPU = Device("cpu", bf16=False)
 
@@ -25,15 +24,15 @@ def square(x, y, label):
     """On a picture twice the network's size, so that boxes have to be scaled both ways."""
     picture = np.full((128, 192, 3), 60, np.uint8)
     picture[y : y + 64, x : x + 64, label] = 255
-    known = Knowledge(Boxes.of([(x, y, x + 64, y + 64)], label), np.ones(2, bool), np.ones(2, np.int8))
-    return Lesson(lambda: picture, Size(192, 128), known)
+    known = FrameLabels(Boxes.of([(x, y, x + 64, y + 64)], label), np.ones(2, bool), np.ones(2, np.int8))
+    return Sample(lambda: picture, Size(192, 128), known)
 
 
 def test_the_cpu_preset_learns_to_find_and_name_squares(tmp_path):
     torch.manual_seed(0)
-    network = CPU.place(FasterRcnn(2, 96, replace(PRESETS["cpu"], regions=16), pretrained=True))
-    lessons = [square(x, y, label) for x in (0, 40, 80, 120) for y in (10, 50) for label in (0, 1)]
-    fit_faster_rcnn(network, lessons, 60, Run(CPU, 0, tmp_path, silent), "teacher")
+    network = CPU.place(FasterRcnn(2, 96, replace(FASTER_RCNNS["resnet18.a1_in1k"], regions=16), pretrained=True))
+    samples = [square(x, y, label) for x in (0, 40, 80, 120) for y in (10, 50) for label in (0, 1)]
+    fit_faster_rcnn(network, samples, 60, Run(CPU, 0, tmp_path, silent), "teacher")
     for label in (0, 1):
         unseen = square(100, 30, label)
         [found] = network.detect([unseen.load()], 0.1, CPU)
@@ -46,7 +45,7 @@ def test_the_cpu_preset_learns_to_find_and_name_squares(tmp_path):
 def test_the_paper_preset_is_torchvisions_network_with_its_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("TROCAR_WEIGHTS", str(tmp_path))
     with pytest.raises(ModelError, match="--preset cpu"):
-        FasterRcnn(2, 64, PRESETS["paper"], pretrained=True)
+        FasterRcnn(2, 64, FASTER_RCNNS["resnet50"], pretrained=True)
 
     theirs = fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None).eval()
     for norm in theirs.modules():
@@ -54,7 +53,7 @@ def test_the_paper_preset_is_torchvisions_network_with_its_weights(tmp_path, mon
             norm.eps, norm.running_var[:], norm.weight.data[:] = 1e-20, 1e-4, 5e-3
     published = {name: value for name, value in theirs.state_dict().items() if "num_batches" not in name}
     torch.save(published, tmp_path / Path(FasterRCNN_ResNet50_FPN_Weights.COCO_V1.url).name)
-    network = FasterRcnn(2, 64, replace(PRESETS["paper"], batch=1, regions=8), pretrained=True).eval()
+    network = FasterRcnn(2, 64, replace(FASTER_RCNNS["resnet50"], regions=8), pretrained=True).eval()
     images, ours = torch.randn(1, 3, 64, 64), network.detector
     with torch.inference_mode():
         torch.testing.assert_close(ours.backbone(images), theirs.backbone(images), rtol=1e-3, atol=1e-4)

@@ -51,7 +51,7 @@ def test_a_command_where_there_is_no_project_says_how_to_start_one(tmp_path):
 STALLED_IMPORT = """
 import sys
 from trocar import Project
-from trocar.workflows import import_labels
+from trocar.workflows.importing import import_labels
 
 def write_and_stall(db, *arguments, write=import_labels.write_boxes):
     db.execute("PRAGMA cache_size = 1")  # so that the changes reach the file

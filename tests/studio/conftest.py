@@ -11,7 +11,7 @@ from studio.harness import PATIENCE, Person, Served, film, make_project, wait_un
 from trocar.project.store import Store
 from trocar.studio.app import create_app
 from trocar.studio.state import State
-from trocar.workflows.settings import Settings
+from trocar.training.options import TrainOptions
 
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -28,7 +28,7 @@ def project(tmp_path, clips):
 
 @pytest.fixture
 def app(project):
-    return create_app(State(Store(project.folder), Settings(), proposals=False), "token")
+    return create_app(State(Store(project.folder), TrainOptions(), proposals=False), "token")
 
 
 @pytest.fixture

@@ -10,17 +10,17 @@ from trocar.core.frames import FrameId
 from trocar.core.tags import ABSENT, UNKNOWN
 from trocar.project.queue import Entry
 from trocar.project.store import Store
-from trocar.sampling.doubt import doubtful_moments
+from trocar.sampling.uncertainty import doubtful_moments
 from trocar.workflows.annotation.boxing import working_order
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Guess
+from trocar.workflows.annotation.messages import Prediction
 from trocar.workflows.annotation.tagging import next_clips
 
 
 def test_the_queue_starts_spread_out_and_then_follows_doubt():
     entries = [Entry(FrameId(f"v{n // 20}", n), n, "waiting", None) for n in range(100)]
     assert len({key.video for key in working_order(entries, "first", False, {})[:8]}) == 5
-    guesses = {entries[n].frame: Guess(entries[n].frame, Boxes.of(), Boxes.of(), n / 10, False) for n in (2, 9, 5)}
+    guesses = {entries[n].frame: Prediction(entries[n].frame, Boxes.of(), Boxes.of(), n / 10, False) for n in (2, 9, 5)}
     assert [key.frame for key in working_order(entries, "first", False, guesses)[:3]] == [9, 5, 2]
 
 

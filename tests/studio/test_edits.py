@@ -8,9 +8,9 @@ from PIL import Image
 from studio.harness import CLASSES, FRAMES, labels_of
 
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
+from trocar.project.frames import labelled_frames
 from trocar.project.splits import footage
 from trocar.project.store import Store
-from trocar.workflows.examples import examples
 
 BOX = {"xyxy": [10, 10, 50, 40], "label": 0}
 WORK = {"annotator": "first", "seconds": 6}
@@ -124,7 +124,7 @@ def test_verdicts_become_knowledge_until_the_frame_is_boxed(project, client):
 
 def test_a_shared_mask_hides_its_pixels_everywhere_and_changes_the_cache_keys(project, client, tmp_path):
     def key():
-        return examples(parts(project)[1], np.array([0]))[0].pictures_key[:24]
+        return labelled_frames(parts(project)[1], np.array([0]))[0].pictures_key[:24]
 
     def differences():
         return [each.score for each in project.select(frames=5, strategy="frame-diff")]

@@ -8,7 +8,7 @@ from trocar import TrocarError
 from trocar.project.store import Store
 from trocar.studio.guard import TOKEN_FILE, project_token
 from trocar.studio.server import Server
-from trocar.workflows.settings import Settings
+from trocar.training.options import TrainOptions
 
 STILL = "/api/still?video=one&frame=0"
 
@@ -51,7 +51,7 @@ def test_the_token_lasts_and_is_private(tmp_path):
 
 def test_a_busy_port_is_a_plain_error(project):
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(TrocarError, match="--port"):
-        Server(Store(project.folder), taken.getsockname()[1], Settings(), proposals=False)
+        Server(Store(project.folder), taken.getsockname()[1], TrainOptions(), proposals=False)
 
 
 def test_the_server_does_not_import_torch():

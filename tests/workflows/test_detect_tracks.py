@@ -11,14 +11,14 @@ from streams import NumberReader
 from trocar.core.errors import TrocarError
 from trocar.core.progress import silent
 from trocar.project.store import Store
-from trocar.workflows.detect import Search, detect
+from trocar.workflows.inference.detect import Predictor, detect
 
 
 @pytest.fixture
 def run(tmp_path):
     def run(*inputs, out, track=True, detector=None, progress=silent):
-        search = Search(detector or NumberReader(), None, track)
-        return detect(Store(tmp_path), search, inputs, tmp_path / out, 25, "", progress)
+        predictor = Predictor(detector or NumberReader(), None, track)
+        return detect(Store(tmp_path), predictor, inputs, tmp_path / out, 25, "", progress)
 
     return run
 

@@ -12,17 +12,17 @@ from trocar.core.progress import silent
 from trocar.formats.writing import WRITERS
 from trocar.media.names import frame_of
 from trocar.media.stills import read_picture
+from trocar.project.frames import boxed_by_split
 from trocar.project.labels import class_names
 from trocar.project.store import Store
-from trocar.workflows.examples import boxed_examples
-from trocar.workflows.export import LABEL_FORMATS, export_labels, export_queue
+from trocar.workflows.export.labels import LABEL_FORMATS, export_labels, export_queue
 
 CLASSES = ["=hook", "../../clip"]
 BOX = [10, 20, 40.5, 50]
 TRUTH = {("a", 0): [], ("a", 3): [("=hook", BOX)], ("b", 2): [("../../clip", BOX)]}
 
 
-class Finder:
+class PredictFunction:
     """Finds a hook on the pictures with an even number."""
 
     classes, threshold = ["other", *CLASSES], 0.3
@@ -48,7 +48,7 @@ def import_boxes(project, frames, classes=CLASSES, ignore=False):
 
 def stored(project):
     with Store(project.folder).reading() as db:
-        classes, boxed = class_names(db), boxed_examples(db)
+        classes, boxed = class_names(db), boxed_by_split(db)
     return {
         (each.video.name, each.frame): [
             (classes[label], xyxy)
@@ -93,7 +93,7 @@ def test_nothing_to_export_is_an_error_that_writes_no_file(export, tmp_path, nam
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_labels_come_back_to_a_fresh_project_and_to_their_own(project, export, tmp_path, name):
-    exported = export(name, Finder())
+    exported = export(name, PredictFunction())
     assert (exported.pictures, exported.model_labelled, exported.left_out) == (5, 2, 0)
     for picture in exported.folder.rglob("*.jpg"):
         video, frame = frame_of(picture.name)
@@ -126,7 +126,7 @@ def test_a_format_that_can_hold_no_frame_says_so(project, export):
 
 
 def test_coco_numbers_true_frames_first_and_marks_the_models(project, export):
-    coco = COCO(export("coco", Finder()).folder / "annotations.json")
+    coco = COCO(export("coco", PredictFunction()).folder / "annotations.json")
     assert {n: (image["file_name"], image["split"], image.get("origin")) for n, image in coco.imgs.items()} == {
         1: ("images/a_000000.jpg", "train", None),
         2: ("images/a_000003.jpg", "train", None),
@@ -141,14 +141,14 @@ def test_coco_numbers_true_frames_first_and_marks_the_models(project, export):
 def test_tags_outrank_the_model(project, export, tmp_path, tags, written, left_out):
     (tmp_path / "a.csv").write_text(f"frame,{','.join(CLASSES)}\n1,1,1\n10,{tags}\n")
     project.import_labels(tmp_path / "a.csv")
-    exported = export("yolo", Finder())
+    exported = export("yolo", PredictFunction())
     assert (exported.model_labelled, exported.left_out) == (written, left_out)
 
 
 def test_tags_keep_unknown_blank_and_formulas_text(project, export, tmp_path, clips):
     (tmp_path / "log.csv").write_text("video,tool,start,end\na,=hook,1,1.4\n")
     project.import_labels(tmp_path / "log.csv")
-    folder = export("tags", Finder()).folder
+    folder = export("tags", PredictFunction()).folder
 
     def table(part):
         return list(csv.reader((folder / part / "tags.csv").read_text("utf-8-sig").splitlines()))

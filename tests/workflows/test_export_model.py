@@ -84,7 +84,7 @@ def test_an_export_that_differs_leaves_nothing_even_if_the_model_finds_nothing(t
         return lambda pictures, floor: list(map(fault, find(pictures, floor), pictures))
 
     assert not len(trained.model()(PICTURE))
-    monkeypatch.setattr("trocar.workflows.export_model.load_exported", load_faulty)
+    monkeypatch.setattr("trocar.workflows.export.model.load_exported", load_faulty)
     with pytest.raises(ModelError, match="boxes differ"):
         trained.export_model(tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -19,10 +19,10 @@ from trocar.core.errors import ModelError
 from trocar.models.device import Device
 from trocar.models.export import write_onnx
 from trocar.models.student import Student
-from trocar.models.trained import save_network
+from trocar.models.weights import save_network
 from trocar.runtime import exported
 from trocar.runtime.engines import onnx_engine, openvino_engine, thread_count
-from trocar.workflows import loading
+from trocar.workflows.inference import loading
 
 PICTURE = np.random.default_rng(0).integers(0, 255, (90, 200, 3), np.uint8)
 TRAINING_ONLY = {"huggingface-hub", "onnx", "safetensors", "timm", "torch", "torchvision"}

@@ -11,7 +11,7 @@ from trocar import Project
 from trocar.core.errors import LabelError, ProjectError
 from trocar.project.store import Store
 from trocar.project.videos import list_videos, open_source
-from trocar.workflows.export import LABEL_FORMATS
+from trocar.workflows.export.labels import LABEL_FORMATS
 
 PICTURES = [
     ("train", "Case-1_mp4-12"),

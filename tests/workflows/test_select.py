@@ -102,8 +102,8 @@ def test_coverage_passes_over_dark_and_blurred_frames(tmp_path):
 
 @pytest.fixture
 def small_teacher(monkeypatch):
-    monkeypatch.setattr("trocar.workflows.second_opinion._STEPS", 2)
-    monkeypatch.setattr("trocar.models.plan._TEACHER_SIZE", 70)
+    monkeypatch.setattr("trocar.workflows.selection.uncertainty._STEPS", 2)
+    monkeypatch.setattr("trocar.training.input_config._TEACHER_SIZE", 70)
 
 
 def test_from_ten_boxed_frames_the_default_asks_the_teacher_and_still_keeps_off_empty_ones(tmp_path, small_teacher):

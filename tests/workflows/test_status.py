@@ -6,9 +6,9 @@ from project.projects import BOX, coco, confirm, draw, presence, tag
 from trainer import QUICK, box, film
 
 import trocar
+from trocar.project.effort import Effort
 from trocar.project.splits import footage
 from trocar.project.store import Store
-from trocar.workflows.effort import Effort
 
 CLASSES = ("hook", "bag")
 

@@ -87,7 +87,7 @@ def test_a_fold_never_trains_on_what_it_tests_or_the_project_holds_out(labelled,
 
 
 def test_a_study_shares_stages_resumes_and_reports(labelled, tmp_path, monkeypatch):
-    monkeypatch.setattr("trocar.workflows.recipes.five_stages.LEAST_SCORE", 0.001)  # two steps find little
+    monkeypatch.setattr("trocar.training.papers.five_stages.LEAST_SCORE", 0.001)  # two steps find little
     text = f"""
         strategies = ["uniform"]
         budgets.frames = [4]

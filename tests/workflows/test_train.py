@@ -18,7 +18,7 @@ from trocar.core.errors import ProjectError
 from trocar.demo.scene import CLASSES
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.media.video import VideoFile
-from trocar.models import loop
+from trocar.training import loop
 
 
 def weights(model):
@@ -106,7 +106,7 @@ def test_the_card_says_what_the_model_is_and_saw(trained):
 
 
 def test_the_student_imitates_the_teachers_features(trained, monkeypatch):
-    monkeypatch.setattr("trocar.models.teaching.student._HINT_WEIGHT", 0)
+    monkeypatch.setattr("trocar.training.student._HINT_WEIGHT", 0)
     assert weights(trained.train(**QUICK)) != weights(trained.status().models[0])
 
 

@@ -21,10 +21,10 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ModelError, ProjectError
 from trocar.demo.scene import CLASSES, Scene
-from trocar.models import yolo
 from trocar.project.masks import add_mask
 from trocar.project.store import Store
 from trocar.runtime.yolo import load_yolo
+from trocar.training.papers import yolo_process
 
 NAMES = ["yes", "Schere: 'ü' #1", "鉗子 [{,", "0"]
 PEER = Path(__file__).with_name("ultralytics_peer.py")
@@ -87,7 +87,7 @@ def world(tmp_path_factory):
     files = functools.partial(http.server.SimpleHTTPRequestHandler, directory=world.release)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), files) as server, pytest.MonkeyPatch.context() as patch:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        patch.setattr(yolo, "RELEASE", f"http://127.0.0.1:{server.server_port}")
+        patch.setattr(yolo_process, "RELEASE", f"http://127.0.0.1:{server.server_port}")
         patch.delenv("TROCAR_WEIGHTS", raising=False)
         patch.setenv("no_proxy", "127.0.0.1")
         patch.setenv("TORCH_HOME", str(world.cache))
@@ -179,7 +179,7 @@ def test_the_worker_reaches_for_nothing_and_keeps_to_its_threads(tuned, world):
 
 def test_the_watcher_would_notice(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WATCHER)
-    command = [sys.executable, "-c", f"import urllib.request; urllib.request.urlopen('{yolo.RELEASE}')"]
+    command = [sys.executable, "-c", f"import urllib.request; urllib.request.urlopen('{yolo_process.RELEASE}')"]
     assert subprocess.run(command, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=False).returncode
     assert "127.0.0.1" in notes(tmp_path / "attempts")[0]
 
@@ -233,7 +233,7 @@ def test_yolo_sees_nothing_unknown_and_nothing_masked(tmp_path, caplog, monkeypa
         shutil.copytree(Path(job["data"]).parent, tmp_path / "data")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("trocar.workflows.recipes.yolo.fit_yolo", intercept)
+    monkeypatch.setattr("trocar.training.papers.yolo.fit_yolo", intercept)
     project = trocar.Project(tmp_path / "project")
     whole, ignoring, partial, _ = film(tmp_path, "a", 0, range(0, 100, 25))
     project.add(tmp_path / "a")

@@ -28,7 +28,7 @@ ModelOption = Annotated[str | None, typer.Option(help="A model's number or folde
 
 def _join_cluster(context: typer.Context, address: str | None) -> None:
     if address is not None:
-        from trocar.workflows.cluster import cluster
+        from trocar.runtime.cluster import cluster
 
         context.with_resource(cluster(address))
 

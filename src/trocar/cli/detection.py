@@ -20,7 +20,7 @@ from trocar.core.errors import TrocarError
 from trocar.core.words import counted
 
 if TYPE_CHECKING:
-    from trocar.workflows.detected import Detected, DetectedFrame
+    from trocar.workflows.inference.outputs import Detected, DetectedFrame
 
 logger = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from trocar.core.words import counted, percent
 
 if TYPE_CHECKING:
     from trocar.reports.tables import Table
-    from trocar.workflows.evaluate import Evaluation
+    from trocar.workflows.evaluation.evaluate import Evaluation
 
 Report = Annotated[Path | None, Option(help="The HTML file. By default, in the project's reports/.")]
 

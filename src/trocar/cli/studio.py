@@ -28,9 +28,9 @@ def annotate(
     """Label, correct and retrain in the browser."""
     from trocar.project.store import Store
     from trocar.studio.server import HOST, Server
-    from trocar.workflows.settings import Settings
+    from trocar.training.options import TrainOptions
 
-    server = Server(Store(context.obj), port, Settings(size=size, steps=steps), proposals)
+    server = Server(Store(context.obj), port, TrainOptions(size=size, steps=steps), proposals)
     print(server.url, flush=True)
     tunnel = f"ssh -N -L {server.port}:{HOST}:{server.port} {getpass.getuser()}@{socket.gethostname()}"
     logger.info("From another computer, run `%s` and open the same address there.\nCtrl+C stops the studio.", tunnel)

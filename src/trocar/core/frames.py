@@ -21,7 +21,7 @@ class FrameId(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Knowledge:
+class FrameLabels:
     """What is known of one frame. Each class is unknown, tagged or boxed."""
 
     boxes: Boxes

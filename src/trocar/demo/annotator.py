@@ -10,8 +10,8 @@ from trocar.core.progress import Progress
 from trocar.demo.scene import CLASSES, Scene
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.media.writing import VideoWriter
+from trocar.project.naming import picture_name
 from trocar.project.queue import QueuedFrame
-from trocar.workflows.naming import picture_name
 
 FPS = 25
 

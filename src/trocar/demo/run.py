@@ -8,7 +8,7 @@ from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress
 from trocar.demo.annotator import Annotator
 from trocar.demo.scene import Scene
-from trocar.workflows.evaluate import Evaluation
+from trocar.workflows.evaluation.evaluate import Evaluation
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 from trocar.core.shapes import DECIMALS
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class ExportedPicture:
     file: PurePosixPath
     """Where the picture lies, from the export's folder."""
     size: Size
-    known: Knowledge
+    known: FrameLabels
     video: str
     frame: int
     operation: str

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 from trocar.formats import coco, cvat, mot, voc, yolo
 from trocar.formats.exported import ExportedPicture
 
@@ -16,7 +16,7 @@ class Writer(NamedTuple):
     says_ignore: bool
     says_unknown: bool
 
-    def can_say(self, known: Knowledge) -> bool:
+    def can_say(self, known: FrameLabels) -> bool:
         """Whether a frame can be written without passing an unknown class or an ignore region off as background."""
         return bool((self.says_unknown or known.boxed.all()) and (self.says_ignore or not known.boxes.ignore.any()))
 

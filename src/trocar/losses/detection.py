@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import generalized_box_iou_loss
 
-from trocar.losses.edges import edge_entropy
+from trocar.losses.edges import distribution_focal_loss
 from trocar.losses.targets import Targets
 
 _BOX_WEIGHT = 2.0
@@ -26,7 +26,7 @@ def detection_loss(logits: Tensor, xyxy: Tensor, edges: Tensor | None, targets: 
     sizes = (_log_sides(xyxy[own]) - _log_sides(targets.xyxy[own])).abs().sum(dim=1)
     errors = giou + _SIZE_WEIGHT * sizes
     if edges is not None:
-        errors = errors + _EDGE_WEIGHT * edge_entropy(edges[own], targets.distances[own]).mean(dim=1)
+        errors = errors + _EDGE_WEIGHT * distribution_focal_loss(edges[own], targets.distances[own]).mean(dim=1)
     boxes = (errors * targets.share[own]).sum() / targets.share.sum().clamp(min=1)
     return focal.sum() / targets.heat.sum().clamp(min=1) + _BOX_WEIGHT * boxes
 

@@ -22,7 +22,7 @@ def expected_distances(logits: Tensor) -> Tensor:
     return _EVEN_UP_TO * (place.exp() - (-place).exp()) / 2  # torch cannot export `sinh`
 
 
-def edge_entropy(logits: Tensor, distances: Tensor) -> Tensor:
+def distribution_focal_loss(logits: Tensor, distances: Tensor) -> Tensor:
     """Cross-entropy of each distribution against the two bins around the true distance, the nearer counting more."""
     place = (distances / _EVEN_UP_TO).asinh().clamp(_FIRST, _LAST)
     apart = (place[..., None] - bin_places().to(logits.device)).abs() * (BINS - 1) / (_LAST - _FIRST)

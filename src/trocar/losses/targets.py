@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from trocar.core.arrays import Floats, Size
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 
 _SIGMA = 0.2  # of a box's sides
 _REGRESS_ABOVE = 0.3
@@ -30,13 +30,13 @@ def cell_centres(size: Size, stride: int) -> Tensor:
     return (torch.stack([x.flatten(), y.flatten()], dim=1) + 0.5) * stride
 
 
-def build_targets(frames: Sequence[Knowledge], size: Size, stride: int, device: str) -> Targets:
+def build_targets(frames: Sequence[FrameLabels], size: Size, stride: int, device: str) -> Targets:
     centres = cell_centres(size, stride).numpy()
     columns = zip(*(_frame_targets(frame, centres, stride) for frame in frames), strict=True)
     return Targets(*(torch.from_numpy(np.stack(column)).to(device) for column in columns))
 
 
-def _frame_targets(frame: Knowledge, centres: Floats, stride: int) -> tuple[Floats, ...]:
+def _frame_targets(frame: FrameLabels, centres: Floats, stride: int) -> tuple[Floats, ...]:
     cells = len(centres)
     heat = np.zeros((cells, len(frame.boxed)), np.float32)
     taught = np.tile(frame.boxed.astype(np.float32), (cells, 1))

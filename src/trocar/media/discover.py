@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError
-from trocar.core.spreading import spread
+from trocar.core.parallel import parallel_map
 from trocar.media.files import absolute, unreachable
 from trocar.media.names import PictureName, frame_of, natural_key, telling_folders
 from trocar.media.sequence import ImageSequence
@@ -59,7 +59,7 @@ def discover(paths: Sequence[Path], fps: float = DEFAULT_FPS) -> Discovery:
     given = [absolute(path) for path in paths]
     named = set(given)
     groups = _grouped(list(dict.fromkeys(file for path in given for file in _media_files(path, discovery))))
-    videos = spread(_scanned, [key for key in groups if isinstance(key, Path)])
+    videos = parallel_map(_scanned, [key for key in groups if isinstance(key, Path)])
     for key, files in groups.items():
         try:
             if isinstance(key, Path):

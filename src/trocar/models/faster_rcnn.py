@@ -1,6 +1,7 @@
 """Torchvision's Faster R-CNN with a feature pyramid, fed like every other network here."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Self
 
@@ -17,39 +18,61 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.models.device import Device
 from trocar.models.network import Network
-from trocar.models.presets import Scale
 from trocar.models.pretrained import CPU_BACKBONE, coco_faster_rcnn, create_backbone
 
 _REGION_SIDE = 7
 _ANCHOR_CELLS = {4: 8, 8: 4}  # an anchor's side in cells, by the finest stride: the smallest is 32 pixels either way
 
 
+@dataclass(frozen=True)
+class FasterRcnnConfig:
+    backbone: str
+    finest_stride: int
+    """Of the feature pyramid."""
+    pyramid_width: int
+    mlp_width: int
+    """Of the two layers over each region, and so of the refiner."""
+    training_proposals: int
+    proposals: int
+    regions: int
+    """Sampled from a picture's proposals in a training step."""
+
+
+FASTER_RCNNS = {
+    config.backbone: config
+    for config in (
+        FasterRcnnConfig("resnet50", 4, 256, mlp_width=1024, training_proposals=2000, proposals=1000, regions=512),
+        FasterRcnnConfig(CPU_BACKBONE, 8, 64, mlp_width=128, training_proposals=100, proposals=40, regions=48),
+    )
+}
+
+
 class FasterRcnn(Network):
     kind = "faster-rcnn"
     multiple = 32
 
-    def __init__(self, classes: int, long_side: int, scale: Scale, pretrained: bool) -> None:
-        super().__init__(scale.backbone, long_side, scale.finest_stride)
-        self.scale, self._pretrained = scale, pretrained
-        from_imagenet = scale.backbone == CPU_BACKBONE
-        resnet = create_backbone(scale.backbone, pretrained and from_imagenet)
-        levels = [level for level in resnet.feature_info if level["reduction"] >= scale.finest_stride]
+    def __init__(self, classes: int, long_side: int, config: FasterRcnnConfig, pretrained: bool) -> None:
+        super().__init__(config.backbone, long_side, config.finest_stride)
+        self._pretrained = pretrained
+        from_imagenet = config.backbone == CPU_BACKBONE
+        resnet = create_backbone(config.backbone, pretrained and from_imagenet)
+        levels = [level for level in resnet.feature_info if level["reduction"] >= config.finest_stride]
         names = {level["module"]: str(number) for number, level in enumerate(levels)}
         strides = [*(level["reduction"] for level in levels), 64]
         self.detector = FasterRCNN(
-            BackboneWithFPN(resnet, names, [level["num_chs"] for level in levels], scale.pyramid_width),
+            BackboneWithFPN(resnet, names, [level["num_chs"] for level in levels], config.pyramid_width),
             rpn_anchor_generator=AnchorGenerator(
-                tuple((_ANCHOR_CELLS[scale.finest_stride] * stride,) for stride in strides),
+                tuple((_ANCHOR_CELLS[config.finest_stride] * stride,) for stride in strides),
                 ((0.5, 1.0, 2.0),) * len(strides),
             ),
-            rpn_pre_nms_top_n_train=scale.training_proposals,
-            rpn_post_nms_top_n_train=scale.training_proposals,
-            rpn_pre_nms_top_n_test=scale.proposals,
-            rpn_post_nms_top_n_test=scale.proposals,
+            rpn_pre_nms_top_n_train=config.training_proposals,
+            rpn_post_nms_top_n_train=config.training_proposals,
+            rpn_pre_nms_top_n_test=config.proposals,
+            rpn_post_nms_top_n_test=config.proposals,
             box_roi_pool=MultiScaleRoIAlign([*names.values()], _REGION_SIDE, sampling_ratio=2),
-            box_head=TwoMLPHead(scale.pyramid_width * _REGION_SIDE**2, scale.mlp_width),
-            box_predictor=FastRCNNPredictor(scale.mlp_width, classes + 1),  # its class 0 is the background
-            box_batch_size_per_image=scale.regions,
+            box_head=TwoMLPHead(config.pyramid_width * _REGION_SIDE**2, config.mlp_width),
+            box_predictor=FastRCNNPredictor(config.mlp_width, classes + 1),  # its class 0 is the background
+            box_batch_size_per_image=config.regions,
             box_score_thresh=0.0,
         )
         if pretrained:

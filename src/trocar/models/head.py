@@ -17,7 +17,7 @@ _USUAL_SIDE = 3.0  # cells
 _LARGEST_LOG_SCALE = 5
 
 
-class Cells(NamedTuple):
+class HeadOutput(NamedTuple):
     """One guess from each of the N cells of B pictures."""
 
     logits: Tensor  # B×N×C
@@ -43,7 +43,7 @@ class Head(nn.Module):
         with torch.no_grad():
             self.out.bias.copy_(torch.cat([torch.full([classes], _BACKGROUND_LOGIT), usual_box]))
 
-    def forward(self, features: Tensor) -> Cells:  # B×width×H×W
+    def forward(self, features: Tensor) -> HeadOutput:  # B×width×H×W
         for block in self.blocks:
             features = features + block(features)
         size = Size(features.shape[3] * self.stride, features.shape[2] * self.stride)
@@ -52,9 +52,9 @@ class Head(nn.Module):
             out = self.out(features.flatten(2).transpose(1, 2).float())
         logits, code = out[..., : self.classes], out[..., self.classes :]
         if self.boxes == "sizes":
-            return Cells(logits, _from_sizes(code, centres, self.stride))
+            return HeadOutput(logits, _from_sizes(code, centres, self.stride))
         edges = code.reshape(code.shape[0], -1, 4, BINS)
-        return Cells(logits, _from_edges(edges, centres, self.stride), edges)
+        return HeadOutput(logits, _from_edges(edges, centres, self.stride), edges)
 
 
 def _from_sizes(code: Tensor, centres: Tensor, stride: int) -> Tensor:

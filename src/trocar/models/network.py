@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.models.device import Device
-from trocar.models.head import Cells
+from trocar.models.head import HeadOutput
 from trocar.runtime.card import Architecture, BoxCode
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import Proposals
@@ -62,7 +62,7 @@ class Network(nn.Module, ABC):
 
 
 class GridNetwork(Network):
-    """The teacher and the student, which map B×H×W×3 bytes to `Cells`: one guess from each cell of a grid."""
+    """The teacher and the student, which map B×H×W×3 bytes to `HeadOutput`: one guess from each cell of a grid."""
 
     def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
         return [proposals.detections(min_score) for proposals in self.propose(pictures, device)]
@@ -77,6 +77,6 @@ class GridNetwork(Network):
         return proposals
 
 
-def to_proposals(cells: Cells, seen: Size, picture: Size) -> list[Proposals]:
+def to_proposals(cells: HeadOutput, seen: Size, picture: Size) -> list[Proposals]:
     xyxy, scores = cells.xyxy.cpu().numpy(), cells.logits.sigmoid().cpu().numpy()
     return [Proposals.from_cells(*guesses, seen, picture) for guesses in zip(xyxy, scores, strict=True)]

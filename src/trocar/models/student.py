@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from trocar.models.head import Cells, Head
+from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork
 from trocar.models.pretrained import STUDENT_BACKBONE, create_backbone
 from trocar.runtime.card import BoxCode
@@ -48,8 +48,8 @@ class Student(GridNetwork):
             levels.append(lateral(features))
         return sum(levels[1:], levels[0])
 
-    def forward(self, pixels: Tensor) -> Cells:
-        cells: Cells = self.head(self.features(pixels))
+    def forward(self, pixels: Tensor) -> HeadOutput:
+        cells: HeadOutput = self.head(self.features(pixels))
         return cells
 
 

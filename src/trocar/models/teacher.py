@@ -10,7 +10,7 @@ from torchvision.ops import roi_align
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
 from trocar.models.device import Device
-from trocar.models.head import Cells, Head
+from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork, to_proposals
 from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
 from trocar.models.quantised import quantised_blocks
@@ -69,10 +69,10 @@ class Teacher(GridNetwork):
         leaving: Tensor = backbone.norm(torch.from_numpy(np.concatenate(taps)))  # B×N×taps×width
         return leaving[:, backbone.num_prefix_tokens :].reshape(*patches.shape[:3], -1)
 
-    def from_features(self, features: Tensor) -> Cells:
+    def from_features(self, features: Tensor) -> HeadOutput:
         kind = features.device.type
         precision = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
-        cells: Cells = self.head(features.to(precision).permute(0, 3, 1, 2))
+        cells: HeadOutput = self.head(features.to(precision).permute(0, 3, 1, 2))
         return cells
 
     @torch.inference_mode()
@@ -102,5 +102,5 @@ class Teacher(GridNetwork):
             looks[row] = maps[y1:y2, x1:x2].mean(dim=(0, 1), dtype=torch.float32).nan_to_num().numpy()
         return looks
 
-    def forward(self, pixels: Tensor) -> Cells:
+    def forward(self, pixels: Tensor) -> HeadOutput:
         return self.from_features(self.features(pixels))

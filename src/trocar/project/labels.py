@@ -11,7 +11,7 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import NO_TRACK, Boxes
-from trocar.core.frames import Knowledge
+from trocar.core.frames import FrameLabels
 from trocar.core.labels import LabelSet, class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
 from trocar.project.store import Transaction
@@ -186,7 +186,7 @@ class VideoLabels:
     def is_boxed(self, frames: Ints) -> Bools:
         return np.isin(frames, list(self.boxes))
 
-    def knowledge(self, frames: Ints) -> list[Knowledge]:
+    def knowledge(self, frames: Ints) -> list[FrameLabels]:
         known = []
         for frame, tags in zip(frames.tolist(), self.tags(frames), strict=True):
             boxes = self.boxes.get(frame, _NONE)
@@ -196,7 +196,7 @@ class VideoLabels:
             tags[covered] = ABSENT
             tags[boxes.labels] = UNKNOWN  # an ignore region alone settles nothing
             tags[boxes.objects.labels] = PRESENT
-            known.append(Knowledge(boxes, covered, tags, _not_covered(self.rejected.get(frame, _NONE), covered)))
+            known.append(FrameLabels(boxes, covered, tags, _not_covered(self.rejected.get(frame, _NONE), covered)))
         return known
 
 

@@ -12,7 +12,7 @@ from trocar.core.choices import ModelFormat
 from trocar.core.errors import ModelError
 from trocar.runtime.card import CARD_FILE, WEIGHTS_FILE, ModelCard
 from trocar.runtime.engines import Cores, Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
-from trocar.runtime.model import Finder
+from trocar.runtime.model import PredictFunction
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import SAME_OBJECT_IOU, Proposals
 
@@ -38,7 +38,7 @@ def instructions(card: ModelCard) -> dict[str, str]:
     }
 
 
-def load_exported(file: Path, card: ModelCard, exact: bool = False) -> Finder:
+def load_exported(file: Path, card: ModelCard, exact: bool = False) -> PredictFunction:
     """On the fastest engine that is present, or with `exact` in float32 on the file's own."""
     bf16 = not exact and openvino_has_bf16()
     on_openvino = bf16 or file.name == FILES["openvino"]

@@ -7,14 +7,14 @@ from trocar.core.arrays import Picture
 from trocar.core.boxes import Boxes
 from trocar.runtime.card import ModelCard
 
-Finder: TypeAlias = Callable[[Sequence[Picture], float], list[Boxes]]
+PredictFunction: TypeAlias = Callable[[Sequence[Picture], float], list[Boxes]]
 """From pictures and the least score to each picture's boxes, best first."""
 
 
 class Model:
     """A detector. `model(picture)` gives the boxes on one RGB picture, with labels that point into `classes`."""
 
-    def __init__(self, card: ModelCard, find: Finder) -> None:
+    def __init__(self, card: ModelCard, find: PredictFunction) -> None:
         self.card, self._find = card, find
 
     @property

@@ -37,16 +37,16 @@ class Proposals:
 
     def detections(self, min_score: float) -> Boxes:
         """Per class, keep the best of each group of overlapping proposals, placed where the group agrees."""
-        if not (peaks := list(islice(self._peaks(min_score), MAX_DETECTIONS))):
+        if not (peaks := list(islice(self._nms(min_score), MAX_DETECTIONS))):
             return Boxes.of()
         rows, labels = np.transpose(peaks)
-        found = Boxes.of(self.consensus(self.xyxy[rows], self.scores.T[labels]), labels, self.scores[rows, labels])
+        found = Boxes.of(self.box_voting(self.xyxy[rows], self.scores.T[labels]), labels, self.scores[rows, labels])
         if len({label for _, label in peaks}) == len(peaks):  # the usual frame, with nothing to mark down
             return found
-        found = _repeats_marked_down(found)
+        found = _soft_nms(found)
         return found[found.scores >= min_score].best_first()
 
-    def _peaks(self, min_score: float) -> Iterator[tuple[int, int]]:
+    def _nms(self, min_score: float) -> Iterator[tuple[int, int]]:
         """Each row and label that no better peak of its class overlaps, best first."""
         strong = np.flatnonzero((self.scores >= min_score).any(axis=1))
         xyxy, scores = self.xyxy[strong], self.scores[strong].T
@@ -57,14 +57,14 @@ class Proposals:
                 alive[label] &= apart[row]
                 yield strong[row], label
 
-    def consensus(self, xyxy: Floats, scores: Floats) -> Floats:
+    def box_voting(self, xyxy: Floats, scores: Floats) -> Floats:
         """Move each of K boxes to the mean of the proposals that overlap it, weighted by K×N scores."""
         weights = (box_iou(xyxy, self.xyxy) > SAME_OBJECT_IOU) * scores.astype(np.float64) ** 2
         mean: Floats = weights @ self.xyxy / weights.sum(axis=1, keepdims=True)
         return mean
 
 
-def _repeats_marked_down(ranked: Boxes) -> Boxes:
+def _soft_nms(ranked: Boxes) -> Boxes:
     """A box that lies on a better one of its class is a second guess at that object: worth keeping, not showing."""
     repeats = box_containment(ranked.xyxy, ranked.xyxy) * (ranked.labels[:, None] == ranked.labels)
     return replace(ranked, scores=ranked.scores * (1 - _REPEAT_PENALTY * np.tril(repeats, -1).max(axis=1, initial=0)))

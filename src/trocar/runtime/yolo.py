@@ -11,14 +11,14 @@ from trocar.core.boxes import Boxes, box_iou
 from trocar.runtime.card import Architecture, ModelCard
 from trocar.runtime.engines import onnx_session
 from trocar.runtime.exported import FILES
-from trocar.runtime.model import Finder
+from trocar.runtime.model import PredictFunction
 
 _GREY = 114
 _SAME_OBJECT_IOU = 0.7
 _MAX_DETECTIONS = 300
 
 
-def load_yolo(folder: Path, card: ModelCard) -> Finder:
+def load_yolo(folder: Path, card: ModelCard) -> PredictFunction:
     session = onnx_session(folder / FILES["onnx"])
 
     def find_in(picture: Picture, min_score: float) -> Boxes:

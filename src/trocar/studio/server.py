@@ -10,7 +10,7 @@ from trocar.project.videos import list_videos
 from trocar.studio.app import create_app
 from trocar.studio.guard import project_token
 from trocar.studio.state import State
-from trocar.workflows.settings import Settings
+from trocar.training.options import TrainOptions
 
 HOST = "127.0.0.1"
 USUAL_PORTS = range(8750, 8770)
@@ -20,7 +20,7 @@ USUAL_PORTS = range(8750, 8770)
 class Server:
     """It listens from the start, so `url` can be opened before `run` is called."""
 
-    def __init__(self, store: Store, port: int | None, settings: Settings, proposals: bool) -> None:
+    def __init__(self, store: Store, port: int | None, settings: TrainOptions, proposals: bool) -> None:
         with store.reading() as db:
             if not list_videos(db):
                 raise ProjectError(f"The project in {store.folder} has no videos. Run `trocar add VIDEO...`.")

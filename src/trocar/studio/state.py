@@ -7,15 +7,15 @@ from fastapi import Depends, Request
 from trocar.core.frames import FrameId
 from trocar.project.store import Store
 from trocar.studio.training import Training
+from trocar.training.options import TrainOptions
 from trocar.workflows.annotation.assistant import Assistant
 from trocar.workflows.annotation.leases import Leases
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.tagging import Clip
-from trocar.workflows.settings import Settings
 
 
 class State:
-    def __init__(self, store: Store, settings: Settings, proposals: bool) -> None:
+    def __init__(self, store: Store, settings: TrainOptions, proposals: bool) -> None:
         self.store, self.library = store, Library(store)
         self.assistant = Assistant(store, settings if proposals else None)
         self.training = Training(store.folder, settings)

@@ -4,12 +4,12 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
-from trocar.workflows.annotation.child import Child, Ended, Line, Step
-from trocar.workflows.settings import Settings
+from trocar.training.options import TrainOptions
+from trocar.workflows.annotation.child import Channel, Child, Ended, Step
 
 
 class Training:
-    def __init__(self, folder: Path, settings: Settings) -> None:
+    def __init__(self, folder: Path, settings: TrainOptions) -> None:
         self._job, self._lock = partial(_train, folder, settings), Lock()
         self._child: Child | None = None
         self.step: Step | None = None
@@ -35,10 +35,10 @@ class Training:
                 self.problem, self.step = problem, None
 
 
-def _train(folder: Path, settings: Settings, line: Line) -> None:
+def _train(folder: Path, settings: TrainOptions, channel: Channel) -> None:
     from trocar.api import Project
 
-    project = Project(folder, line.progress)
+    project = Project(folder, channel.progress)
     model = project.train(size=settings.size, steps=settings.steps)
     if project.status().test.boxes:
         project.evaluate(model.number)

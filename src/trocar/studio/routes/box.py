@@ -11,7 +11,7 @@ from trocar.project.queue import read_entries
 from trocar.studio.state import Studio
 from trocar.studio.wire import Box, Frame, Index, Signed, Timed, to_boxes
 from trocar.workflows.annotation.boxing import BoxEdit, Outcome, open_sheet, save_boxes, working_order
-from trocar.workflows.select import Budget, select
+from trocar.workflows.selection.select import Budget, select
 
 router = APIRouter()
 

@@ -12,8 +12,8 @@ from trocar.project.videos import list_videos
 from trocar.studio.state import Studio
 from trocar.studio.wire import Name, Signed
 from trocar.workflows.annotation.overview import Overview, overview
-from trocar.workflows.hold_out import move_operations
-from trocar.workflows.upkeep import Classes
+from trocar.workflows.upkeep.upkeep import Classes
+from trocar.workflows.videos.hold_out import move_operations
 
 router = APIRouter()
 

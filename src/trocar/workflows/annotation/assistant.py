@@ -11,9 +11,9 @@ from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
 from trocar.project.refits import RefitScore, record_refit
 from trocar.project.store import Store
-from trocar.workflows.annotation.child import Child, Ended, Line, Step
-from trocar.workflows.annotation.messages import Guess, Refitted, Wishes
-from trocar.workflows.settings import Settings
+from trocar.training.options import TrainOptions
+from trocar.workflows.annotation.child import Channel, Child, Ended, Step
+from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted
 
 FRAMES_PER_REFIT = 5
 _WATCH_SECONDS = 5  # a page that is playing asks every second
@@ -22,11 +22,11 @@ _WATCH_SECONDS = 5  # a page that is playing asks every second
 class Assistant:
     """With no settings it starts no process, and so proposes nothing."""
 
-    def __init__(self, store: Store, settings: Settings | None) -> None:
+    def __init__(self, store: Store, settings: TrainOptions | None) -> None:
         self._store, self._settings = store, settings
         self._child: Child | None = None
-        self._wishes, self._unlearned = Wishes(), 0.0
-        self._guesses: dict[FrameId, Guess] = {}
+        self._wishes, self._unlearned = LearnerRequest(), 0.0
+        self._guesses: dict[FrameId, Prediction] = {}
         self._lock, self._watched_at = Lock(), 0.0
         self.enabled = settings is not None
         self.refits = 0
@@ -35,7 +35,7 @@ class Assistant:
         self.step: Step | None = None
         self.problem: str | None = None
 
-    def guesses(self) -> dict[FrameId, Guess]:
+    def guesses(self) -> dict[FrameId, Prediction]:
         return self._guesses.copy()
 
     def learn(self, frames: float = FRAMES_PER_REFIT) -> None:
@@ -59,7 +59,7 @@ class Assistant:
         with self._lock:
             self._wish(self._wishes)
 
-    def _wish(self, wishes: Wishes) -> None:
+    def _wish(self, wishes: LearnerRequest) -> None:
         if time.monotonic() - self._watched_at > _WATCH_SECONDS:
             wishes = replace(wishes, watched=())
         changed, self._wishes = wishes != self._wishes, wishes
@@ -76,7 +76,7 @@ class Assistant:
             case Refitted(fits):
                 self._guesses = self._guesses if fits > 1 else {}
                 self.step, self.refits = None, self.refits + 1 if fits else 0
-            case Guess():
+            case Prediction():
                 self._guesses[message.frame] = message
                 self.news += 1
             case RefitScore():
@@ -86,7 +86,7 @@ class Assistant:
                 self.problem, self.step, self._child = problem, None, None
 
 
-def _learn(store: Store, settings: Settings, line: Line) -> None:
+def _learn(store: Store, settings: TrainOptions, channel: Channel) -> None:
     from trocar.workflows.annotation.learner import serve
 
-    serve(store, settings, line)
+    serve(store, settings, channel)

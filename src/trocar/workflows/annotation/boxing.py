@@ -19,7 +19,7 @@ from trocar.project.store import Transaction
 from trocar.sampling.clips import spread
 from trocar.workflows.annotation.conflict import StaleEditError, check_classes
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Guess
+from trocar.workflows.annotation.messages import Prediction
 
 Outcome: TypeAlias = Literal["begun", "passed", "skipped", "accepted"]
 
@@ -51,7 +51,7 @@ class BoxEdit:
     overwrite: bool = False
 
 
-def open_sheet(db: Transaction, library: Library, key: FrameId, guess: Guess | None = None) -> Sheet:
+def open_sheet(db: Transaction, library: Library, key: FrameId, guess: Prediction | None = None) -> Sheet:
     """A person's work comes before any proposal, and a held-out frame gets none: its truth must not be an echo."""
     video, source = library.open(db, *key)
     split = next((side for side in get_args(Split) if usable(db, video, side, np.array([key.frame]))[0]), None)
@@ -91,7 +91,7 @@ def save_boxes(library: Library, edit: BoxEdit, work: Work) -> int:
 
 
 def working_order(
-    entries: Sequence[Entry], annotator: str, surgeon: bool, guesses: Mapping[FrameId, Guess]
+    entries: Sequence[Entry], annotator: str, surgeon: bool, guesses: Mapping[FrameId, Prediction]
 ) -> list[FrameId]:
     """One's own drafts, then what was passed to the surgeon, then by the model's doubt, and else evenly spread."""
 

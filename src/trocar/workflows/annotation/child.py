@@ -37,7 +37,7 @@ class _Pipe(Protocol):
     def recv(self) -> object: ...
 
 
-class Line:
+class Channel:
     """The child's side of the conversation."""
 
     def __init__(self, pipe: _Pipe) -> None:
@@ -60,7 +60,7 @@ class Line:
 class Child:
     """Runs `job`, and passes all that it sends to `hear`, in a thread. The last message is always `Ended`."""
 
-    def __init__(self, job: Callable[[Line], None], hear: Callable[[object], None]) -> None:
+    def __init__(self, job: Callable[[Channel], None], hear: Callable[[object], None]) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         self._process = context.Process(target=_run, args=(job, theirs), daemon=True)
@@ -86,16 +86,16 @@ class Child:
         hear(message)
 
 
-def _run(job: Callable[[Line], None], pipe: _Pipe) -> None:
+def _run(job: Callable[[Channel], None], pipe: _Pipe) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the parent
-    line = Line(pipe)
+    channel = Channel(pipe)
     _lower_priority()
     try:
-        job(line)
+        job(channel)
     except TrocarError as error:
-        line.send(Ended(str(error)))
+        channel.send(Ended(str(error)))
     else:
-        line.send(Ended(None))
+        channel.send(Ended(None))
 
 
 def _lower_priority() -> None:

@@ -15,32 +15,32 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import MediaError
-from trocar.core.frames import FrameId, Knowledge
+from trocar.core.frames import FrameId, FrameLabels
 from trocar.core.progress import Progress, silent
 from trocar.core.tags import ABSENT
 from trocar.metrics.scores import score
 from trocar.models.device import Device
-from trocar.models.loop import Run
-from trocar.models.plan import Plan
 from trocar.models.teacher import Teacher
-from trocar.models.teaching.lesson import Lesson
-from trocar.models.teaching.teacher import fit_teacher
 from trocar.project.cache import CachedArray, hold
+from trocar.project.effort import Effort
+from trocar.project.frames import LabelledFrame, decode, labelled_frames
 from trocar.project.labels import class_names
 from trocar.project.refits import RefitScore
 from trocar.project.splits import Footage
 from trocar.project.store import CACHE_FOLDER, Store
 from trocar.runtime.proposals import Proposals
-from trocar.sampling.doubt import doubt
-from trocar.weak.constraints import DOUBTFUL, instance_limits, pseudo_label
-from trocar.workflows.annotation.child import Line
-from trocar.workflows.annotation.curriculum import boxed_sample, judged_frames, survey
+from trocar.sampling.uncertainty import doubt
+from trocar.training.datasets import feature_samples
+from trocar.training.input_config import InputConfig
+from trocar.training.loop import Run
+from trocar.training.options import TrainOptions
+from trocar.training.pseudo_labels.constraints import DOUBTFUL, instance_limits, pseudo_label
+from trocar.training.samples import Sample
+from trocar.training.teacher import fit_teacher
+from trocar.workflows.annotation.child import Channel
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Guess, Refitted, Wishes
-from trocar.workflows.effort import Effort
-from trocar.workflows.examples import Example, decode, examples
-from trocar.workflows.lessons import feature_lessons
-from trocar.workflows.settings import Settings
+from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted
+from trocar.workflows.annotation.refit_subset import boxed_sample, judged_frames, survey
 
 _GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
 _WARM_STEPS = 60
@@ -48,28 +48,28 @@ _COLD_STEPS = (60, 400)
 _COLD_STEPS_PER_FRAME = 4
 
 
-def serve(store: Store, settings: Settings, line: Line) -> None:
+def serve(store: Store, settings: TrainOptions, channel: Channel) -> None:
     """Work through the chores, and start again from the most urgent whenever the wishes change."""
     torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # a core stays free for pictures and saves
     torch.manual_seed(settings.seed)
     learner, refit = Learner(Library(store), settings), None
     while True:
-        wishes: Wishes = line.inbox.get()
-        if not line.inbox.empty():
+        wishes: LearnerRequest = channel.inbox.get()
+        if not channel.inbox.empty():
             continue
         owed = 0
         if wishes.refit != refit:
             refit, owed = wishes.refit, _GUESSES_PER_REFIT
-            line.send(learner.refit(line.progress))
+            channel.send(learner.refit(channel.progress))
         for done, news in enumerate(learner.chores(wishes)):
             if news:
-                line.send(news)
-            if done >= owed and not line.inbox.empty():
+                channel.send(news)
+            if done >= owed and not channel.inbox.empty():
                 break
 
 
 class Learner:
-    def __init__(self, library: Library, settings: Settings) -> None:
+    def __init__(self, library: Library, settings: TrainOptions) -> None:
         self._library, self._settings, self._device = library, settings, Device.best()
         self._features = hold(library.store.folder / CACHE_FOLDER)  # every refit needs them again
         self._basis: object = None
@@ -91,22 +91,22 @@ class Learner:
             return Refitted(0)
 
         self._limits = instance_limits((each.known for each in boxed), len(self._classes))
-        tagged = self._cached_lessons([each for each in self._survey if each.known.is_tagged])
+        tagged = self._cached_samples([each for each in self._survey if each.known.is_tagged])
         steps = _WARM_STEPS if self._fits else int(np.clip(_COLD_STEPS_PER_FRAME * len(boxed), *_COLD_STEPS))
-        lessons = self._lessons(boxed, progress)
-        if not any(len(lesson.known.boxes.objects) for lesson in lessons):
+        samples = self._samples(boxed, progress)
+        if not any(len(sample.known.boxes.objects) for sample in samples):
             raise MediaError("None of the frames with boxes can be read. Restore their files.")
         if self._fits:  # verdicts teach through the last head's labels, which they correct
-            judged = self._cached_lessons(judged_frames(self._train))
-            drawn = np.random.default_rng(self._fits).permutation(len(judged))[: len(lessons)]
-            lessons += [replace(judged[n], known=self._label(self._propose(judged[n]), judged[n].known)) for n in drawn]
+            judged = self._cached_samples(judged_frames(self._train))
+            drawn = np.random.default_rng(self._fits).permutation(len(judged))[: len(samples)]
+            samples += [replace(judged[n], known=self._label(self._propose(judged[n]), judged[n].known)) for n in drawn]
         with TemporaryDirectory() as checkpoints:
             run = Run(self._device, self._settings.seed + self._fits, Path(checkpoints), progress)
-            fit_teacher(self._teacher, lessons, tagged, self._settings.steps or steps, run)
+            fit_teacher(self._teacher, samples, tagged, self._settings.steps or steps, run)
         self._fits += 1
         return Refitted(self._fits)
 
-    def chores(self, wishes: Wishes) -> Iterator[Guess | RefitScore | None]:
+    def chores(self, wishes: LearnerRequest) -> Iterator[Prediction | RefitScore | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
         for frames in wishes.watched if self._fits else ():
             with suppress(MediaError):  # the page is told when it asks for the picture
@@ -119,48 +119,48 @@ class Learner:
             yield from self._score()
             yield from self._guess_cached([each for each in self._survey if _key(each) not in self._guessed])
 
-    def _plan(self, boxed: Sequence[Example]) -> Plan:
+    def _plan(self, boxed: Sequence[LabelledFrame]) -> InputConfig:
         """As training would choose, so that the two share their cached features."""
         frames = [(each.known.boxes, each.video.size) for each in boxed] or [(Boxes.of(), Size(1, 1))]
-        return Plan.for_boxes(frames, max(1, len(self._classes)), self._settings.size)
+        return InputConfig.for_boxes(frames, max(1, len(self._classes)), self._settings.size)
 
-    def _new_teacher(self, plan: Plan) -> Teacher:
+    def _new_teacher(self, plan: InputConfig) -> Teacher:
         teacher = Teacher(max(1, len(self._classes)), plan.teacher_size, pretrained=True, boxes=plan.boxes)
         return self._device.place(teacher).eval()
 
-    def _cached_lessons(self, wanted: Sequence[Example]) -> list[Lesson[Floats]]:
+    def _cached_samples(self, wanted: Sequence[LabelledFrame]) -> list[Sample[Floats]]:
         """A refit must not wait for the features of unboxed frames. They join once idle time has paid for them."""
         folder, kind = self._library.store.folder, self._teacher.features_key
-        return self._lessons(
+        return self._samples(
             [one for one in wanted if CachedArray.at(folder, kind, one.pictures_key, one.frame).exists()]
         )
 
-    def _unguessed(self, keys: Sequence[FrameId]) -> list[Example]:
+    def _unguessed(self, keys: Sequence[FrameId]) -> list[LabelledFrame]:
         """Those that are training frames, in the order given."""
         parts: dict[str, Footage] = {part.video.name: part for part in self._train}
         found = [
             each
             for video, group in groupby(sorted(set(keys) - self._guessed), lambda key: key.video)
             if video in parts
-            for each in examples(parts[video], np.array([key.frame for key in group]))
+            for each in labelled_frames(parts[video], np.array([key.frame for key in group]))
         ]
         return sorted(found, key=lambda each: keys.index(_key(each)))
 
-    def _guess_cached(self, wanted: Sequence[Example]) -> Iterator[Guess | None]:
+    def _guess_cached(self, wanted: Sequence[LabelledFrame]) -> Iterator[Prediction | None]:
         for each in wanted:
-            for lesson in self._lessons([each]):
-                yield self._guess(each, self._propose(lesson), watched=False) if self._fits else None
+            for sample in self._samples([each]):
+                yield self._guess(each, self._propose(sample), watched=False) if self._fits else None
 
-    def _guess(self, each: Example, proposals: Proposals, watched: bool) -> Guess:
+    def _guess(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
         self._guessed.add(_key(each))
         found = proposals.detections(DOUBTFUL)
         boxes = self._label(proposals, each.known).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
         proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
-        return Guess(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
+        return Prediction(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
 
-    def _label(self, proposals: Proposals, known: Knowledge) -> Knowledge:
+    def _label(self, proposals: Proposals, known: FrameLabels) -> FrameLabels:
         return pseudo_label(proposals, known, self._limits, np.ones(len(self._classes), np.bool_))
 
     def _score(self) -> Iterator[RefitScore | None]:
@@ -168,25 +168,25 @@ class Learner:
             return
         frames = []
         for each in boxed_sample(self._test):
-            for lesson in self._lessons([each]):
-                frames.append(each.scored(self._propose(lesson).detections(SCORING_FLOOR)))
+            for sample in self._samples([each]):
+                frames.append(each.scored(self._propose(sample).detections(SCORING_FLOOR)))
                 yield None
         self._scored = True
         if frames and (map50 := score(frames, self._classes, DEFAULT_THRESHOLD, resamples=0).map50) is not None:
             yield RefitScore(Effort.of(self._train).minutes, map50)
 
-    def _lessons(self, wanted: Sequence[Example], progress: Progress = silent) -> list[Lesson[Floats]]:
+    def _samples(self, wanted: Sequence[LabelledFrame], progress: Progress = silent) -> list[Sample[Floats]]:
         """None if a file cannot be read: one unplugged disk must not end the proposals for all other videos."""
-        folder, lessons = self._library.store.folder, []
+        folder, samples = self._library.store.folder, []
         run = Run(self._device, self._settings.seed, folder, progress)
         for _, group in groupby(wanted, lambda each: each.video):
             with suppress(MediaError):
-                lessons += [*feature_lessons(folder, self._teacher, list(group), run).values()]
-        return lessons
+                samples += [*feature_samples(folder, self._teacher, list(group), run).values()]
+        return samples
 
-    def _propose(self, lesson: Lesson[Floats]) -> Proposals:
-        return self._teacher.propose_from_features(lesson.load()[None], lesson.size, self._device)[0]
+    def _propose(self, sample: Sample[Floats]) -> Proposals:
+        return self._teacher.propose_from_features(sample.load()[None], sample.size, self._device)[0]
 
 
-def _key(each: Example) -> FrameId:
+def _key(each: LabelledFrame) -> FrameId:
     return FrameId(each.video.name, each.frame)

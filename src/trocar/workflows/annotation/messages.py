@@ -13,7 +13,7 @@ from trocar.project.splits import Footage
 
 
 @dataclass(frozen=True)
-class Wishes:
+class LearnerRequest:
     """All that the studio wants at present. Each one replaces the last."""
 
     refit: int = 0
@@ -30,7 +30,7 @@ class Refitted:
 
 
 @dataclass(frozen=True)
-class Guess:
+class Prediction:
     """The teacher's view of one training frame. It is a cache, and never a label."""
 
     frame: FrameId
@@ -46,7 +46,7 @@ class Guess:
         return self.found[self.found.scores >= DEFAULT_THRESHOLD]
 
 
-def guessed_frames(part: Footage, guesses: Mapping[FrameId, Guess]) -> Ints:
+def guessed_frames(part: Footage, guesses: Mapping[FrameId, Prediction]) -> Ints:
     """Ascending, and only those that the footage still has."""
     frames = np.array([frame for video, frame in guesses if video == part.video.name], np.int64)
     return np.intersect1d(frames, part.frames, assume_unique=True)

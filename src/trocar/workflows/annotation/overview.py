@@ -11,6 +11,7 @@ from trocar.core.cost import whole_seconds
 from trocar.core.frames import FrameId
 from trocar.core.tags import PRESENT
 from trocar.core.words import counted
+from trocar.project.effort import Effort
 from trocar.project.labels import class_names, label_states
 from trocar.project.models import list_models
 from trocar.project.notes import noted
@@ -19,12 +20,11 @@ from trocar.project.queue import read_entries
 from trocar.project.refits import RefitScore, learning_curve
 from trocar.project.splits import Footage
 from trocar.project.store import Transaction
+from trocar.project.tallies import tallies
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Guess
+from trocar.workflows.annotation.messages import Prediction
 from trocar.workflows.annotation.verifying import open_crops
-from trocar.workflows.effort import Effort
-from trocar.workflows.status import ENOUGH_TO_TRAIN, operations_to_hold_out
-from trocar.workflows.tally import tallies
+from trocar.workflows.status.status import ENOUGH_TO_TRAIN, operations_to_hold_out
 
 _BOXES_PER_CLASS = 10
 _HELD_OUT_FRAMES = 20
@@ -63,7 +63,7 @@ class Overview:
     next: NextStep
 
 
-def overview(library: Library, guesses: Mapping[FrameId, Guess]) -> Overview:
+def overview(library: Library, guesses: Mapping[FrameId, Prediction]) -> Overview:
     with library.store.surveying() as db:
         names, train, test = class_names(db), library.footage(db, "train"), library.footage(db, "test")
         people, curve = minutes_by_annotator(db), learning_curve(db)

@@ -8,9 +8,9 @@ import numpy as np
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
 from trocar.project.splits import Footage
-from trocar.sampling.doubt import doubtful_moments
 from trocar.sampling.runs import find_runs
-from trocar.workflows.annotation.messages import Guess, guessed_frames
+from trocar.sampling.uncertainty import doubtful_moments
+from trocar.workflows.annotation.messages import Prediction, guessed_frames
 
 _LOOKS_A_SECOND = (1, 4)  # the teacher is slower than the video, so the page glides its boxes between these
 _LOOKS_AHEAD = 40
@@ -35,7 +35,7 @@ def frames_to_watch(part: Footage, playhead: int, paused: bool) -> list[tuple[Fr
     return [tuple(FrameId(part.video.name, frame) for frame in part.frames[rows].tolist()) for rows in passes]
 
 
-def review(part: Footage, playhead: int, guesses: Mapping[FrameId, Guess]) -> Review:
+def review(part: Footage, playhead: int, guesses: Mapping[FrameId, Prediction]) -> Review:
     frames, labels = guessed_frames(part, guesses), part.labels
     guessed = [guesses[FrameId(part.video.name, frame)] for frame in frames.tolist()]
     scores = np.zeros((len(frames), labels.classes))

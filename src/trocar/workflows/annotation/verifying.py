@@ -13,9 +13,9 @@ from trocar.project.labels import class_names, write_verdict
 from trocar.project.people import Work, begin_edit, log_work
 from trocar.project.splits import Footage, usable
 from trocar.runtime.proposals import SAME_OBJECT_IOU
-from trocar.sampling.doubt import doubt
+from trocar.sampling.uncertainty import doubt
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Guess, guessed_frames
+from trocar.workflows.annotation.messages import Prediction, guessed_frames
 
 
 class Crop(NamedTuple):
@@ -25,7 +25,7 @@ class Crop(NamedTuple):
     score: float
 
 
-def open_crops(parts: Sequence[Footage], guesses: Mapping[FrameId, Guess]) -> list[Crop]:
+def open_crops(parts: Sequence[Footage], guesses: Mapping[FrameId, Prediction]) -> list[Crop]:
     """The model's boxes that no person has settled, doubtful ones first."""
     crops = []
     for part in parts:

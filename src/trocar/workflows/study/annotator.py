@@ -11,7 +11,7 @@ from trocar.core.cost import boxing_seconds, tagging_seconds
 from trocar.core.progress import Progress
 from trocar.core.tags import intervals_from_tags
 from trocar.project.splits import Footage
-from trocar.workflows.select import Budget, choose
+from trocar.workflows.selection.select import Budget, choose
 from trocar.workflows.study.design import Allowance, Sampler
 
 

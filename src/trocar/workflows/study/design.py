@@ -21,7 +21,7 @@ from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, CoOccurrence, Preset,
 from trocar.core.errors import ProjectError
 from trocar.core.words import counted
 from trocar.formats.files import read_bytes
-from trocar.workflows.settings import Settings
+from trocar.training.options import TrainOptions
 
 _CAUSES = {"extra_forbidden": "a study has no such key", "model_type": "this should be a table of keys and values"}
 
@@ -85,8 +85,8 @@ class Arm(_Table):
         given = self.model_dump(exclude_defaults=True, exclude={"name"} if self.name else {"name", "recipe"})
         return ", ".join(f"{option} = {value}" for option, value in given.items())
 
-    def settings(self, seed: int) -> Settings:
-        return Settings(seed=seed, **self.model_dump(exclude={"name", "tags"}))
+    def settings(self, seed: int) -> TrainOptions:
+        return TrainOptions(seed=seed, **self.model_dump(exclude={"name", "tags"}))
 
 
 class Allowance(_Table):

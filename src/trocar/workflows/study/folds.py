@@ -11,9 +11,9 @@ from trocar.core.errors import ProjectError
 from trocar.project.labels import class_names
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
-from trocar.workflows.add import add
-from trocar.workflows.import_labels import import_labels
+from trocar.workflows.importing.import_labels import import_labels
 from trocar.workflows.study.design import Budgets, Data, Design, Fold, Span
+from trocar.workflows.videos.add import add
 
 logger = logging.getLogger(__name__)
 

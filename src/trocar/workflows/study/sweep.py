@@ -15,17 +15,17 @@ from pydantic import TypeAdapter
 
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ProjectError
+from trocar.core.parallel import is_distributed, parallel_map
 from trocar.core.progress import Progress, silent
-from trocar.core.spreading import is_spread, spread
 from trocar.core.words import counted, percent
 from trocar.media.atomic import replacing
 from trocar.media.overlay import draw_boxes
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.trials import Trial
-from trocar.models.yolo import starting_point
 from trocar.project.store import Store
 from trocar.reports.study import Comparison, write_study
 from trocar.runtime.preprocess import input_size, resize
+from trocar.training.papers.yolo_process import starting_point
 from trocar.workflows.study.design import Arm, Design
 from trocar.workflows.study.folds import divide, gather
 from trocar.workflows.study.trial import Cell, Record, boxed_frames, run_trial, shown_frames, titled
@@ -74,8 +74,8 @@ def _cells(store: Store, design: Design) -> Iterator[Cell]:
 
 def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progress) -> None:
     left = [cell for cell in cells if not all(_file(out, cell, arm).exists() for arm in arms)]
-    work = partial(_run_cell, arms, out, silent if is_spread() else progress)
-    for done, _ in enumerate(spread(work, left, gpu=True), 1 + len(cells) - len(left)):
+    work = partial(_run_cell, arms, out, silent if is_distributed() else progress)
+    for done, _ in enumerate(parallel_map(work, left, gpu=True), 1 + len(cells) - len(left)):
         logger.info("%d of %s done.", done * len(arms), counted(len(cells) * len(arms), "trial"))
     shutil.rmtree(out / _UNFINISHED, ignore_errors=True)
 

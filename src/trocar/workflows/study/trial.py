@@ -18,17 +18,17 @@ from trocar.core.progress import Progress
 from trocar.metrics.scores import score
 from trocar.metrics.trials import Trial
 from trocar.models.device import Device
-from trocar.models.loop import Run
 from trocar.models.teacher import Teacher
-from trocar.models.trained import load_network
+from trocar.models.weights import load_network
+from trocar.project.frames import LabelledFrame, decode, labelled_frames
 from trocar.project.splits import Footage
 from trocar.runtime.card import ModelCard
-from trocar.workflows.detect import detect_stream
-from trocar.workflows.evaluate import with_stability
-from trocar.workflows.examples import Example, decode, examples
-from trocar.workflows.learning import Learning
-from trocar.workflows.lessons import feature_lessons, teachers_proposals
-from trocar.workflows.loading import load_model
+from trocar.training.datasets import feature_samples, teachers_proposals
+from trocar.training.loop import Run
+from trocar.training.trainer import Trainer
+from trocar.workflows.evaluation.evaluate import with_stability
+from trocar.workflows.inference.detect import detect_stream
+from trocar.workflows.inference.loading import load_model
 from trocar.workflows.study.annotator import frames_to_box, minutes_spent, reveal
 from trocar.workflows.study.design import Allowance, Arm, Sampler
 from trocar.workflows.study.folds import Division
@@ -86,7 +86,7 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
     """Recipes that are given the same `scratch` share the stages that they have in common."""
     division, settings = cell.division, arm.settings(cell.seed)
     parts = [reveal(part, frames, arm.tags) for part, frames in zip(division.train, chosen, strict=True)]
-    learning, model = Learning(cell.project, division.classes, parts, settings), scratch / "model"
+    learning, model = Trainer(cell.project, division.classes, parts, settings), scratch / "model"
     shutil.rmtree(model, ignore_errors=True)
     (checkpoints := scratch / learning.digest).mkdir(parents=True, exist_ok=True)
     card = learning.run(checkpoints, model, [], progress)
@@ -126,28 +126,28 @@ def titled(record: Record, arm: Arm) -> Trial:
     return replace(record.trial, recipe=", ".join([arm.title, *record.qualifiers]))
 
 
-def boxed_frames(parts: Sequence[Footage], but: Sequence[Ints] | None = None) -> list[Example]:
+def boxed_frames(parts: Sequence[Footage], but: Sequence[Ints] | None = None) -> list[LabelledFrame]:
     return [
         each
         for number, part in enumerate(parts)
-        for each in examples(part, np.setdiff1d([*part.labels.boxes], but[number] if but else []))
+        for each in labelled_frames(part, np.setdiff1d([*part.labels.boxes], but[number] if but else []))
     ]
 
 
-def shown_frames(tested: Sequence[Example]) -> list[Example]:
+def shown_frames(tested: Sequence[LabelledFrame]) -> list[LabelledFrame]:
     """Evenly spaced, so that nobody picks the flattering ones."""
     count = min(_SHOWN_FRAMES, len(tested))
     return [tested[(2 * place + 1) * len(tested) // (2 * count)] for place in range(count)]
 
 
 def _detect(
-    project: Path, model: Path, card: ModelCard, wanted: Sequence[Example], progress: Progress
-) -> Iterator[tuple[Example, Boxes]]:
+    project: Path, model: Path, card: ModelCard, wanted: Sequence[LabelledFrame], progress: Progress
+) -> Iterator[tuple[LabelledFrame, Boxes]]:
     """Every teacher has the same backbone, so a study computes each frame's features only once."""
     device = Device.best()
     if card.architecture.network == "teacher" and isinstance(teacher := load_network(model, card, device), Teacher):
-        lessons = feature_lessons(project, teacher, wanted, Run(device, 0, model, progress))
-        for each, _, proposals in teachers_proposals(teacher, lessons.items(), device):
+        samples = feature_samples(project, teacher, wanted, Run(device, 0, model, progress))
+        for each, _, proposals in teachers_proposals(teacher, samples.items(), device):
             yield each, proposals.detections(SCORING_FLOOR)
     else:
         pictures = progress(decode(wanted), "Detecting", len(wanted))

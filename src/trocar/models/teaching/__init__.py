@@ -1,1 +1,0 @@
-"""What a training step shows each network, and what it costs it to be wrong."""

@@ -1,0 +1,35 @@
+"""A trained network's weights, saved to a model's folder and loaded from one."""
+
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from trocar.core.errors import ModelError
+from trocar.models.device import Device
+from trocar.models.faster_rcnn import FASTER_RCNNS, FasterRcnn
+from trocar.models.network import Network
+from trocar.models.student import Student
+from trocar.models.teacher import Teacher
+from trocar.runtime.card import WEIGHTS_FILE, ModelCard
+
+
+def save_network(network: Network, folder: Path) -> None:
+    save_file({name: value.contiguous() for name, value in network.state_dict().items()}, folder / WEIGHTS_FILE)
+
+
+def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
+    shape, classes = card.architecture, len(card.classes)
+    if shape.network == "teacher":
+        network: Network = Teacher(classes, shape.long_side, pretrained=False, boxes=shape.boxes)
+    elif shape.network == "faster-rcnn":
+        network = FasterRcnn(classes, shape.long_side, FASTER_RCNNS[shape.backbone], pretrained=False)
+    else:
+        network = Student(classes, shape.long_side, shape.stride, pretrained=False, boxes=shape.boxes)
+    try:
+        network.load_state_dict(load_file(folder / WEIGHTS_FILE))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise ModelError(
+            f"{folder / WEIGHTS_FILE} is missing, damaged or from another model. Restore it, or train again."
+        ) from error
+    return device.place(network).eval()

@@ -1,0 +1,63 @@
+"""Frames taken from the store together with what is known of them, and their pictures."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import get_args
+
+import numpy as np
+
+from trocar.core.arrays import Ints, Picture
+from trocar.core.boxes import Boxes
+from trocar.core.choices import Split
+from trocar.core.frames import FrameId, FrameLabels
+from trocar.media.masked import pictures_key
+from trocar.media.source import Source
+from trocar.metrics.frames import ScoredFrame
+from trocar.project.splits import Footage, footage
+from trocar.project.store import Transaction
+from trocar.project.videos import Video
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledFrame:
+    video: Video
+    source: Source
+    frame: int
+    time: float
+    known: FrameLabels
+
+    @property
+    def pictures_key(self) -> str:
+        """Changes whenever the video's pictures do."""
+        return pictures_key(self.video.content_hash, self.source)
+
+    def scored(self, found: Boxes) -> ScoredFrame:
+        key, known = FrameId(self.video.name, self.frame), self.known
+        return ScoredFrame(key, self.video.operation, self.time, known.boxes, known.boxed, found)
+
+
+def labelled_frames(part: Footage, frames: Ints) -> list[LabelledFrame]:
+    """Those of the ascending frames that the footage has."""
+    rows = np.flatnonzero(np.isin(part.frames, frames))
+    columns = (part.frames[rows].tolist(), part.times[rows].tolist(), part.labels.knowledge(part.frames[rows]))
+    return [LabelledFrame(part.video, part.source, *row) for row in zip(*columns, strict=True)]
+
+
+def boxed_by_split(db: Transaction) -> dict[Split, list[LabelledFrame]]:
+    """Every boxed frame of each split that has any, in the order in which exports number them."""
+    by_split = {
+        split: [
+            example for part in footage(db, split) for example in labelled_frames(part, np.array([*part.labels.boxes]))
+        ]
+        for split in get_args(Split)
+    }
+    return {split: boxed for split, boxed in by_split.items() if boxed}
+
+
+def decode(wanted: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, Picture]]:
+    """Pictures one at a time, for examples in order of video and frame. A damaged frame is left out."""
+    for source, group in groupby(wanted, lambda example: example.source):
+        by_frame = {example.frame: example for example in group}
+        for frame, picture in source.pictures(list(by_frame)):
+            yield by_frame[frame], picture

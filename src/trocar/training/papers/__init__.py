@@ -1,0 +1,1 @@
+"""The two papers' recipes, with the parts that only they need."""

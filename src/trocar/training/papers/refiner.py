@@ -1,0 +1,54 @@
+"""The refiner learns from tags alone what a teacher's boxes show (Fujii et al., arXiv 2401.02791)."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from trocar.core.arrays import Ints
+from trocar.core.choices import CoOccurrence
+from trocar.core.tags import Tags
+from trocar.losses.co_occurrence import affinities, co_occurrence_loss
+from trocar.losses.mil import bag_loss, max_pool
+from trocar.models.refiner import Refiner
+from trocar.training.loop import OptimiserConfig, Run, fit
+
+_RATE = 5e-3
+_DESCENT = OptimiserConfig("sgd", momentum=0, weight_decay=0, warms_up=False)
+_ALPHA = 1e-4
+
+
+class Bag(NamedTuple):
+    """One frame."""
+
+    regions: Tensor  # N×features, frozen
+    tags: Tags
+
+
+def refiner_loss(instances: Tensor, tags: Tensor, affinity: Tensor) -> Tensor:
+    """Eq. 7, from one frame's N×C probabilities."""
+    bag = max_pool(instances)
+    return bag_loss(bag, tags) + _ALPHA * co_occurrence_loss(bag, affinity)
+
+
+def fit_refiner(refiner: Refiner, bags: Sequence[Bag], epochs: int, form: CoOccurrence, run: Run, stage: str) -> None:
+    """One frame a step. Frames on which the teacher found nothing count only towards co-occurrence."""
+    tags = torch.from_numpy(np.stack([bag.tags for bag in bags]))
+    affinity, tags = affinities(tags, form).to(run.device.name), tags.to(run.device.name)
+    rows = [row for row, bag in enumerate(bags) if len(bag.regions)]
+
+    @lru_cache(maxsize=1)
+    def order(epoch: int) -> Ints:
+        return np.random.default_rng([run.seed, epoch]).permutation(rows)
+
+    def draw(_: np.random.Generator, step: int) -> int:
+        return int(order(step // len(rows))[step % len(rows)])
+
+    def loss(row: int) -> Tensor:
+        return refiner_loss(refiner(bags[row].regions), tags[row], affinity)
+
+    fit(run, stage, {refiner.train(): _RATE}, epochs * len(rows), draw, loss, _DESCENT)
+    refiner.eval()

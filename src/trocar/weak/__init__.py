@@ -1,1 +1,0 @@
-"""Pseudo-labels: a model's detections, held to what the tags say."""

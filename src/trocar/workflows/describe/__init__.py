@@ -1,0 +1,1 @@
+"""`describe`: the report on a project's labels."""

@@ -1,0 +1,1 @@
+"""`evaluate`, and the leakage check that comes before any score."""

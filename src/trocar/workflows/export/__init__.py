@@ -1,0 +1,1 @@
+"""`export`: labels, pictures and models for other tools."""

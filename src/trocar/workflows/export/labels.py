@@ -1,0 +1,175 @@
+"""`export`: pictures and labels for other tools."""
+
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import chain, groupby
+from pathlib import Path, PurePosixPath
+from typing import get_args
+
+import numpy as np
+
+from trocar.core.arrays import Ints, Picture, Size
+from trocar.core.choices import Split
+from trocar.core.detector import Detector
+from trocar.core.errors import LabelError, ProjectError
+from trocar.core.labels import TaggedVideo
+from trocar.core.progress import Progress
+from trocar.core.tags import UNKNOWN, Tags
+from trocar.formats.exported import ExportedPicture, grouped
+from trocar.formats.files import MODEL_LABELLED, disk_errors
+from trocar.formats.presence import write_tags
+from trocar.formats.writing import WRITERS, Writer
+from trocar.media.writing import encode_jpeg
+from trocar.project.frames import LabelledFrame, boxed_by_split, decode, labelled_frames
+from trocar.project.labels import class_names
+from trocar.project.naming import file_stem, picture_name
+from trocar.project.queue import read_queue
+from trocar.project.splits import Footage, footage
+from trocar.project.store import Store
+from trocar.project.videos import Video
+from trocar.workflows.export.pseudo_labels import model_labelled, unboxed_frames
+
+LABEL_FORMATS = (*WRITERS, "tags")
+_JPEG_QUALITY = 95
+
+
+@dataclass(frozen=True)
+class Exported:
+    folder: Path
+    pictures: int
+    """Frames written, including the model-labelled ones. A table of tags has them as rows."""
+    model_labelled: int = 0
+    left_out: int = 0
+    """Boxed frames with an unknown class or an ignore region that the format could only pass off as background."""
+
+
+def export_labels(
+    store: Store, folder: Path, progress: Progress, label_format: str = "coco", detector: Detector | None = None
+) -> Exported:
+    """Write the labels of both splits to a new folder. A detector adds its own on unboxed training frames."""
+    if label_format not in LABEL_FORMATS:
+        raise LabelError(f"Labels cannot be written as {label_format}. Choose from {', '.join(LABEL_FORMATS)}.")
+    with store.reading() as db:
+        classes = class_names(db)
+        unboxed = unboxed_frames(db) if detector else []
+        boxed = {} if label_format == "tags" else boxed_by_split(db)
+        tagged = {split: _tagged(footage(db, split)) for split in get_args(Split) if label_format == "tags"}
+    by_model: Iterable[tuple[LabelledFrame, Picture]] = ()
+    if detector:
+        by_model = model_labelled(detector, classes, progress(decode(unboxed), "Detecting", len(unboxed)))
+    with filling(folder) as scratch:
+        if label_format == "tags":
+            exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
+        else:
+            exported = _write_boxes(scratch, classes, WRITERS[label_format], boxed, by_model, progress)
+    return replace(exported, folder=folder)
+
+
+def _write_boxes(
+    folder: Path,
+    classes: Sequence[str],
+    writer: Writer,
+    boxed: Mapping[Split, Sequence[LabelledFrame]],
+    by_model: Iterable[tuple[LabelledFrame, Picture]],
+    progress: Progress,
+) -> Exported:
+    ids = {example: number for number, example in enumerate(chain(*boxed.values()), 1)}
+    written: list[ExportedPicture] = []
+    left_out = 0
+
+    def write(part: str, number: int, example: LabelledFrame, picture: Picture) -> None:
+        video, frame = example.video, example.frame
+        place = writer.pictures.format(part=part, video=file_stem(video.name))
+        file = PurePosixPath(place, _write_picture(folder / place, example, picture))
+        size = Size.of(picture)
+        written.append(ExportedPicture(number, part, file, size, example.known, video.name, frame, video.operation))
+
+    for split, group in boxed.items():
+        kept = [example for example in group if writer.can_say(example.known)]
+        left_out += len(group) - len(kept)
+        for example, picture in progress(decode(kept), "Writing pictures", len(kept)):
+            write(split, ids[example], example, picture)
+    for number, (example, picture) in enumerate(by_model, len(ids) + 1):
+        if writer.can_say(example.known):
+            write(MODEL_LABELLED, number, example, picture)
+        else:
+            left_out += 1
+    if left_out and not written:
+        raise ProjectError(
+            "Every boxed frame has an unknown class or an ignore region, which this format would pass off as "
+            "background. Export with `--format coco`, which can say both."
+        )
+    if not written:
+        raise ProjectError("No frame has boxes yet, so there are no labels to export. Run `trocar import` first.")
+    writer.write(folder, classes, written)
+    return Exported(folder, len(written), sum(picture.part == MODEL_LABELLED for picture in written), left_out)
+
+
+def _tagged(parts: Iterable[Footage]) -> list[tuple[Video, Ints, Tags]]:
+    """The frames of which any tag is known, whether it was given or follows from boxes."""
+    videos = []
+    for part in parts:
+        tags, boxed = part.labels.tags(part.frames), part.labels.is_boxed(part.frames)
+        for row, known in zip(np.flatnonzero(boxed), part.labels.knowledge(part.frames[boxed]), strict=True):
+            tags[row] = known.tags
+        if (rows := (tags != UNKNOWN).any(axis=1)).any():
+            videos.append((part.video, part.frames[rows], tags[rows]))
+    return videos
+
+
+def _write_tags(
+    folder: Path,
+    classes: Sequence[str],
+    tagged: Mapping[Split, Sequence[tuple[Video, Ints, Tags]]],
+    by_model: Sequence[LabelledFrame],
+) -> Exported:
+    modelled = [
+        (video, np.array([each.frame for each in group]), np.array([each.known.tags for each in group]))
+        for video, group in grouped(by_model, lambda example: example.video).items()
+    ]
+    parts = {part: videos for part, videos in (*tagged.items(), (MODEL_LABELLED, modelled)) if videos}
+    if not parts:
+        raise ProjectError("No frame has tags or boxes yet, so there is nothing to export. Run `trocar import` first.")
+    for part, videos in parts.items():
+        rows = [(video.operation, TaggedVideo(file_stem(video.name), ns, tags, part)) for video, ns, tags in videos]
+        write_tags(folder / part / "tags.csv", classes, rows)
+    return Exported(folder, sum(len(frames) for videos in parts.values() for _, frames, _ in videos), len(by_model))
+
+
+def export_queue(store: Store, folder: Path, progress: Progress) -> Exported:
+    """Write the queued frames of both splits as pictures, to be boxed in any tool and imported."""
+    queued: list[LabelledFrame] = []
+    with store.reading() as db:
+        for split in get_args(Split):
+            queue = sorted(read_queue(db, split))
+            frames = {video: [entry.frame for entry in group] for video, group in groupby(queue, lambda e: e.video)}
+            for part in footage(db, split):
+                queued += labelled_frames(part, np.array(frames.get(part.video.name, []), np.int64))
+    if not queued:
+        raise ProjectError("The queue is empty. Fill it with `trocar select --frames 100`.")
+    with filling(folder) as scratch:
+        pictures = progress(decode(queued), "Writing pictures", len(queued))
+        return Exported(folder, len([_write_picture(scratch, example, picture) for example, picture in pictures]))
+
+
+def _write_picture(folder: Path, example: LabelledFrame, picture: Picture) -> str:
+    name = picture_name(example.video.name, example.frame)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(encode_jpeg(picture, _JPEG_QUALITY))
+    return name
+
+
+@contextmanager
+def filling(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder whose contents move to `folder` once all are there. Nothing is ever overwritten."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ProjectError(f"{folder} is not empty. Export to a new folder.")
+    with disk_errors(folder, "write"):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            yield Path(scratch)
+            for path in Path(scratch).iterdir():
+                shutil.move(path, folder)

@@ -1,0 +1,1 @@
+"""`import`, which begins in `import_labels`."""

@@ -1,0 +1,57 @@
+"""The contact sheet of an import: where its labels would land."""
+
+from itertools import compress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from trocar.core.boxes import Boxes
+from trocar.core.tags import PRESENT, UNKNOWN
+from trocar.media.atomic import replacing
+from trocar.media.contact_sheet import contact_sheet, tile
+from trocar.media.writing import encode_jpeg
+from trocar.project.masks import apply_masks
+from trocar.project.store import Transaction
+from trocar.project.videos import list_videos
+from trocar.workflows.importing.staging import StagedLabels
+
+_TILES = 24
+
+
+class _Shown(NamedTuple):
+    video_id: int
+    frame: int
+    boxes: Boxes
+    remark: str
+
+
+def write_sheet(db: Transaction, path: Path, claims: StagedLabels) -> None:
+    """Labels for pictures of another size come first, unscaled, and then an even sample of the rest."""
+    misfits = [_Shown(each.video_id, each.frame, each.boxes, "wrong size") for each in claims.misfits]
+    rest = [
+        _Shown(video_id, frame, claim.boxes, "")
+        for video_id, frames in claims.boxes.items()
+        for frame, claim in sorted(frames.items())
+    ]
+    for video_id, (frames, tags, _) in claims.tags.items():
+        tagged = np.flatnonzero((tags != UNKNOWN).any(axis=1))
+        for row in tagged[_evenly(len(tagged), _TILES)]:
+            present = ", ".join(compress(claims.classes, tags[row] == PRESENT))
+            rest.append(_Shown(video_id, int(frames[row]), Boxes.of(), present or "nothing"))
+    shown = [misfits[place] for place in _evenly(len(misfits), _TILES // 2)]
+    shown += [rest[place] for place in _evenly(len(rest), _TILES - len(shown))]
+
+    by_id, tiles = {video.id: video for video in list_videos(db)}, []
+    for video_id, frame, boxes, remark in shown:
+        video = by_id[video_id]
+        picture = apply_masks(db, video, claims.matcher.source(video)).picture(frame)
+        tiles.append(tile(picture, boxes, claims.classes, f"{video.name} frame {frame}{remark and ': '}{remark}"))
+    if tiles:
+        with replacing(path) as scratch:
+            scratch.write_bytes(encode_jpeg(contact_sheet(tiles)))
+
+
+def _evenly(length: int, most: int) -> list[int]:
+    places: list[int] = np.linspace(0, length - 1, min(length, most)).round().astype(int).tolist()
+    return places

@@ -1,0 +1,142 @@
+"""What the files of one import say about the project's frames, checked against the pictures and each other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from trocar.core.arrays import Bools, Ints
+from trocar.core.boxes import Boxes
+from trocar.core.errors import LabelError
+from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo
+from trocar.core.tags import UNKNOWN, Tags
+from trocar.core.words import counted
+from trocar.project.videos import Video
+from trocar.workflows.importing.matching import Matcher
+
+
+class StagedBoxes(NamedTuple):
+    boxes: Boxes
+    covered: Bools
+    where: str
+
+
+class StagedTags(NamedTuple):
+    frames: Ints
+    tags: Tags
+    where: str
+
+
+class Misfit(NamedTuple):
+    """Boxes that were drawn on a picture of another size."""
+
+    video_id: int
+    frame: int
+    boxes: Boxes
+    message: str
+
+
+@dataclass
+class StagedLabels:
+    """Keyed by the videos' ids, with labels that point into `classes`. Gathering them stores no label."""
+
+    matcher: Matcher
+    classes: Sequence[str]
+    boxes: dict[int, dict[int, StagedBoxes]] = field(default_factory=lambda: defaultdict(dict))
+    tags: dict[int, StagedTags] = field(default_factory=dict)
+    misfits: list[Misfit] = field(default_factory=list)
+    clipped_boxes: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def gather(self, labels: LabelSet, names: Sequence[str]) -> None:
+        """`names` are the set's classes as the project spells them."""
+        labels = self.matcher.placed(labels)
+        self.notes += labels.notes
+        covered = np.isin(self.classes, names) | (not labels.declares_classes)
+        for video, pictures in self.matcher.pictures(labels):
+            exists = np.isin([frame for frame, _ in pictures], self.matcher.source(video).frames if video else [])
+            if not exists.all():
+                first, skipped = pictures[int(exists.argmin())][1], counted(int((~exists).sum()), "picture")
+                self.notes.append(
+                    f"{first.where}: skipped {skipped} that the project does not have, such as {first.target}."
+                )
+            for (frame, picture), found in zip(pictures, exists, strict=True):
+                if video and found and covered.any():
+                    self._gather_boxes(video, frame, picture, names, covered)
+        for tagged in labels.videos:
+            if video := self.matcher.video(tagged.video, labels.path):
+                self._gather_tags(video, tagged, names)
+            else:
+                self.notes.append(f"{tagged.where}: skipped, since no video is called {tagged.video}.")
+
+    def _gather_boxes(
+        self, video: Video, frame: int, picture: BoxedPicture, names: Sequence[str], covered: Bools
+    ) -> None:
+        drawn, size = picture.boxes.renamed(names, self.classes), self.matcher.source(video).size(frame)
+        if picture.size not in (None, size):
+            message = f"{picture.where} is for a picture of {picture.size}, but {video.name} frame {frame} is {size}."
+            self.misfits.append(Misfit(video.id, frame, drawn, message))
+            return
+        boxes = drawn.clipped(size)
+        inside = boxes.areas > 0
+        self.clipped_boxes += int(((boxes.xyxy != drawn.xyxy).any(axis=1) & inside).sum())
+        if not inside.all():
+            skipped = counted(int((~inside).sum()), "box")
+            self.notes.append(f"{picture.where}: skipped {skipped} with no area inside the picture.")
+        boxes = boxes[inside]
+        if other := self.boxes[video.id].get(frame):
+            if differing_classes(boxes, other.boxes, covered & other.covered).any():
+                raise _contradiction(other.where, picture.where, f"{video.name} frame {frame} different boxes")
+            boxes, covered = Boxes.join([other.boxes, boxes[~other.covered[boxes.labels]]]), covered | other.covered
+        self.boxes[video.id][frame] = StagedBoxes(boxes, covered, picture.where)
+
+    def _gather_tags(self, video: Video, tagged: TaggedVideo, names: Sequence[str]) -> None:
+        frames = self.matcher.source(video).frames
+        exists = np.isin(tagged.frames, frames)
+        self._compare_clocks(video, frames, tagged, exists)
+        tags = np.full((len(frames), len(self.classes)), UNKNOWN, np.int8)
+        rows = np.searchsorted(frames, tagged.frames[exists])
+        for label, column in zip(map(self.classes.index, names), tagged.tags[exists].T, strict=True):
+            tags[rows, label] = np.maximum(tags[rows, label], column)  # merged classes share a label
+        if other := self.tags.get(video.id):
+            if (clash := ((tags != other.tags) & (np.minimum(tags, other.tags) != UNKNOWN)).any(axis=1)).any():
+                raise _contradiction(other.where, tagged.where, f"{video.name} frame {frames[clash][0]} different tags")
+            tags = np.maximum(tags, other.tags)
+        self.tags[video.id] = StagedTags(frames, tags, tagged.where)
+
+    def _compare_clocks(self, video: Video, frames: Ints, tagged: TaggedVideo, exists: Bools) -> None:
+        if 2 * exists.sum() < min(len(exists), len(frames)):
+            raise LabelError(
+                f"{tagged.where}: {video.name} has only {exists.sum():,} of these {len(exists):,} frames, so the two "
+                "count frames differently or do not belong together. Nothing was imported.\n"
+                "Add the whole video, or pictures that keep its frame numbers."
+            )
+        if not exists.all():
+            skipped, first = counted(int((~exists).sum()), "row"), tagged.frames[~exists][0]
+            self.notes.append(
+                f"{tagged.where}: skipped {skipped} for frames that {video.name} does not have, such as {first}."
+            )
+        if len(tagged.frames) > 1 and frames[-1] >= tagged.frames[-1] + np.diff(tagged.frames).min():
+            self.notes.append(
+                f"{tagged.where}: its tags end at frame {tagged.frames[-1]}, and {video.name} goes on to frame "
+                f"{frames[-1]}. The rest stays untagged."
+            )
+
+
+def differing_classes(a: Boxes, b: Boxes, among: Bools) -> Bools:
+    """Per class, whether the two have different boxes of it, in whatever order."""
+
+    def rows(boxes: Boxes, label: int) -> list[list[float]]:
+        table = np.column_stack([boxes.xyxy, boxes.scores, boxes.ignore, boxes.tracks])
+        return sorted(table[boxes.labels == label].tolist())
+
+    differing = np.zeros_like(among)
+    for label in {*a.labels.tolist(), *b.labels.tolist()}:
+        differing[label] = among[label] and rows(a, label) != rows(b, label)
+    return differing
+
+
+def _contradiction(one: str, other: str, what: str) -> LabelError:
+    return LabelError(f"{one} and {other} give {what}. Nothing was imported.\nImport only the one that is right.")

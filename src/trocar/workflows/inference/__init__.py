@@ -1,0 +1,1 @@
+"""`detect`, on files and on live input."""

@@ -1,0 +1,132 @@
+"""A frame with its detections, and the files that a run of such frames is written to."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+from trocar.core.arrays import Picture
+from trocar.core.boxes import NO_TRACK
+from trocar.core.choices import DEFAULT_FPS
+from trocar.core.errors import MediaError, TrocarError
+from trocar.formats import mot
+from trocar.formats.coco import CocoPicture, write_coco
+from trocar.formats.detections_csv import FrameDetections, write_csv
+from trocar.formats.exported import box_rows
+from trocar.media.overlay import draw_boxes, draw_caption
+from trocar.media.writing import VideoWriter, is_written_here
+from trocar.metrics.usage import Usage
+from trocar.project.naming import picture_name
+from trocar.workflows.inference.redaction import Redaction
+from trocar.workflows.inference.usage import usage_files, write_usage
+
+SUFFIXES = (".csv", ".json", ".txt", ".mp4")
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """What the frames of one video, image sequence or stream share."""
+
+    name: str
+    """No other input of the run has it."""
+    hidden: Redaction
+    fps: float = DEFAULT_FPS
+    pixel_aspect: Fraction = Fraction(1)
+    stills: bool = False
+
+
+@dataclass(frozen=True)
+class DetectedFrame(FrameDetections):
+    picture: Picture = field(repr=False)
+    classes: Sequence[str]
+    input: Input = field(repr=False)
+
+    def overlay(self) -> Picture:
+        """The picture with its boxes drawn, and without what the project hides."""
+        return self.input.hidden.apply(self.frame, draw_boxes(self.picture, self.boxes, self.classes))
+
+    def to_json(self) -> dict[str, object]:
+        boxes = [
+            {"class": self.classes[label], "score": round(score, 4)}
+            | dict(zip(("x1", "y1", "x2", "y2"), xyxy, strict=True))
+            | {"track": None if track == NO_TRACK else track}
+            for xyxy, label, score, _, track in box_rows(self.boxes)
+        ]
+        return _place(self) | self.size._asdict() | {"boxes": boxes}
+
+
+@dataclass
+class Detected:
+    out: Path
+    frames: int = 0
+    boxes: int = 0
+    failures: list[MediaError] = field(default_factory=list)
+    """One bad file does not stop the others."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """With tracking, each video's timeline."""
+    usage_files: list[Path] = field(default_factory=list)
+
+
+class Output:
+    """The suffix picks CSV, COCO JSON, MOT or an overlay video. It refuses what it must before any work is done."""
+
+    def __init__(self, out: Path, track: bool, caption: str = "") -> None:
+        self.suffix, self._caption = out.suffix.lower(), caption
+        if self.suffix not in SUFFIXES:
+            raise TrocarError(
+                f"{out}: detections are written as {', '.join(SUFFIXES)}. Give the file one of these endings."
+            )
+        self.result = Detected(out, usage_files=usage_files(out) if track else [])
+
+    def check(self, inputs: Sequence[Path]) -> None:
+        out = self.result.out
+        if self.suffix == ".mp4" and out.exists() and (any(map(out.samefile, inputs)) or not is_written_here(out)):
+            raise TrocarError(
+                f"{out} is already there, and is not an earlier overlay to replace. Choose another --out."
+            )
+        if self.suffix in (".mp4", ".txt") and len(inputs) > 1:
+            raise TrocarError(f"{out} can hold one video, but the inputs are {len(inputs)}. Give one at a time.")
+
+    def write(self, classes: Sequence[str], frames: Iterable[DetectedFrame]) -> Detected:
+        out, counted = self.result.out, self._counted(frames)
+        if self.suffix == ".csv":
+            write_csv(out, classes, counted)
+        elif self.suffix == ".json":
+            write_coco(out, classes, map(_coco_picture, counted), "Detections by Trocar", scores=True)
+        elif self.suffix == ".txt":
+            mot.write_results(out, ((each.frame, each.boxes) for each in counted))
+        else:
+            self._write_overlay(counted)
+        if self.result.usage_files:
+            write_usage(self.result.usage_files, self.result.usage)
+        return self.result
+
+    def _counted(self, frames: Iterable[DetectedFrame]) -> Iterator[DetectedFrame]:
+        result = self.result
+        for each in frames:
+            result.frames += 1
+            result.boxes += len(each.boxes)
+            if result.usage_files:
+                if each.input.name not in result.usage:
+                    result.usage[each.input.name] = Usage(each.classes, each.size, each.input.fps)
+                result.usage[each.input.name].add(each.boxes, each.time)
+            yield each
+
+    def _write_overlay(self, frames: Iterator[DetectedFrame]) -> None:
+        if (first := next(frames, None)) is None:
+            raise MediaError(f"{self.result.out} would hold no pictures. Give an input that has some.")
+        with VideoWriter(self.result.out, first.size, first.input.fps, first.input.pixel_aspect) as writer:
+            for each in chain([first], frames):
+                picture = draw_caption(each.overlay(), self._caption) if self._caption else each.overlay()
+                writer.write(picture, None if each.input.stills else each.time)  # gaps would freeze it for minutes
+
+
+def _place(frame: DetectedFrame) -> dict[str, object]:
+    return {"source": frame.source, "frame": frame.frame, "time": round(frame.time, 3)}
+
+
+def _coco_picture(frame: DetectedFrame) -> CocoPicture:
+    folder, slash, file = frame.source.rpartition("/")
+    name = frame.source if frame.input.stills else folder + slash + picture_name(Path(file).stem, frame.frame)
+    return CocoPicture(name, frame.size, frame.boxes, _place(frame))

@@ -1,1 +1,0 @@
-"""One module a way of training: each takes a `Task` and fills a folder with weights."""

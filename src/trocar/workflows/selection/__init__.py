@@ -1,0 +1,1 @@
+"""`select`: active learning, which begins in `select`."""

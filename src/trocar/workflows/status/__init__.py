@@ -1,0 +1,1 @@
+"""`status`: what a project holds, and what to do next."""

@@ -1,0 +1,57 @@
+"""`train`: from the project's labels to a numbered model."""
+
+import logging
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from trocar.core.errors import ProjectError
+from trocar.core.progress import Progress
+from trocar.project.labels import class_names
+from trocar.project.models import ModelEntry, adopt_model, find_model
+from trocar.project.splits import Footage, footage, stretches
+from trocar.project.store import Store
+from trocar.runtime.card import SeenVideo
+from trocar.training.options import TrainOptions
+from trocar.training.trainer import Trainer
+
+logger = logging.getLogger(__name__)
+
+
+def train(store: Store, settings: TrainOptions, progress: Progress) -> ModelEntry:
+    """Run again after an interruption, it carries on where it stopped, unless labels or settings have changed."""
+    with store.surveying() as db:
+        classes, parts = class_names(db), list(footage(db, "train"))
+        videos = [_seen(part, stretches(db, part.video, "test")) for part in parts]
+    learning = Trainer(store.folder, classes, parts, settings)
+    revision = max(part.labels.revision for part in parts)
+    with _run_folder(store, learning.digest) as folder:
+        shutil.rmtree(folder / "model", ignore_errors=True)
+        learning.run(folder, folder / "model", videos, progress)
+        with store.writing() as db:
+            number = adopt_model(db, folder / "model", settings.recipe, revision, (video.operation for video in videos))
+            return find_model(db, number)
+
+
+def _seen(part: Footage, blocks: Sequence[range]) -> SeenVideo:
+    video, withheld = part.video, [(block.start, block.stop) for block in blocks]
+    return SeenVideo(name=video.name, operation=video.operation, content_hash=video.content_hash, withheld=withheld)
+
+
+@contextmanager
+def _run_folder(store: Store, digest: str) -> Iterator[Path]:
+    """A folder for the checkpoints of exactly these inputs. A finished run clears away all unfinished ones."""
+    runs = store.folder / "unfinished"
+    folder = runs / digest
+    try:
+        with FileLock(store.folder / ".training.lock", blocking=False):
+            if any(folder.glob("checkpoint.pt")) or any(folder.glob("*.safetensors")):
+                logger.info("Carrying on from where the last run stopped.")
+            folder.mkdir(parents=True, exist_ok=True)
+            yield folder
+            shutil.rmtree(runs)
+    except Timeout as error:
+        raise ProjectError(f"Another training is running in {store.folder}. Wait for it, or stop it.") from error

@@ -1,0 +1,1 @@
+"""Looking after a project: its videos, classes, imports and snapshots."""

@@ -1,0 +1,63 @@
+"""`add`: register videos and image sequences where they lie."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from trocar.core.errors import MediaError, ProjectError
+from trocar.media.discover import Found, discover
+from trocar.project.naming import operation_name
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import Video, list_videos
+from trocar.workflows.videos.grouping import warn_of_parted_operations
+from trocar.workflows.videos.registry import Registry
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Added:
+    videos: list[Video]
+    """Including any that the project had already."""
+    failures: list[MediaError]
+    """One bad file does not stop the others."""
+
+
+def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, fps: float) -> Added:
+    operation = None if operation is None else operation_name(operation)
+    discovery = discover(paths, fps)
+    for note in discovery.notes:
+        logger.warning("%s", note)
+    added = Added([], [])
+    if discovery.found:
+        store.create()
+        with store.writing() as db:
+            added = _register(db, discovery.found, operation, test)
+            warn_of_parted_operations(list_videos(db))
+    failures = discovery.failures + added.failures
+    if not added.videos:
+        raise MediaError("\n".join(map(str, failures)) or "Nothing was given to add.")
+    return Added(added.videos, failures)
+
+
+def _register(db: Transaction, found: Sequence[Found], operation: str | None, test: bool) -> Added:
+    registry, ids, failures = Registry(db, found), [], []
+    for each in found:
+        try:
+            ids.append(registry.admit(each, operation, "test" if test else "train").id)
+        except MediaError as error:
+            failures.append(error)
+    videos = [registry.videos[video_id] for video_id in dict.fromkeys(ids)]
+    for video in videos:
+        if test and video.split != "test":
+            raise ProjectError(
+                f"{video.path} belongs to the training operation {video.operation}. Nothing was added.\n"
+                "Hold that operation out with `trocar hold-out`, or name another with --operation."
+            )
+        if operation not in (None, video.operation):
+            raise ProjectError(
+                f"{video.path} is already in the operation {video.operation}. Nothing was added.\n"
+                "Move it with `trocar group`."
+            )
+    return Added(videos, failures)
