@@ -33,7 +33,8 @@ from trocar.project.store import Store
 from trocar.runtime.cluster import cluster
 from trocar.runtime.tracking import Tracker
 from trocar.training.options import TrainOptions
-from trocar.workflows.status.status import Advice, Status, status
+from trocar.workflows.status.advice import Advice
+from trocar.workflows.status.status import Status, status
 from trocar.workflows.upkeep.upkeep import Classes, Imports, Snapshots, Videos
 from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
@@ -116,8 +117,8 @@ class Project:
         problems = self.videos.problems() if now.videos else {}
         for name, problem in problems.items():
             logger.warning("%s: %s", name, problem)
-        lost = Advice("trocar relink FOLDER", f"The files of {counted(len(problems), 'video')} are gone or changed.")
-        return replace(now, next=lost) if problems else now
+        lost = f"The files of {counted(len(problems), 'video')} are gone or changed."
+        return replace(now, next=Advice("relink", "trocar relink FOLDER", lost)) if problems else now
 
     def describe(self, report: AnyPath | None = None) -> "Description":
         """Write an HTML report on the labels: class counts, co-occurrence, and where each class appears."""

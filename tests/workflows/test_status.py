@@ -116,3 +116,20 @@ def test_minutes_are_ten_seconds_a_box_and_one_a_tagged_frame(trained):
     status = trained.status().to_json()
     assert (status["boxed_frames"], status["tagged_frames"]) == (12, 16)
     assert status["annotation_minutes"] == round((10 * status["boxes"] + 16) / 60, 2)
+
+
+@pytest.mark.parametrize(
+    ("contents", "proposed"),
+    [
+        (["hook"] * 5 + ["arm"] * 3, "c4 c7"),
+        (["hook", "hook", "hook", "hook bag"], "c2"),
+        (["hook", "hook", "bag", "bag"], "c1 c3"),
+        (["hook bag", "hook bag", "hook", "hook"], "c1"),
+    ],
+)
+def test_a_proposed_split_keeps_each_class_on_both_sides_where_it_can(tmp_path, contents, proposed):
+    project = trocar.Project(tmp_path / "project")
+    project.add(*(clips.write_clip(tmp_path / f"c{n}.mp4", [n]) for n in range(len(contents))))
+    boxes = {f"c{n}_0.png": [(name, BOX) for name in names.split()] for n, names in enumerate(contents)}
+    project.import_labels(coco(tmp_path / "boxes.json", boxes, ("hook", "bag", "arm")))
+    assert project.status().next.command == f"trocar hold-out {proposed}"

@@ -6,8 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from trocar.core.cost import boxing_seconds, tagging_seconds
-from trocar.core.tags import UNKNOWN, tags_from_intervals
+from trocar.core.boxes import Boxes
+from trocar.core.cost import boxing_seconds, tagging_seconds, whole_seconds
+from trocar.core.tags import PRESENT, UNKNOWN, tags_from_intervals
 from trocar.project.splits import Footage
 
 
@@ -20,13 +21,29 @@ class Tally:
     tagged_frames: int
     seconds: float
     revision: int
+    footage_seconds: int
+    tagged_seconds: int
+    class_boxes: list[int]
+    class_seconds: list[int]
+    """By class, in how many seconds it is tagged as present."""
 
     @classmethod
     def of(cls, part: Footage) -> Self:
         """Work in the studio counts as it was timed, and imported labels at the usual rates."""
         labels, seconds = part.labels, part.logged_seconds + _estimated_seconds(part)
-        boxes = sum(len(frame.objects) for frame in labels.boxes.values())
-        return cls(len(labels.boxes), boxes, int(labels.is_tagged(part.frames).sum()), seconds, labels.revision)
+        objects, tagged = Boxes.join([*labels.boxes.values()]).objects, labels.is_tagged(part.frames)
+        second_of = whole_seconds(part.times)
+        return cls(
+            boxed_frames=len(labels.boxes),
+            boxes=len(objects),
+            tagged_frames=int(tagged.sum()),
+            seconds=seconds,
+            revision=labels.revision,
+            footage_seconds=len(np.unique(second_of)),
+            tagged_seconds=len(np.unique(second_of[tagged])),
+            class_boxes=np.bincount(objects.labels, minlength=labels.classes).tolist(),
+            class_seconds=[len(np.unique(second_of[rows])) for rows in (labels.tags(part.frames) == PRESENT).T],
+        )
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ from trocar.project.splits import footage_of
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
 
-_KIND = "tallies-1"
+_KIND = "tallies-2"
 """Raise its number when a figure comes to be counted in another way."""
 
 
 def tallies(db: Transaction) -> dict[Split, dict[Video, Tally]]:
     """By split, the videos that have frames in it."""
 
-    def count(video: Video) -> dict[Split, tuple[float, ...]]:
+    def count(video: Video) -> dict[Split, tuple[object, ...]]:
         return {split: astuple(Tally.of(part)) for split in get_args(Split) if (part := footage_of(db, video, split))}
 
     counted = noted(db.folder, _KIND, label_states(db), count)

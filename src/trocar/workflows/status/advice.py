@@ -1,0 +1,147 @@
+"""What is worth doing next. `status` and the studio both ask here."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal, TypeAlias
+
+from trocar.core.choices import Split
+from trocar.core.words import counted
+from trocar.project.effort import Effort, Tally
+from trocar.project.labels import class_names
+from trocar.project.models import list_models
+from trocar.project.origins import NO_REVISION
+from trocar.project.queue import read_queue
+from trocar.project.splits import footage
+from trocar.project.store import Transaction
+from trocar.project.videos import Video
+from trocar.workflows.status.split import HELD_OUT_SHARE, propose_split
+
+_ENOUGH_TO_TRAIN = 10
+_ENOUGH_TO_SCORE = 20
+_BOXES_PER_CLASS = 10
+_TAGGED_SECONDS_PER_BOXED_FRAME = 5
+_CROPS_WORTH_A_VISIT = 30
+
+Action: TypeAlias = Literal[
+    "add", "relink", "group", "hold-out", "hold-out-block", "undo-hold-out",
+    "box", "box-held-out", "tag", "tag-held-out", "verify", "train", "evaluate", "detect",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Advice:
+    action: Action
+    command: str
+    reason: str
+    operations: tuple[str, ...] = ()
+    """Those to hold out or give back. For a block, the video."""
+    start: float | None = None
+    """The second at which a block begins."""
+
+
+ADD_VIDEOS = Advice("add", "trocar add VIDEO...", "There is nothing to train on yet.")
+
+
+def advise(db: Transaction, tallies: Mapping[Split, Mapping[Video, Tally]], crops: int = 0) -> list[Advice]:
+    """Every kind of step that is worth taking, the most pressing first. There is always one.
+
+    `crops` is how many of the model's boxes wait for a verdict.
+    """
+    if not tallies["train"]:
+        if (first := next(iter(tallies["test"]), None)) is None:
+            return [ADD_VIDEOS]
+        command = f"trocar hold-out --undo {shlex.quote(first.operation)}"
+        return [Advice("undo-hold-out", command, "Everything is held out.", (first.operation,))]
+    adviser = _Adviser(db, tallies["train"], tallies["test"])
+    steps: dict[Action, Advice] = {}
+    for step in chain(adviser.towards_a_scored_model(), adviser.towards_a_better_model(crops)):
+        steps.setdefault(step.action, step)
+    return list(steps.values())
+
+
+class _Adviser:
+    def __init__(self, db: Transaction, train: Mapping[Video, Tally], test: Mapping[Video, Tally]) -> None:
+        self._db, self._train, self._test = db, train, test
+        self._training, self._truth = Effort.sum(train.values()), Effort.sum(test.values())
+        self._queued = {"train": len(read_queue(db, "train")), "test": len(read_queue(db, "test"))}
+        self._model = next(reversed(list_models(db)), None)
+
+    def towards_a_scored_model(self) -> Iterator[Advice]:
+        model, few = self._model, self._training.boxed_frames < _ENOUGH_TO_TRAIN
+        if not self._test and not model:
+            yield self._hold_out()
+        if (queued := sum(self._queued.values())) and (model or few):
+            action: Action = "box" if self._queued["train"] else "box-held-out"
+            yield Advice(action, "trocar annotate", f"The queue has {counted(queued, 'frame')} to box.")
+        if not self._training.boxes or (few and not model):
+            yield self._box(f"Box {counted(_ENOUGH_TO_TRAIN, 'frame')} or so, and a model can start to help.")
+        elif reason := self._why_train():
+            yield Advice("train", "trocar train", reason)
+        if self._test and not self._truth.boxed_frames and not self._truth.tagged_frames:
+            yield self._box_held_out(
+                "Scoring needs labels on held-out frames. Tags are the cheapest, and score which instruments are in "
+                "view. Boxes also score where they are."
+            )
+            yield Advice("tag-held-out", "trocar annotate", "Tags on held-out clips are the cheapest honest score.")
+        elif model and self._test and model.map50 is None:
+            yield Advice("evaluate", "trocar evaluate", f"Model {model.number} has not been scored.")
+        if model:
+            unscored = "" if self._test else " Nothing is held out, so how well it does is unknown."
+            reason = f"Model {model.number} is ready to use.{unscored}"
+            yield Advice("detect", "trocar detect VIDEO --out overlay.mp4", reason)
+
+    def towards_a_better_model(self, crops: int) -> Iterator[Advice]:
+        tallies, names = self._train.values(), class_names(self._db)
+        if not self._test:
+            yield self._hold_out()
+        elif self._truth.boxed_frames < _ENOUGH_TO_SCORE:
+            yield self._box_held_out(f"A score for boxes needs {_ENOUGH_TO_SCORE} or more boxed frames held out.")
+        filmed, tagged = sum(each.footage_seconds for each in tallies), sum(each.tagged_seconds for each in tallies)
+        if tagged < min(filmed / 2, _TAGGED_SECONDS_PER_BOXED_FRAME * self._training.boxed_frames):
+            reason = "Tags teach the model which instrument is which, for far less time than boxes."
+            yield Advice("tag", "trocar annotate", reason)
+        if crops >= _CROPS_WORTH_A_VISIT:
+            reason = f"The model has drawn {counted(crops, 'box')} that need only a glance each."
+            yield Advice("verify", "trocar annotate", reason)
+        counts = [(sum(each.class_boxes[label] for each in tallies), name) for label, name in enumerate(names)]
+        if counts and (rarest := min(counts))[0] < _BOXES_PER_CLASS:
+            yield self._box(f"{rarest[1]} has only {counted(rarest[0], 'box')}.")
+        yield self._box("More boxes help most on the frames that the model is least sure of.")
+
+    def _why_train(self) -> str | None:
+        if not (model := self._model):
+            return "There are enough boxes for a first model."
+        if model.last_revision == NO_REVISION:
+            return f"Model {model.number} learned from an import that has been undone."
+        if model.last_revision < max(each.revision for each in self._train.values()):
+            return f"There are labels that model {model.number} has not learned from."
+        if any(video.operation in model.operations for video in self._test if video.split == "test"):
+            return f"Model {model.number} trained on an operation that is now held out."
+        return None
+
+    def _box(self, reason: str) -> Advice:
+        return Advice("box", "trocar annotate" if self._queued["train"] else "trocar select --frames 100", reason)
+
+    def _box_held_out(self, reason: str) -> Advice:
+        command = "trocar annotate" if self._queued["test"] else "trocar select --test --frames 50"
+        return Advice("box-held-out", command, reason)
+
+    def _hold_out(self) -> Advice:
+        if names := propose_split(self._train):
+            reason = "A fair score needs operations that training never sees."
+            return Advice("hold-out", f"trocar hold-out {shlex.join(names)}", reason, tuple(names))
+        if len({video.operation for video in self._train}) > 1:
+            reason = "The videos look like parts of one operation. If not, hold some out."
+            return Advice("group", "trocar group", reason)
+        *_, last = footage(self._db, "train")
+        start = round(float(last.times[int(len(last.times) * (1 - HELD_OUT_SHARE))]), 1)
+        return Advice(
+            "hold-out-block",
+            f"trocar hold-out {shlex.quote(last.video.name)} --from {start:g}",
+            "With one operation, holding out its end, from this second on, gives a score, if an optimistic one. "
+            "More operations are better.",
+            (last.video.name,),
+            start,
+        )
