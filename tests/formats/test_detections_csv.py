@@ -42,12 +42,13 @@ def test_text_stays_text(tmp_path, text, cell):
     assert (row["source"], row["class"]) == (cell, cell)
 
 
-def test_a_run_that_fails_leaves_the_earlier_file(write, tmp_path):
+def test_a_run_that_fails_leaves_the_earlier_file(tmp_path):
     def frames():
         yield frame(Boxes.of([0, 0, 9, 9]))
         raise MediaError("a.mp4 is damaged")
 
-    path = write("a.csv", "earlier")
+    write_csv(path := tmp_path / "a.csv", ["hook"], [])
+    earlier = path.read_bytes()
     with pytest.raises(MediaError):
         write_csv(path, ["hook"], frames())
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+    assert [file.read_bytes() for file in tmp_path.rglob("*.csv")] == [earlier]

@@ -9,7 +9,6 @@ from clips import joined, number_of, numbered_picture, played, write_clip
 from trocar.core.arrays import Size
 from trocar.core.errors import MediaError
 from trocar.media.video import VideoFile
-from trocar.media.writing import is_written_here
 
 
 @pytest.mark.parametrize("rotation", [90, 180, 270])
@@ -29,7 +28,6 @@ def test_metadata_that_is_not_utf8_does_no_harm(tmp_path):
     path = write_clip(tmp_path / "a.mkv", 3)
     path.write_bytes(path.read_bytes().replace(b"Lavf", "Émil".encode("latin-1")))
     assert [number_of(picture) for _, picture in VideoFile.scan(path).pictures()] == [0, 1, 2]
-    assert not is_written_here(path)
 
 
 def test_pixels_that_are_not_square_keep_their_grid(tmp_path):

@@ -9,6 +9,7 @@ from PIL import Image
 
 from trocar.core.arrays import Size
 from trocar.core.errors import MediaError
+from trocar.media.owned import output
 from trocar.media.video import VideoFile
 from trocar.media.writing import VideoWriter, encode_jpeg
 
@@ -55,10 +56,11 @@ def test_an_interruption_leaves_the_old_file_alone(tmp_path):
             raise KeyboardInterrupt
 
     path = tmp_path / "a.mp4"
-    path.write_text("old")
+    with output(path) as scratch:
+        scratch.write_text("old")
     with pytest.raises(KeyboardInterrupt):
         interrupted()
-    assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+    assert [(file, file.read_text()) for file in tmp_path.rglob("*.mp4")] == [(path, "old")]
 
 
 def test_a_video_needs_a_picture(tmp_path):

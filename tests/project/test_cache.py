@@ -13,7 +13,7 @@ ARRAY = np.zeros(10_000, np.float16)
 USER = """
 import sys, pathlib
 from trocar.project.cache import CachedArray
-cached = CachedArray.at(pathlib.Path(sys.argv[1]), "kind", "video", 0)
+cached = CachedArray.at(pathlib.Path(sys.argv[1]), "kind", 64 * "a", 0)
 print(cached.exists(), flush=True)
 input()
 """
@@ -26,7 +26,7 @@ def _room_for_three(monkeypatch):
 
 @pytest.fixture
 def at(tmp_path):
-    return lambda frame: CachedArray.at(tmp_path, "kind", "video", frame)
+    return lambda frame: CachedArray.at(tmp_path, "kind", 64 * "a", frame)
 
 
 def stored(at):
@@ -81,3 +81,34 @@ def test_a_cap_that_is_no_size_is_refused(at, monkeypatch, cap):
     monkeypatch.setenv(CAP_VARIABLE, cap)
     with pytest.raises(TrocarError, match=f"{CAP_VARIABLE} is {cap}"):
         at(0).save(ARRAY)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[: len(content) // 2],
+        lambda content: bytes(len(content)),
+        lambda content: content[:500] + bytes(100) + content[600:],
+    ],
+    ids=["empty", "truncated", "zeroed", "zeroed in the middle"],
+)
+def test_a_damaged_array_is_computed_again(at, damage):
+    at(0).save(ARRAY + 1)
+    at(0).file.write_bytes(damage(at(0).file.read_bytes()))
+    os.utime(at(0).file, (1, 1))
+    assert not at(0).exists()
+    at(0).save(ARRAY + 1)
+    assert at(0).exists()
+    assert np.array_equal(at(0).load(), ARRAY + 1)
+
+
+def test_a_users_arrays_are_never_evicted_and_a_killed_save_is(at):
+    at(0).file.parent.mkdir(parents=True)
+    mine, partial = at(0).file.with_name("embeddings.npy"), at(0).file.with_name(".trocar-partial-0.npy")
+    for file in (mine, partial):
+        np.save(file, ARRAY)
+        os.utime(file, (0, 0))
+    fill(at, range(6))
+    assert mine.exists()
+    assert not partial.exists()

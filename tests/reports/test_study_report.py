@@ -74,7 +74,7 @@ def test_a_study_with_little_in_it_has_no_empty_parts(tmp_path, trials):
     page, _ = written(tmp_path, trials)
     assert f"{len(trials)} trial" in page.text
     assert not any(part in page.text for part in ("Differences", "Stability", "side by side", "Read this first"))
-    assert {file.name for file in tmp_path.iterdir()} == {"report.html", "results.csv", "tables.md"}
+    assert {file.name for file in tmp_path.glob("[!.]*")} == {"report.html", "results.csv", "tables.md"}
 
 
 def test_stability_names_its_pairing_and_distance(tmp_path):

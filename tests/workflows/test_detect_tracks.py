@@ -65,7 +65,7 @@ def test_the_timeline_has_time_and_path_and_keeps_names_as_text(run, clip):
 @pytest.mark.parametrize("name", ["out.csv.usage.csv", "out.csv.usage.html"])
 def test_a_timeline_replaces_only_an_earlier_timeline(run, clip, tmp_path, name):
     (tmp_path / name).write_text("my notes")
-    with pytest.raises(TrocarError, match="not an earlier timeline"):
+    with pytest.raises(TrocarError, match="already there"):
         run(clip, out="out.csv")
     assert not (tmp_path / "out.csv").exists()
     assert run(clip, out="out.csv", track=False).usage_files == []

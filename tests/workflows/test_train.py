@@ -84,6 +84,17 @@ def test_an_interrupted_training_carries_on_to_the_same_model(trained, monkeypat
     assert not (trained.folder / "unfinished").exists()
 
 
+def test_training_leaves_a_users_folders_alone_and_colleagues_can_read_its_model(trained):
+    mine = [trained.folder / "unfinished" / "case9.mp4", trained.folder / "models" / "002" / "notes.txt"]
+    for file in mine:
+        file.parent.mkdir()
+        file.write_text("mine")
+    model = trained.train("teacher", **QUICK)
+    assert [file.read_text() for file in mine] == ["mine", "mine"]
+    assert (model.number, model.folder.name) == (3, "003")
+    assert {file.stat().st_mode for file in model.folder.iterdir()} == {mine[0].stat().st_mode}
+
+
 def test_with_the_weights_cached_nothing_opens_a_connection(trained, monkeypatch):
     attempts = []
     monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address) or [])

@@ -17,5 +17,9 @@ class ProjectError(TrocarError):
     """The project is missing, busy, or not ready for what was asked."""
 
 
+class OutputError(TrocarError):
+    """Writing a result would destroy something that Trocar did not write."""
+
+
 class ModelError(TrocarError):
     """A trained model or its pretrained weights cannot be loaded."""

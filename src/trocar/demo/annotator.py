@@ -9,6 +9,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.progress import Progress
 from trocar.demo.scene import CLASSES, Scene
 from trocar.formats.coco import CocoPicture, write_coco
+from trocar.media.owned import output
 from trocar.media.writing import VideoWriter
 from trocar.project.naming import picture_name
 from trocar.project.queue import QueuedFrame
@@ -36,8 +37,7 @@ class Annotator:
     def tag(self, name: str, step: int) -> Path:
         """Write a presence file with a row for every `step`-th frame."""
         path = self.folder / "labels" / f"{name}-tool.txt"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", newline="") as file:
+        with output(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
             rows = csv.writer(file, delimiter="\t")
             rows.writerow(["Frame", *CLASSES])
             for frame, boxes in list(enumerate(self._truth[name]))[::step]:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 from trocar.core.errors import LabelError
-from trocar.media.atomic import replacing
 from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.names import natural_key
+from trocar.media.owned import output
 from trocar.media.stills import PICTURE_SUFFIXES
 
 MEGABYTE = 10**6
@@ -73,7 +73,7 @@ def read_bytes(path: Path, limit: int = LARGEST_FILE) -> bytes:
 
 
 def write_text(path: Path, text: str) -> None:
-    with disk_errors(path, "write"), replacing(path) as scratch:
+    with disk_errors(path, "write"), output(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 

@@ -16,8 +16,8 @@ from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
 from trocar.formats.files import disk_errors, files_in, write_text
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
-from trocar.media.atomic import replacing
 from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.owned import output
 from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "MOT ground truth"
@@ -225,7 +225,7 @@ def _written_rows(frame: int, boxes: Boxes) -> Iterable[str]:
 
 def write_results(path: Path, frames: Iterable[tuple[int, Boxes]]) -> None:
     """One video's detections as they come, in a tracker's ten columns: the score seventh and the class eighth."""
-    with disk_errors(path, "write"), replacing(path) as scratch, scratch.open("w", encoding="ascii") as file:
+    with disk_errors(path, "write"), output(path) as scratch, scratch.open("w", encoding="ascii") as file:
         for frame, boxes in frames:
             for xyxy, label, score, _, track in box_rows(boxes):
                 file.write(f"{frame + 1},{track},{_written_box(*xyxy)},{score:.6f},{label + 1},-1,-1\n")

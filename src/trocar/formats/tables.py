@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from trocar.core.errors import LabelError
 from trocar.formats.files import disk_errors, read_bytes
 from trocar.formats.workbooks import is_workbook, read_sheets
-from trocar.media.atomic import replacing
+from trocar.media.owned import output
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -137,7 +137,7 @@ def write_table(path: Path, table: Iterable[Iterable[object]]) -> None:
     """Write rows as they come. Without a byte-order mark, Excel would not take the file for UTF-8."""
     with (
         disk_errors(path, "write"),
-        replacing(path) as scratch,
+        output(path) as scratch,
         scratch.open("w", encoding="utf-8-sig", errors="replace", newline="") as file,
     ):
         csv.writer(file).writerows(table)

@@ -52,10 +52,6 @@ class Container:
     def close(self) -> None:
         self._file.close()
 
-    @property
-    def comment(self) -> str:
-        return self._file.metadata.get("comment", "")
-
     def declared_seconds(self) -> float:
         """The length that the header claims, or 0."""
         if self.stream.duration and self.stream.time_base:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from fractions import Fraction
 from pathlib import Path
 from types import TracebackType
@@ -17,10 +17,8 @@ from PIL import Image
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.errors import MediaError
-from trocar.media.atomic import replacing
-from trocar.media.container import Container
+from trocar.media.owned import output
 
-_SIGNATURE = "Written by Trocar"
 _TICK = Fraction(1, 90_000)
 _INDEX_FIRST = {"movflags": "+faststart"}
 _BT709_MATRIX = 1
@@ -70,9 +68,8 @@ class VideoWriter:
     def _opened(self) -> Iterator[None]:
         with ExitStack() as stack:
             with self._explained():
-                scratch = stack.enter_context(replacing(self._path.absolute()))
+                scratch = stack.enter_context(output(self._path.absolute()))
                 self._file = stack.enter_context(av.open(str(scratch), "w", "mp4", container_options=_INDEX_FIRST))
-                self._file.metadata["comment"] = _SIGNATURE
                 self._stream = self._add_stream()
                 self._file.start_encoding()
             yield
@@ -114,13 +111,6 @@ class VideoWriter:
             raise MediaError(
                 f"{self._path} cannot be written: {error.strerror}. Check the folder and the space on its drive."
             ) from error
-
-
-def is_written_here(path: Path) -> bool:
-    """Whether a file came from `VideoWriter`. Any other video may be the only copy of a recording."""
-    with suppress(MediaError), closing(Container(path)) as container:
-        return container.comment == _SIGNATURE
-    return False
 
 
 def encode_jpeg(picture: Picture, quality: int = 90) -> bytes:

@@ -1,5 +1,6 @@
 """Pretrained backbones: from the Hugging Face hub, or from a folder on a machine with no network."""
 
+import filecmp
 import os
 import shutil
 from contextlib import suppress
@@ -14,6 +15,7 @@ from safetensors import SafetensorError
 from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
 from trocar.core.errors import ModelError
+from trocar.media.owned import output
 
 TEACHER_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 STUDENT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
@@ -66,9 +68,13 @@ def coco_faster_rcnn() -> dict[str, torch.Tensor]:
 
 def copy_weights(folder: Path) -> list[Path]:
     """Put every backbone that training needs into a folder."""
-    folder.mkdir(parents=True, exist_ok=True)
-    names = (TEACHER_BACKBONE, STUDENT_BACKBONE, CPU_BACKBONE)
-    return [Path(shutil.copyfile(_from_hub(name), folder / f"{name}.safetensors")) for name in names]
+    files = {name: folder / f"{name}.safetensors" for name in (TEACHER_BACKBONE, STUDENT_BACKBONE, CPU_BACKBONE)}
+    for name, file in files.items():
+        published = _from_hub(name)
+        if not (file.exists() and filecmp.cmp(published, file, shallow=False)):
+            with output(file) as scratch:
+                shutil.copyfile(published, scratch)
+    return list(files.values())
 
 
 def _from_hub(name: str) -> Path:

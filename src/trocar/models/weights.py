@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from trocar.core.errors import ModelError
 from trocar.models.device import Device
@@ -15,7 +15,9 @@ from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 
 
 def save_network(network: Network, folder: Path) -> None:
-    save_file({name: value.contiguous() for name, value in network.state_dict().items()}, folder / WEIGHTS_FILE)
+    """Not with `save_file`, whose files only their owner can read."""
+    tensors = {name: value.contiguous() for name, value in network.state_dict().items()}
+    (folder / WEIGHTS_FILE).write_bytes(save(tensors))
 
 
 def load_network(folder: Path, card: ModelCard, device: Device) -> Network:

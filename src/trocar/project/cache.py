@@ -4,8 +4,11 @@ Beyond its cap, the files that were used longest ago go. A file's modification t
 that depends on some holds a lock named after the time when it began to, and whatever was used since then stays.
 """
 
+import io
 import math
 import os
+import re
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,15 +22,19 @@ from filelock import BaseFileLock, FileLock
 
 from trocar.core.arrays import Floats
 from trocar.core.errors import TrocarError
-from trocar.media.atomic import replacing
+from trocar.media.atomic import PARTIAL_FILES, replacing
 from trocar.project.store import CACHE_FOLDER
 
 CAP_VARIABLE = "TROCAR_CACHE_GB"
 _DEFAULT_GB = 10
 _SHARE_BETWEEN_TRIMS = 0.02  # of the cap, since a trim looks at every file
 _LOCKS = ".in-use"
+_ARRAY_NAME = re.compile(r"[0-9a-f]{24}(-\d+)?\.npy")  # the folder may hold a user's own arrays too
+_CHECKSUM_BYTES = 4
 
 _bytes_since_trim: dict[Path, float] = {}
+_found_sound: dict[Path, tuple[int, int]] = {}
+"""The time and size that each file had when this process last knew it to be undamaged."""
 
 
 class Hold:
@@ -63,10 +70,13 @@ class CachedArray:
         return cls(project / CACHE_FOLDER / kind / f"{name}.npy")
 
     def exists(self) -> bool:
-        """Asking counts as a use."""
-        if self.file.exists() and self._hold:
-            with suppress(OSError):
-                os.utime(self.file)
+        """Asking counts as a use. A damaged file does not exist, so it is computed again."""
+        if not (self.file.exists() and self._hold and self._is_sound()):
+            return False
+        with suppress(OSError):
+            os.utime(self.file)
+        with suppress(OSError):
+            _found_sound[self.file] = _state(self.file)
         return self.file.exists()
 
     def load(self) -> Floats:
@@ -76,11 +86,22 @@ class CachedArray:
     def save(self, array: Floats) -> None:
         cap, cache = _cap(), self._hold.cache
         with replacing(self.file) as scratch:
-            np.save(scratch, array)
+            np.save(content := io.BytesIO(), array)
+            scratch.write_bytes(content.getvalue() + _checksum(content.getbuffer()))  # numpy reads no further
+        _found_sound[self.file] = _state(self.file)
         _bytes_since_trim[cache] = _bytes_since_trim.get(cache, math.inf) + array.nbytes
         if _bytes_since_trim[cache] >= _SHARE_BETWEEN_TRIMS * cap:
             _bytes_since_trim[cache] = 0
             _trim(cache, cap)
+
+    def _is_sound(self) -> bool:
+        with suppress(OSError):
+            if _found_sound.get(self.file) == _state(self.file):
+                return True
+            content = memoryview(self.file.read_bytes())
+            body, checksum = content[:-_CHECKSUM_BYTES], content[-_CHECKSUM_BYTES:]
+            return bool(body) and _checksum(body) == checksum
+        return False
 
     @cached_property
     def _hold(self) -> Hold:
@@ -89,6 +110,14 @@ class CachedArray:
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         """A lock cannot travel to a worker."""
         return type(self), (self.file,)
+
+
+def _checksum(content: memoryview) -> bytes:
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
+
+
+def _state(file: Path) -> tuple[int, int]:
+    return (stat := file.stat()).st_mtime_ns, stat.st_size
 
 
 def _cap() -> float:
@@ -102,12 +131,13 @@ def _cap() -> float:
 def _trim(cache: Path, cap: float) -> None:
     files = []
     for file in cache.glob("*/*.npy"):
-        with suppress(OSError):  # another process may be trimming too
-            files.append(((stat := file.stat()).st_mtime_ns, stat.st_size, file))
-    excess, held_since = sum(size for _, size, _ in files) - cap, _held_since(cache)
-    for used, size, file in sorted(files):
-        if excess <= 0 or used >= held_since:
-            break
+        if (partial := file.match(PARTIAL_FILES)) or _ARRAY_NAME.fullmatch(file.name):
+            with suppress(OSError):  # another process may be trimming too
+                files.append((*_state(file), file, partial))
+    excess, held_since = sum(size for _, size, _, _ in files) - cap, _held_since(cache)
+    for used, size, file, partial in sorted(files):
+        if used >= held_since or not (excess > 0 or partial):
+            continue
         with suppress(OSError):
             if file.stat().st_mtime_ns == used:  # and not again meanwhile
                 file.unlink()

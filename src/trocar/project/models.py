@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,15 +64,18 @@ def find_model(db: Transaction, number: int | None) -> ModelEntry:
 
 
 def adopt_model(db: Transaction, written: Path, recipe: str, last_revision: int, operations: Iterable[str]) -> int:
-    """Give a finished model's folder the next number, and move it into place."""
-    number = db.insert("models", recipe=recipe, last_revision=last_revision)
+    """Give a finished model's folder the next number, and move it into place.
+
+    A number whose folder is taken is passed over. That folder may be a user's, or a model of an earlier store.
+    """
+    [latest] = db.column("SELECT coalesce(max(id), 0) FROM models")
+    number = next(number for number in count(latest + 1) if not _folder(db, number).exists())
+    db.insert("models", id=number, recipe=recipe, last_revision=last_revision)
     db.executemany(
         "INSERT INTO model_operations SELECT ?, id FROM operations WHERE name = ?",
         [(number, name) for name in set(operations)],
     )
     folder = _folder(db, number)
-    if folder.exists():  # not ours to delete: it may be all that is left of an earlier store
-        shutil.move(folder, folder.with_name(f"{folder.name}-unlisted-{written.parent.name}"))
     folder.parent.mkdir(exist_ok=True)
     shutil.move(written, folder)
     return number

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from trocar.media.atomic import replacing
+from trocar.media.atomic import PREFIX, replacing
 from trocar.project.store import CACHE_FOLDER
 
 T = TypeVar("T")
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 def noted(project: Path, kind: str, keys: Mapping[T, str], compute: Callable[[T], object]) -> dict[T, Any]:
     """Each item's result, computed only if its key is new. The key must change whenever the result may."""
-    file, before = project / CACHE_FOLDER / f"{kind}.json", {}
+    file, before = project / CACHE_FOLDER / f"{PREFIX}{kind}.json", {}
     with suppress(OSError, ValueError):
         before = json.loads(file.read_bytes())
     now = {key: before[key] if key in before else compute(item) for item, key in keys.items()}

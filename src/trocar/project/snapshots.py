@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from trocar.media.atomic import replacing
+from trocar.media.atomic import PARTIAL_FILES, replacing
 
 FOLDER = "snapshots"
 HOURLY = "hourly"
@@ -43,7 +43,7 @@ def is_due(project: Path) -> bool:
 def taking(db: sqlite3.Connection, project: Path, reason: str) -> Iterator[None]:
     """Copy the store now, and keep the copy if the block succeeds. The caller holds the store's write lock."""
     number = max((snapshot.number for snapshot in list_snapshots(project)), default=0) + 1
-    for left_by_a_crash in (project / FOLDER).glob(".*.sqlite*"):
+    for left_by_a_crash in (project / FOLDER).glob(PARTIAL_FILES):
         left_by_a_crash.unlink()
     with replacing(project / FOLDER / f"{number:04d}-{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{reason}.sqlite") as scratch:
         db.execute("VACUUM INTO ?", (str(scratch),))  # it reads every row, so a damaged store displaces no sound copy

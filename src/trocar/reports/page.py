@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from trocar.core.words import counted, percent
 from trocar.formats.files import disk_errors
-from trocar.media.atomic import replacing
+from trocar.media.owned import output
 
 
 def render_page(template: str, **values: object) -> str:
@@ -23,7 +23,7 @@ def render_page(template: str, **values: object) -> str:
 
 
 def write_page(path: Path, text: str) -> Path:
-    with disk_errors(path, "write"), replacing(path) as scratch:
+    with disk_errors(path, "write"), output(path) as scratch:
         scratch.write_text(text, encoding="utf-8", errors="replace")
     return path
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trocar.formats.tables import write_table
+from trocar.media.owned import discard
 from trocar.metrics.stability import Stability
 from trocar.metrics.summary import Grid, Measure, arrange, average
 from trocar.metrics.trials import Trial
@@ -58,7 +59,7 @@ def write_study(
     if stability.tables:
         write_table(folder / "stability.csv", stability_rows(trials))
     else:
-        (folder / "stability.csv").unlink(missing_ok=True)  # an earlier run's would pass for this one's
+        discard(folder / "stability.csv")  # an earlier run's would pass for this one's
     write_page(folder / "tables.md", "\n\n".join(_markdown(title, notes, [*scores, stability])) + "\n")
     page = render_page(
         "study.html",

@@ -5,9 +5,6 @@ from collections.abc import Mapping
 from trocar.metrics.usage import LONGEST_FRAME, Usage
 from trocar.reports.page import render_page
 
-MARK = "<title>Instruments in view · Trocar usage</title>"
-"""What tells this page from any other."""
-
 
 def render(videos: Mapping[str, Usage]) -> str:
     return render_page(

@@ -1,9 +1,6 @@
 """`export`: pictures and labels for other tools."""
 
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
@@ -22,6 +19,7 @@ from trocar.formats.exported import ExportedPicture, grouped
 from trocar.formats.files import MODEL_LABELLED, disk_errors
 from trocar.formats.presence import write_tags
 from trocar.formats.writing import WRITERS, Writer
+from trocar.media.owned import filling
 from trocar.media.writing import encode_jpeg
 from trocar.project.frames import LabelledFrame, boxed_by_split, decode, labelled_frames
 from trocar.project.labels import class_names
@@ -60,7 +58,7 @@ def export_labels(
     by_model: Iterable[tuple[LabelledFrame, Picture]] = ()
     if detector:
         by_model = model_labelled(detector, classes, progress(decode(unboxed), "Detecting", len(unboxed)))
-    with filling(folder) as scratch:
+    with disk_errors(folder, "write"), filling(folder) as scratch:
         if label_format == "tags":
             exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
         else:
@@ -150,7 +148,7 @@ def export_queue(store: Store, folder: Path, progress: Progress) -> Exported:
                 queued += labelled_frames(part, np.array(frames.get(part.video.name, []), np.int64))
     if not queued:
         raise ProjectError("The queue is empty. Fill it with `trocar select --frames 100`.")
-    with filling(folder) as scratch:
+    with disk_errors(folder, "write"), filling(folder) as scratch:
         pictures = progress(decode(queued), "Writing pictures", len(queued))
         return Exported(folder, len([_write_picture(scratch, example, picture) for example, picture in pictures]))
 
@@ -160,16 +158,3 @@ def _write_picture(folder: Path, example: LabelledFrame, picture: Picture) -> st
     folder.mkdir(parents=True, exist_ok=True)
     (folder / name).write_bytes(encode_jpeg(picture, _JPEG_QUALITY))
     return name
-
-
-@contextmanager
-def filling(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose contents move to `folder` once all are there. Nothing is ever overwritten."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise ProjectError(f"{folder} is not empty. Export to a new folder.")
-    with disk_errors(folder, "write"):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-            yield Path(scratch)
-            for path in Path(scratch).iterdir():
-                shutil.move(path, folder)

@@ -1,10 +1,8 @@
 """`export model`: a folder for deployment, checked against the trained network."""
 
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -13,13 +11,14 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import ModelFormat
 from trocar.core.errors import ModelError, ProjectError
 from trocar.core.progress import Progress
+from trocar.formats.files import disk_errors
+from trocar.media.owned import filling
 from trocar.project.splits import footage
 from trocar.project.store import Store
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 from trocar.runtime.engines import require_openvino
 from trocar.runtime.exported import FILES, instructions, load_exported, provenance
 from trocar.runtime.model import PredictFunction
-from trocar.workflows.export.labels import filling
 from trocar.workflows.inference.loading import require_torch
 
 logger = logging.getLogger(__name__)
@@ -48,14 +47,12 @@ def export_model(
     exact = Device("cpu", bf16=False)
     student = load_network(model_folder, card, exact)
     assert isinstance(student, Student)
-    with TemporaryDirectory() as scratch:
-        file = Path(scratch, FILES[model_format])
+    with disk_errors(out_folder, "write"), filling(out_folder) as scratch:
+        file = scratch / FILES[model_format]
         write_graph(student, file, provenance(model_folder) | instructions(card))
-        card.write(file.parent)
+        card.write(scratch)
         trained = student.detect(pictures, 0, exact)
         _check(load_exported(file, card, exact=True), pictures, trained, model_folder, progress)
-        with filling(out_folder) as folder:
-            shutil.copytree(scratch, folder, dirs_exist_ok=True)
     return out_folder
 
 

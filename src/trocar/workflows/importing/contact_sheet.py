@@ -8,8 +8,8 @@ import numpy as np
 
 from trocar.core.boxes import Boxes
 from trocar.core.tags import PRESENT, UNKNOWN
-from trocar.media.atomic import replacing
 from trocar.media.contact_sheet import contact_sheet, tile
+from trocar.media.owned import output
 from trocar.media.writing import encode_jpeg
 from trocar.project.masks import apply_masks
 from trocar.project.store import Transaction
@@ -48,7 +48,7 @@ def write_sheet(db: Transaction, path: Path, claims: StagedLabels) -> None:
         picture = apply_masks(db, video, claims.matcher.source(video)).picture(frame)
         tiles.append(tile(picture, boxes, claims.classes, f"{video.name} frame {frame}{remark and ': '}{remark}"))
     if tiles:
-        with replacing(path) as scratch:
+        with output(path) as scratch:
             scratch.write_bytes(encode_jpeg(contact_sheet(tiles)))
 
 

@@ -9,13 +9,14 @@ from pathlib import Path
 from trocar.core.arrays import Picture
 from trocar.core.boxes import NO_TRACK
 from trocar.core.choices import DEFAULT_FPS
-from trocar.core.errors import MediaError, TrocarError
+from trocar.core.errors import MediaError, OutputError, TrocarError
 from trocar.formats import mot
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.formats.detections_csv import FrameDetections, write_csv
 from trocar.formats.exported import box_rows
 from trocar.media.overlay import draw_boxes, draw_caption
-from trocar.media.writing import VideoWriter, is_written_here
+from trocar.media.owned import refuse_foreign
+from trocar.media.writing import VideoWriter
 from trocar.metrics.usage import Usage
 from trocar.project.naming import picture_name
 from trocar.workflows.inference.redaction import Redaction
@@ -81,10 +82,9 @@ class Output:
 
     def check(self, inputs: Sequence[Path]) -> None:
         out = self.result.out
-        if self.suffix == ".mp4" and out.exists() and (any(map(out.samefile, inputs)) or not is_written_here(out)):
-            raise TrocarError(
-                f"{out} is already there, and is not an earlier overlay to replace. Choose another --out."
-            )
+        refuse_foreign(out, *self.result.usage_files)
+        if out.exists() and any(map(out.samefile, inputs)):
+            raise OutputError(f"{out} is already there, and is an input. Choose another --out.")
         if self.suffix in (".mp4", ".txt") and len(inputs) > 1:
             raise TrocarError(f"{out} can hold one video, but the inputs are {len(inputs)}. Give one at a time.")
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from trocar.core.errors import TrocarError
 from trocar.formats.tables import as_text, write_table
 from trocar.metrics.usage import Usage
 
@@ -11,14 +10,8 @@ _COLUMNS = ("video", "class", "start", "end", "seconds_in_view", "path_pixels")
 
 
 def usage_files(out: Path) -> list[Path]:
-    """The table and the page. The user did not name them, so they replace nothing but an earlier timeline."""
-    from trocar.reports.usage import MARK
-
-    marks = {Path(f"{out}.usage.csv"): ",".join(_COLUMNS) + "\r\n", Path(f"{out}.usage.html"): MARK}
-    for file, mark in marks.items():
-        if file.exists() and mark.encode() not in file.read_bytes():
-            raise TrocarError(f"{file} is already there, and is not an earlier timeline. Move it, or change --out.")
-    return list(marks)
+    """The table and the page."""
+    return [Path(f"{out}.usage.csv"), Path(f"{out}.usage.html")]
 
 
 def write_usage(files: Sequence[Path], videos: Mapping[str, Usage]) -> None:

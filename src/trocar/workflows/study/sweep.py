@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +19,7 @@ from trocar.core.progress import Progress, silent
 from trocar.core.words import counted, percent
 from trocar.media.atomic import replacing
 from trocar.media.overlay import draw_boxes
+from trocar.media.owned import clear_work_folders, refuse_foreign, remove_work_folders, work_folder
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.trials import Trial
 from trocar.project.store import Store
@@ -47,6 +47,7 @@ class Study:
 def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
     """Each finished trial is saved at once. An interrupted or failed study still reports on those."""
     out = out.absolute()
+    refuse_foreign(out / "results.csv", out / "tables.md", out / "report.html")
     for arm in design.recipes:
         if arm.recipe == "yolov8n":  # missing weights should not come to light hours later
             starting_point(arm.weights, arm.bare)
@@ -77,11 +78,11 @@ def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progre
     work = partial(_run_cell, arms, out, silent if is_distributed() else progress)
     for done, _ in enumerate(parallel_map(work, left, gpu=True), 1 + len(cells) - len(left)):
         logger.info("%d of %s done.", done * len(arms), counted(len(cells) * len(arms), "trial"))
-    shutil.rmtree(out / _UNFINISHED, ignore_errors=True)
+    clear_work_folders(out / _UNFINISHED)
 
 
 def _run_cell(arms: Sequence[Arm], out: Path, progress: Progress, cell: Cell) -> None:
-    scratch, chosen = out / _UNFINISHED / cell.digest, cell.choose(progress)
+    scratch, chosen = work_folder(out / _UNFINISHED / cell.digest), cell.choose(progress)
     for arm in arms:
         if not (file := _file(out, cell, arm)).exists():
             logger.info("Trial: %s, %s", arm.title, cell)
@@ -89,7 +90,7 @@ def _run_cell(arms: Sequence[Arm], out: Path, progress: Progress, cell: Cell) ->
             with replacing(file) as written:
                 written.write_bytes(_RECORD.dump_json(record))
             logger.info("mAP50 %s, mAP %s", percent(record.trial.map50), percent(record.trial.map))
-    shutil.rmtree(scratch, ignore_errors=True)
+    remove_work_folders(scratch)
 
 
 def _file(out: Path, cell: Cell, arm: Arm) -> Path:

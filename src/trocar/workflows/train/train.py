@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from trocar.core.errors import ProjectError
 from trocar.core.progress import Progress
+from trocar.media.owned import clear_work_folders, work_folder
 from trocar.project.labels import class_names
 from trocar.project.models import ModelEntry, adopt_model, find_model
 from trocar.project.splits import Footage, footage, stretches
@@ -50,8 +51,7 @@ def _run_folder(store: Store, digest: str) -> Iterator[Path]:
         with FileLock(store.folder / ".training.lock", blocking=False):
             if any(folder.glob("checkpoint.pt")) or any(folder.glob("*.safetensors")):
                 logger.info("Carrying on from where the last run stopped.")
-            folder.mkdir(parents=True, exist_ok=True)
-            yield folder
-            shutil.rmtree(runs)
+            yield work_folder(folder)
+            clear_work_folders(runs)
     except Timeout as error:
         raise ProjectError(f"Another training is running in {store.folder}. Wait for it, or stop it.") from error
