@@ -1,27 +1,31 @@
 """`detect`: run a detector over videos and pictures, streaming its boxes to a file."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import groupby, takewhile
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.core.choices import AnyPath
 from trocar.core.detector import Detector
 from trocar.core.errors import MediaError
 from trocar.core.parallel import chunks, in_background, is_distributed, parallel_map
 from trocar.core.progress import Progress
-from trocar.media.discover import Found, discover, distinct_name
+from trocar.media.discover import Found, distinct_name
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
 from trocar.project.store import Store
+from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
 from trocar.runtime.tracking import Tracker
 from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
 from trocar.workflows.inference.redaction import Redaction
+from trocar.workflows.videos.inputs import find_inputs
 
 T = TypeVar("T")
 
@@ -29,20 +33,37 @@ _BATCH = 8
 _FRAMES_A_JOB = 500
 
 
-class Predictor:
-    """A detector, how far down its scores to go, and whether to track."""
+class _Frame(NamedTuple):
+    number: int
+    time: float
+    size: Size
 
-    def __init__(self, detector: Detector, min_score: float | None, track: bool) -> None:
-        threshold = detector.threshold if min_score is None else min_score
-        self.detector, self.tracks, self.tracker = detector, track, Tracker(threshold)
-        self.floor = self.tracker.floor if track else threshold
+
+_Seen: TypeAlias = tuple[_Frame, Sighting]
+
+
+class Predictor:
+    """A detector, how far down its scores to go, and what to make of its boxes over time."""
+
+    def __init__(self, detector: Detector, min_score: float | None, track: bool, rescore: bool = True) -> None:
+        self.threshold = detector.threshold if min_score is None else min_score
+        self.detector, self.tracks, self.tracker = detector, track, Tracker(self.threshold)
+        self.rescores = rescore and not track  # a track decides its class from all its frames
+        self.floor = self.tracker.floor if track else rescoring_floor(self.threshold) if rescore else self.threshold
 
     def follow(self, boxes: Boxes, time: float, size: Size) -> Boxes:
-        """What to report of the boxes that were found down to `floor`."""
+        """What to report of a live frame's boxes, which were found down to `floor`."""
         if not self.tracks:
-            return boxes
+            return boxes[boxes.scores >= self.threshold]
         tracked = self.tracker.update(boxes, time).clipped(size)
         return tracked[tracked.areas > 0]
+
+    def refine(self, frames: Iterable[_Seen]) -> Iterator[tuple[_Frame, Boxes]]:
+        """What to report of a recording's boxes. It may look ahead."""
+        if self.rescores:
+            return rescore(frames, len(self.detector.classes), self.threshold)
+        self.tracker.reset()
+        return ((frame, self.follow(seen.boxes, frame.time, frame.size)) for frame, seen in frames)
 
 
 class _Job(NamedTuple):
@@ -61,24 +82,45 @@ def detect_stream(
 
 
 def detect(
-    store: Store, predictor: Predictor, paths: Sequence[Path], out: Path, fps: float, caption: str, progress: Progress
+    store: Store,
+    predictor: Predictor,
+    inputs: Sequence[AnyPath],
+    out: Path,
+    fps: float,
+    caption: str,
+    progress: Progress,
 ) -> Detected:
-    """One thread decodes and another detects, while this one tracks and writes."""
     output = Output(out, predictor.tracks, caption)
-    discovery = discover(paths, fps)
-    if not discovery.found:
-        raise MediaError("\n".join(map(str, discovery.failures)) or "Nothing was given to detect in.")
+    discovery = find_inputs(store, inputs, fps)
     output.check([found.source.path for found in discovery.found])
-    output.result.failures += discovery.failures
-    jobs = list(_jobs(discovery.found, store if output.suffix == ".mp4" else None))
-    if is_distributed() and output.suffix != ".mp4":  # an overlay needs the pictures here
-        found = _found_by_workers(predictor, jobs, output.result.failures)
-        return output.write(predictor.detector.classes, _followed(predictor, found, progress))
-    with (
-        in_background(_decoded(jobs, output.result.failures), 2 * _BATCH) as pictures,
-        in_background(detect_stream(predictor.detector, pictures, predictor.floor), _BATCH) as found,
-    ):
-        return output.write(predictor.detector.classes, _followed(predictor, found, progress))
+    failures, overlay = output.result.failures, output.suffix == ".mp4"
+    failures += discovery.failures
+    with closing(detected_frames(store, predictor, discovery.found, failures, progress, overlay)) as frames:
+        return output.write(predictor.detector.classes, frames)
+
+
+def detected_frames(
+    store: Store,
+    predictor: Predictor,
+    inputs: Sequence[Found],
+    failures: list[MediaError],
+    progress: Progress,
+    pictures: bool,
+) -> Generator[DetectedFrame, None, None]:
+    """Every frame of the inputs with its boxes. An input that fails is added to `failures`, and the rest go on.
+
+    Looking ahead holds no pictures. With `pictures` they are decoded a second time; without, a blank stands for each.
+    """
+    jobs = list(_jobs(inputs, store if pictures else None))
+    with (_found_by_workers if is_distributed() else _found_here)(predictor, jobs, failures) as found:
+        for job, frames in groupby(found, key=lambda each: each[0]):
+            source = job.found.source
+            counted = progress((frame for _, frame in frames), f"Detecting in {job.input.name}", len(source.frames))
+            decoded = _decoded([job], []) if pictures else iter(())
+            for (frame, time, size), boxes in predictor.refine(counted):
+                picture = next((picture for (_, number), picture in decoded if number == frame), _blank(size))
+                file = job.folder + source.file(frame).name
+                yield DetectedFrame(file, frame, time, size, boxes, picture, predictor.detector.classes, job.input)
 
 
 def _jobs(inputs: Sequence[Found], store: Store | None) -> Iterator[_Job]:
@@ -99,45 +141,58 @@ def _decoded(jobs: Sequence[_Job], failures: list[MediaError]) -> Iterator[tuple
             failures.append(error)
 
 
+@contextmanager
+def _found_here(
+    predictor: Predictor, jobs: Sequence[_Job], failures: list[MediaError]
+) -> Iterator[Iterator[tuple[_Job, _Seen]]]:
+    """One thread decodes and another detects, while the caller's tracks and writes."""
+    with (
+        in_background(_decoded(jobs, failures), 2 * _BATCH) as pictures,
+        in_background(detect_stream(predictor.detector, pictures, predictor.floor), _BATCH) as found,
+    ):
+        yield ((job, _seen(job.found.source, frame, picture, boxes)) for (job, frame), picture, boxes in found)
+
+
+@contextmanager
 def _found_by_workers(
     predictor: Predictor, jobs: Sequence[_Job], failures: list[MediaError]
-) -> Iterator[tuple[tuple[_Job, int], Picture, Boxes]]:
-    """Only boxes come back, so a blank of the right size stands for each picture."""
+) -> Iterator[Iterator[tuple[_Job, _Seen]]]:
     spans = [(job, frames) for job in jobs for frames in chunks(job.found.source.frames.tolist(), _FRAMES_A_JOB)]
     work = partial(_find_in_span, predictor.detector, predictor.floor)
-    results, failed = parallel_map(work, ((job.found.source, frames) for job, frames in spans), gpu=True), set()
-    for (job, _), (found, error) in zip(spans, results, strict=True):
-        if job.input not in failed:
-            for frame, size, boxes in found:
-                yield (job, frame), np.broadcast_to(np.uint8(0), (size.height, size.width, 3)), boxes
-            if error:
-                failures.append(error)
-                failed.add(job.input)
+    results = parallel_map(work, ((job.found.source, frames) for job, frames in spans), gpu=True)
+
+    def until_failure() -> Iterator[tuple[_Job, _Seen]]:
+        failed = set()
+        for (job, _), (found, error) in zip(spans, results, strict=True):
+            if job.input not in failed:
+                yield from ((job, seen) for seen in found)
+                if error:
+                    failures.append(error)
+                    failed.add(job.input)
+
+    yield until_failure()
 
 
 def _find_in_span(
     detector: Detector, floor: float, span: tuple[Source, list[int]]
-) -> tuple[list[tuple[int, Size, Boxes]], MediaError | None]:
+) -> tuple[list[_Seen], MediaError | None]:
+    source, frames = span
     found = []
     try:
-        for frame, picture in span[0].pictures(span[1]):
-            found.append((frame, Size.of(picture), detector.detect([picture], floor)[0]))
+        for frame, picture in source.pictures(frames):
+            found.append(_seen(source, frame, picture, detector.detect([picture], floor)[0]))
     except MediaError as error:
         return found, error
     return found, None
 
 
-def _followed(
-    predictor: Predictor, found: Iterable[tuple[tuple[_Job, int], Picture, Boxes]], progress: Progress
-) -> Iterator[DetectedFrame]:
-    for job, frames in groupby(found, key=lambda each: each[0][0]):
-        source = job.found.source
-        times = dict(zip(source.frames.tolist(), source.times.tolist(), strict=True))
-        predictor.tracker.reset()
-        for (_, frame), picture, boxes in progress(frames, f"Detecting in {job.input.name}", len(times)):
-            file, time, size = job.folder + source.file(frame).name, times[frame], Size.of(picture)
-            kept = predictor.follow(boxes, time, size)
-            yield DetectedFrame(file, frame, time, size, kept, picture, predictor.detector.classes, job.input)
+def _seen(source: Source, frame: int, picture: Picture, boxes: Boxes) -> _Seen:
+    time = float(source.times[source.frames.searchsorted(frame)])
+    return _Frame(frame, time, Size.of(picture)), Sighting.of(time, picture, boxes)
+
+
+def _blank(size: Size) -> Picture:
+    return np.broadcast_to(np.uint8(0), (size.height, size.width, 3))
 
 
 def _folders_of_namesakes(inputs: Sequence[Found]) -> list[str]:
