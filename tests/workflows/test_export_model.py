@@ -8,7 +8,7 @@ import pytest
 
 import trocar
 from trocar.cli import main
-from trocar.core.errors import ModelError, ProjectError
+from trocar.core.errors import ModelError
 from trocar.demo.scene import CLASSES
 from trocar.runtime import engines, exported
 from trocar.runtime.engines import onnx_engine, openvino_engine
@@ -92,7 +92,7 @@ def test_an_export_that_differs_leaves_nothing_even_if_the_model_finds_nothing(t
 
 def test_an_export_overwrites_nothing(trained, folder):
     before = {file: file.read_bytes() for file in folder.iterdir()}
-    with pytest.raises(ProjectError, match="not empty"):
+    with pytest.raises(trocar.TrocarError, match="not empty"):
         trained.export_model(folder)
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
 

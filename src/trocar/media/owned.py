@@ -10,7 +10,7 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
@@ -60,11 +60,17 @@ def is_own(path: Path) -> bool:
         return bool(_REPORT.match(file.read(4096)))
 
 
+def hand_over(path: Path) -> None:
+    """From now on an earlier output counts as the user's, as when they have made a project depend on it."""
+    with suppress(OSError):
+        _receipt(path).unlink()
+
+
 def discard(path: Path) -> None:
     """Delete an earlier output. Any other file stays."""
     if is_own(path):
         path.unlink()
-        _receipt(path).unlink(missing_ok=True)
+        hand_over(path)
 
 
 @contextmanager
@@ -72,7 +78,10 @@ def filling(folder: Path) -> Iterator[Path]:
     """Yield a scratch folder whose contents move to `folder`, which must be new or empty, once all are there."""
     if folder.is_file():
         raise OutputError(f"{folder} is a file. Give a new folder.")
-    with scratch_folder(folder) as scratch:
+    with ExitStack() as stack:
+        if not folder.exists():
+            stack.callback(_remove_if_empty, folder)
+        scratch = stack.enter_context(scratch_folder(folder))
         if there := [path.name for path in folder.iterdir() if path.stem != scratch.name]:
             raise OutputError(f"{folder} is not empty: it holds {min(there)}. Give a new folder.")
         yield scratch
@@ -123,9 +132,13 @@ def remove_work_folders(*folders: Path) -> None:
 
 def clear_work_folders(parent: Path) -> None:
     """Delete the work folders in `parent`, and `parent` too if nothing else is in it."""
+    remove_work_folders(*parent.glob("*"))
+    _remove_if_empty(parent)
+
+
+def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
-        remove_work_folders(*parent.iterdir())
-        parent.rmdir()
+        folder.rmdir()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from trocar.core.tags import PRESENT, UNKNOWN
 from trocar.media.contact_sheet import contact_sheet, tile
 from trocar.media.owned import output
 from trocar.media.writing import encode_jpeg
-from trocar.project.masks import apply_masks
+from trocar.project.redaction import Redaction
 from trocar.project.store import Transaction
 from trocar.project.videos import list_videos
 from trocar.workflows.importing.staging import StagedLabels
@@ -45,7 +45,9 @@ def write_sheet(db: Transaction, path: Path, claims: StagedLabels) -> None:
     by_id, tiles = {video.id: video for video in list_videos(db)}, []
     for video_id, frame, boxes, remark in shown:
         video = by_id[video_id]
-        picture = apply_masks(db, video, claims.matcher.source(video)).picture(frame)
+        redaction = Redaction.of_video(db, video)
+        picture = redaction.picture(frame, claims.matcher.source(video).picture(frame))
+        boxes, remark = redaction.boxes(frame, boxes), "out of body" if redaction.hides(frame) else remark
         tiles.append(tile(picture, boxes, claims.classes, f"{video.name} frame {frame}{remark and ': '}{remark}"))
     if tiles:
         with output(path) as scratch:

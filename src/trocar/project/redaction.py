@@ -1,0 +1,71 @@
+"""The gate: every picture and box that leaves a project passes its masks and out-of-body stretches here.
+
+`splits.footage` already leaves both out, so this is for whatever reads a whole video, a file or a stream.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from trocar.core.arrays import Picture, Size
+from trocar.core.boxes import Boxes
+from trocar.media.masked import Rectangle, black_out
+from trocar.media.source import Source
+from trocar.project.masks import read_masks
+from trocar.project.splits import stretches
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import Video, list_videos, open_source
+
+
+@dataclass(frozen=True)
+class Redaction:
+    """What is hidden of one video or stream."""
+
+    rectangles: Sequence[Rectangle] = ()
+    excluded: Sequence[range] = ()
+
+    @classmethod
+    def of_video(cls, db: Transaction, video: Video) -> Self:
+        return cls([mask.rectangle for mask in read_masks(db, video)], stretches(db, video, "excluded"))
+
+    @classmethod
+    def of(cls, store: Store, size: Size, source: Source | None = None) -> Self:
+        """A recorder's masks also cover its videos that the project does not have, and its live stream."""
+        if not store.file.exists():
+            return cls()
+        rectangles: set[Rectangle] = set()
+        excluded: list[range] = []
+        content_hash = source.content_hash() if source else ""
+        with store.reading() as db:
+            for video in (video for video in list_videos(db) if video.size == size):
+                same = source is not None and _is_same(db, video, source, content_hash)
+                rectangles |= {mask.rectangle for mask in read_masks(db, video) if same or mask.shared}
+                excluded += stretches(db, video, "excluded") if same else []
+        return cls(sorted(rectangles), excluded)
+
+    def hides(self, frame: int) -> bool:
+        """Whether the whole frame is out of body."""
+        return any(frame in span for span in self.excluded)
+
+    def picture(self, frame: int, picture: Picture) -> Picture:
+        """An out-of-body frame turns black and is not left out, so that a video keeps its clock."""
+        if self.hides(frame):
+            return np.zeros_like(picture)
+        return black_out(picture, self.rectangles) if self.rectangles else picture
+
+    def pictures(self, source: Source, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
+        return ((frame, self.picture(frame, picture)) for frame, picture in source.pictures(frames))
+
+    def boxes(self, frame: int, boxes: Boxes) -> Boxes:
+        return boxes[:0] if self.hides(frame) else boxes
+
+
+def _is_same(db: Transaction, video: Video, source: Source, content_hash: str) -> bool:
+    first = int(source.frames[0])
+    return video.content_hash == content_hash or (
+        video.path == source.path
+        and first in (own := open_source(db, video)).frames
+        and own.file(first) == source.file(first)  # some of a sequence's pictures
+    )
