@@ -48,7 +48,7 @@ const plainFetch = fetch;
 window.fetch = async (address, options) => {
   const since = performance.now();
   const response = await plainFetch(address, options);
-  if (address === "/api/sheet?") note("save", since);
+  if (address === "/api/frame?") note("save", since);
   return response;
 };
 addEventListener("keydown", ({ key, timeStamp }) => {

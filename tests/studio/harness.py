@@ -1,5 +1,6 @@
 """A small project with a known truth, a real server process, and a person at a real browser."""
 
+import os
 import re
 import socket
 import socketserver
@@ -24,7 +25,7 @@ from trocar.project.videos import list_videos
 SIZE = (192, 112)
 FRAMES = 100
 CLASSES = ["square", "<img src=x onerror=alert(1)>"]
-PATIENCE = 180
+PATIENCE = int(os.environ.get("TROCAR_TEST_PATIENCE", "180"))
 """Seconds. Only a failing test waits this long."""
 
 _STAGE_MARGIN = 10

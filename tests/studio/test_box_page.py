@@ -87,7 +87,7 @@ def test_looking_changes_nothing(project, url, visit):
 def test_nothing_can_be_edited_until_the_labels_have_arrived(project, url, visit):
     person, held = visit(url), []
     first = person.frame()
-    person.page.route("**/api/sheet?video=*", lambda route: held.append(route))
+    person.page.route("**/api/frame?video=*", lambda route: held.append(route))
     person.page.reload()
     person.see("in the queue")
     person.drag(10, 10, 50, 50)

@@ -18,7 +18,7 @@ WORK = {"annotator": "first", "seconds": 6}
 
 def save(client, **changes):
     edit = {"video": "one", "frame": 5, "boxes": [BOX], "outcome": "accepted", "classes": CLASSES, "revision": 0}
-    return client.post("/api/sheet", json=WORK | edit | changes)
+    return client.post("/api/frame", json=WORK | edit | changes)
 
 
 def stroke(client, lane, start, stop, present, was=UNKNOWN, **changes):
@@ -69,7 +69,7 @@ def test_a_class_that_the_tab_never_saw_is_not_marked_absent(project, client):
 def test_ignore_regions_and_tracks_survive_a_visit(client):
     boxes = [BOX | {"score": 1, "ignore": True, "track": 7}]
     save(client, boxes=boxes)
-    assert client.get("/api/sheet", params={"video": "one", "frame": 5}).json()["boxes"] == boxes
+    assert client.get("/api/frame", params={"video": "one", "frame": 5}).json()["boxes"] == boxes
 
 
 def test_a_new_selection_keeps_drafts_and_does_not_bring_back_skipped_frames(project, client):
@@ -77,7 +77,7 @@ def test_a_new_selection_keeps_drafts_and_does_not_bring_back_skipped_frames(pro
     save(client, video=skipped.video, frame=skipped.frame, outcome="skipped")
     save(client, video=begun.video, frame=begun.frame, outcome="begun")
     assert len(project.select(fraction=1)) == 2 * FRAMES - 2
-    sheet = client.get("/api/sheet", params={"video": begun.video, "frame": begun.frame}).json()
+    sheet = client.get("/api/frame", params={"video": begun.video, "frame": begun.frame}).json()
     assert (sheet["state"], len(sheet["boxes"])) == ("begun", 1)
     assert project.status().next.command == "trocar annotate"
 
@@ -156,13 +156,13 @@ def test_review_never_opens_held_out_frames(project, client):
 
 
 def test_a_video_that_is_away_is_an_error_until_it_returns(project, client, clips):
-    reel = {"video": "one", "frames": [0, 1], "side": 64}
+    run = {"video": "one", "frames": [0, 1], "side": 64}
     away = clips[0].rename(clips[0].with_suffix(".away"))
     try:
-        assert "one.mp4" in client.post("/api/reel", json=reel).text
+        assert "one.mp4" in client.post("/api/pictures", json=run).text
     finally:
         away.rename(clips[0])
-    assert client.post("/api/reel", json=reel).content.count(b"JFIF") == 2
+    assert client.post("/api/pictures", json=run).content.count(b"JFIF") == 2
 
 
 def test_a_long_read_holds_up_no_save_and_sees_one_state(project, client):
@@ -178,3 +178,16 @@ def test_the_overview_follows_the_tags(client):
         overview = client.get("/api/overview").json()
         assert [each["tagged_seconds"] for each in overview["classes"]] == [seconds, 0]
         assert overview["train"]["tagged_frames"] == stop
+
+
+def test_out_of_body_frames_are_blank_until_someone_asks_to_see_them(client):
+    def brightest(jpeg):
+        return np.asarray(Image.open(io.BytesIO(jpeg))).max()
+
+    def played(frame, **options):
+        return client.post("/api/pictures", json={"video": "one", "frames": [frame], "side": 64} | options).content[12:]
+
+    stroke(client, 2, 10, 20, True)
+    assert [brightest(played(frame)) > 0 for frame in (9, 10, 19, 20)] == [True, False, False, True]
+    assert not brightest(client.get("/api/still", params={"video": "one", "frame": 10}).content)
+    assert brightest(played(10, reveal=True)) > 200

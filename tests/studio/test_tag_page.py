@@ -53,11 +53,15 @@ def test_out_of_body_stretches_and_masks_reach_the_footage(project, url, visit):
     person.see("Drag over them")
     person.drag(2, 2, 60, 20)
     person.see("Remove mask 1")
+    person.page.get_by_label("every video").check()
+    person.see("Remove mask 1 from all")
     person.press("Escape")
     expect(person.page.locator("dialog")).to_have_count(0)
     part = training_footage(project)
     assert part.frames.tolist() == list(range(70))
     assert not part.source.picture(0)[3:19, 3:59].any()
+    with Store(project.folder).reading() as db:
+        assert not next(footage(db, "test")).source.picture(0)[3:19, 3:59].any()
 
 
 def test_taking_theirs_reloads_the_lanes(project, url, visit):

@@ -35,16 +35,19 @@ class Save(Frame, Timed):
 
 
 @router.post("/queue/take")
-def take(studio: Studio, wish: Take) -> dict[str, object]:
+def take(studio: Studio, body: Take) -> dict[str, object]:
     with studio.store.reading() as db:
-        entries = read_entries(db, wish.split)
-    keep, guesses = [frame.key for frame in wish.keep], studio.assistant.guesses() if wish.split == "train" else {}
-    order = working_order(entries, wish.annotator, wish.surgeon, guesses)
+        entries = read_entries(db, body.split)
+    keep, predictions = (
+        [frame.key for frame in body.keep],
+        studio.assistant.predictions() if body.split == "train" else {},
+    )
+    order = working_order(entries, body.annotator, body.surgeon, predictions)
     # To the surgeon a passed frame is a new item, which whoever passed it on does not hold.
-    passed = {entry.frame for entry in entries if entry.state == "passed" and wish.surgeon}
+    passed = {entry.frame for entry in entries if entry.state == "passed" and body.surgeon}
     wanted, kept = ([(frame, frame in passed) for frame in frames] for frames in (order, keep))
-    taken = [frame for frame, _ in studio.frames.take(wish.annotator, wanted, wish.count, kept)]
-    if wish.split == "train":
+    taken = [frame for frame, _ in studio.frames.take(body.annotator, wanted, body.count, kept)]
+    if body.split == "train":
         studio.assistant.expect([*keep, *taken, *order[:_PREPARED_FRAMES]])
     return {"frames": [frame._asdict() for frame in taken], "left": len(order)}
 
@@ -58,14 +61,14 @@ def fill(studio: Studio, split: Annotated[Split, Body(embed=True)]) -> None:
         select(studio.store, _BATCH, "uniform", split, 0, silent)  # the page must not wait for a model
 
 
-@router.get("/sheet")
-def sheet(studio: Studio, frame: Annotated[Frame, Query()]) -> dict[str, object]:
+@router.get("/frame")
+def annotations(studio: Studio, frame: Annotated[Frame, Query()]) -> dict[str, object]:
     with studio.store.reading() as db:
-        opened = open_sheet(db, studio.library, frame.key, studio.assistant.guesses().get(frame.key))
+        opened = open_sheet(db, studio.library, frame.key, studio.assistant.predictions().get(frame.key))
     return vars(opened) | {"boxes": Box.rows(opened.boxes)}
 
 
-@router.post("/sheet")
+@router.post("/frame")
 def save(studio: Studio, body: Save) -> dict[str, int]:
     edit = BoxEdit(body.key, to_boxes(body.boxes), body.outcome, body.classes, body.revision, body.overwrite)
     revision = save_boxes(studio.library, edit, body.work)

@@ -15,10 +15,12 @@ from trocar.studio.wire import Corners, Frame, Index
 router = APIRouter()
 
 
-class Reel(BaseModel):
+class Run(BaseModel):
     video: str
     frames: Annotated[list[Index], Field(min_length=1, max_length=200)]
     side: Annotated[int, Field(ge=16)]
+    reveal: bool = False
+    """Someone has asked to see out-of-body frames, to correct their stretch."""
 
 
 class NewMask(BaseModel):
@@ -27,15 +29,21 @@ class NewMask(BaseModel):
     shared: bool
 
 
+class Sharing(BaseModel):
+    video: str
+    masks: list[Index]
+    shared: bool
+
+
 @router.get("/still")
 def still(studio: Studio, frame: Annotated[Frame, Query()]) -> Response:
     return Response(studio.library.still(*frame.key), media_type="image/jpeg")
 
 
-@router.post("/reel")
-def reel(studio: Studio, wanted: Reel) -> StreamingResponse:
+@router.post("/pictures")
+def run(studio: Studio, wanted: Run) -> StreamingResponse:
     """Each picture as it is decoded: its frame as a double, its length in four bytes, and the JPEG."""
-    pictures = studio.library.reel(wanted.video, wanted.frames, wanted.side)
+    pictures = studio.library.jpegs(wanted.video, wanted.frames, wanted.side, wanted.reveal)
     first = list(islice(pictures, 1))  # so that an unreadable file is an error, and not a broken stream
     records = (struct.pack(">dI", frame, len(jpeg)) + jpeg for frame, jpeg in chain(first, pictures))
     return StreamingResponse(records, media_type="application/octet-stream")
@@ -51,6 +59,17 @@ def masks(studio: Studio, video: str) -> list[dict[str, object]]:
 def mask(studio: Studio, new: NewMask) -> None:
     with studio.store.writing() as db:
         add_mask(db, studio.library.open(db, new.video)[0], new.xyxy, new.shared)
+    studio.assistant.learn()
+
+
+@router.post("/masks/share")
+def share(studio: Studio, body: Sharing) -> None:
+    with studio.store.writing() as db:
+        video = studio.library.open(db, body.video)[0]
+        for each in read_masks(db, video):
+            if each.id in body.masks:
+                remove_mask(db, each.id)
+                add_mask(db, video, each.rectangle, body.shared)
     studio.assistant.learn()
 
 

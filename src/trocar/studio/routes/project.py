@@ -59,7 +59,7 @@ def rename(studio: Studio, old: Annotated[str, Body()], new: Annotated[Name, Bod
 @router.get("/overview")
 def get_overview(studio: Studio) -> Overview:
     studio.assistant.wake()
-    return overview(studio.library, studio.assistant.guesses())
+    return overview(studio.library, studio.assistant.predictions())
 
 
 @router.post("/hold-out")

@@ -30,9 +30,9 @@ def look(studio: Studio, playhead: Playhead) -> dict[str, object]:
     with studio.store.reading() as db:
         part = studio.library.training_footage(db, playhead.video)
     studio.assistant.watch(frames_to_watch(part, playhead.frame, playhead.paused))
-    found = review(part, playhead.frame, studio.assistant.guesses())
+    found = review(part, playhead.frame, studio.assistant.predictions())
     return {
-        "looks": [{"frame": frame, "boxes": Box.rows(boxes)} for frame, boxes in found.boxes.items()],
+        "predictions": [{"frame": frame, "boxes": Box.rows(boxes)} for frame, boxes in found.boxes.items()],
         "moments": [{"frame": frame, "reason": why, "label": label} for frame, (why, label) in found.moments.items()],
         "boxed": list(part.labels.boxes),
     }

@@ -26,13 +26,13 @@ class Save(Timed):
 
 
 @router.post("/crops/take")
-def take(studio: Studio, wish: Take) -> dict[str, object]:
+def take(studio: Studio, wanted: Take) -> dict[str, object]:
     studio.assistant.wake()
     with studio.store.surveying() as db:
         parts = studio.library.footage(db, "train")
-    crops = open_crops(parts, studio.assistant.guesses())
-    places = dict.fromkeys((crop.frame, crop.label) for crop in crops if crop.label == wish.label)
-    taken = studio.crops.take(wish.annotator, places, _PAGE)
+    crops = open_crops(parts, studio.assistant.predictions())
+    places = dict.fromkeys((crop.frame, crop.label) for crop in crops if crop.label == wanted.label)
+    taken = studio.crops.take(wanted.annotator, places, _PAGE)
     page = [crop for crop in crops if (crop.frame, crop.label) in taken][:_PAGE]
     return {
         "crops": [crop._asdict() | crop.frame._asdict() for crop in page],

@@ -12,7 +12,7 @@ export class Editor extends EventTarget {
   #drag = null;
   #pointer = null;
   /** Null while there is nothing to edit, and the stage is then left to others. */
-  sheet = null;
+  annotations = null;
   selected = -1;
   /** The class of the next box. */
   pen = 0;
@@ -21,8 +21,8 @@ export class Editor extends EventTarget {
     super();
     this.#stage = stage;
     const { canvas } = stage;
-    canvas.onpointerdown = (event) => this.sheet && event.button === 0 && this.#begin(event);
-    canvas.onpointermove = (event) => this.sheet && this.#move(event);
+    canvas.onpointerdown = (event) => this.annotations && event.button === 0 && this.#begin(event);
+    canvas.onpointermove = (event) => this.annotations && this.#move(event);
     canvas.onpointerup = () => this.#drag && this.#end();
     canvas.onpointerleave = canvas.onpointercancel = () => {
       this.#pointer = this.#drag = null;
@@ -30,15 +30,15 @@ export class Editor extends EventTarget {
     };
   }
 
-  open(sheet) {
-    this.sheet = sheet;
+  open(annotations) {
+    this.annotations = annotations;
     this.#drag = null;
     this.#stage.canvas.style.cursor = "";
     this.select(-1);
   }
 
   get box() {
-    return this.sheet?.boxes[this.selected];
+    return this.annotations?.boxes[this.selected];
   }
 
   get isBusy() {
@@ -54,24 +54,24 @@ export class Editor extends EventTarget {
   /** What a person has touched is no longer a proposal. */
   change(fields) {
     if (!this.box || (fields.xyxy && !area(fields.xyxy))) return;
-    this.sheet.edit(this.sheet.boxes.with(this.selected, { ...this.box, ...fields, score: 1 }));
+    this.annotations.edit(this.annotations.boxes.with(this.selected, { ...this.box, ...fields, score: 1 }));
   }
 
   add(xyxy) {
-    this.selected = this.sheet.boxes.length;
-    this.sheet.edit([...this.sheet.boxes, { xyxy, label: this.pen, score: 1 }]);
+    this.selected = this.annotations.boxes.length;
+    this.annotations.edit([...this.annotations.boxes, { xyxy, label: this.pen, score: 1 }]);
   }
 
   remove(index) {
-    if (!this.sheet?.boxes[index]) return;
+    if (!this.annotations?.boxes[index]) return;
     this.selected = -1;
-    this.sheet.edit(this.sheet.boxes.toSpliced(index, 1));
+    this.annotations.edit(this.annotations.boxes.toSpliced(index, 1));
   }
 
   draw() {
-    if (!this.sheet) return;
-    const { picture, size, outlines = [] } = this.sheet;
-    let [boxes, selected] = [this.sheet.boxes, this.box];
+    if (!this.annotations) return;
+    const { picture, size, outlines = [] } = this.annotations;
+    let [boxes, selected] = [this.annotations.boxes, this.box];
     if (this.#drag?.xyxy) {
       const { index, xyxy } = this.#drag;
       selected = { label: this.pen, ...boxes[index], xyxy, score: 1 };
@@ -82,7 +82,7 @@ export class Editor extends EventTarget {
 
   /** Instruments overlap, so a drag inside a box moves it only if it is selected, and else draws another. */
   #grip(point) {
-    const { boxes } = this.sheet;
+    const { boxes } = this.annotations;
     for (const index of this.box ? [this.selected, ...boxes.keys()] : boxes.keys()) {
       const edges = edgesNear(boxes[index].xyxy, point, REACH / this.#stage.scale);
       if (edges.length) return { index, edges, from: boxes[index].xyxy, cursor: `${CURSORS[edges]}-resize` };
@@ -99,7 +99,7 @@ export class Editor extends EventTarget {
   }
 
   #move(event) {
-    const [point, drag, { size }] = [this.#stage.locate(event), this.#drag, this.sheet];
+    const [point, drag, { size }] = [this.#stage.locate(event), this.#drag, this.annotations];
     const { cursor } = drag ?? this.#grip(point);
     this.#stage.canvas.style.cursor = cursor;
     this.#pointer = cursor === "crosshair" && contains([0, 0, ...size], point) ? point : null;
@@ -121,7 +121,7 @@ export class Editor extends EventTarget {
   }
 
   #smallestAt(point) {
-    const { boxes } = this.sheet;
+    const { boxes } = this.annotations;
     const [smallest] = boxes.filter((box) => contains(box.xyxy, point)).sort((a, b) => area(a.xyxy) - area(b.xyxy));
     return boxes.indexOf(smallest);
   }

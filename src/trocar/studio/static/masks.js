@@ -14,36 +14,47 @@ export async function editMasks(key) {
   const sides = session.videos.find((each) => each.name === video).size.join("×");
   const stage = new Stage();
   const editor = Object.assign(new Editor(stage), { pen: -1 });
-  const everywhere = h("input", { type: "checkbox" });
+  const everywhere = h("input", { type: "checkbox", onchange: () => inTurn(share) });
   const list = h("div.masks");
+  let masks = await get("masks", { video });
+  let changing = Promise.resolve();
+  // Other videos rely on these, so clearing the tick leaves them alone.
+  const sharedBefore = new Set(masks.filter((mask) => mask.shared).map((mask) => String(mask.rectangle)));
+
+  function inTurn(change) {
+    changing = changing.then(change, change).then(show);
+  }
+
+  function share() {
+    const own = masks.filter((mask) => !sharedBefore.has(String(mask.rectangle)));
+    return post("masks/share", { video, masks: own.map((mask) => mask.id), shared: everywhere.checked });
+  }
 
   async function show() {
     forgetStills();
-    const [picture, masks] = await Promise.all([still(key), get("masks", { video })]);
-    const edit = ([{ xyxy }]) => post("masks", { video, xyxy, shared: everywhere.checked }).then(show);
+    masks = await get("masks", { video });
+    const picture = await still(key);
+    const edit = ([{ xyxy }]) => inTurn(() => post("masks", { video, xyxy, shared: everywhere.checked }));
     const outlines = masks.map(({ rectangle }) => ({ xyxy: rectangle }));
     editor.open({ picture, size: [picture.width, picture.height], boxes: [], outlines, edit });
     fill(list, masks.map(chip));
   }
 
   function chip({ id, shared }, index) {
-    const onclick = () => post("masks/remove", { mask: id }).then(show);
-    return h(
-      "button",
-      { type: "button", onclick },
-      `Remove mask ${index + 1}${shared ? ` from all ${sides} videos` : ""}`,
-    );
+    const onclick = () => inTurn(() => post("masks/remove", { mask: id }));
+    const text = `Remove mask ${index + 1}${shared ? ` from all ${sides} videos` : ""}`;
+    return h("button", { type: "button", onclick }, text);
   }
 
   await show();
   await dialog(
-    { title: "Mask patient details", button: "Done", kind: "wide" },
+    { title: "Mask patient details", button: "Done", kind: "wide", submit: () => changing },
     h(
       "p.quiet",
       {},
       "Drag over them. They turn black for selection, training, reports and exports. The file is not changed.",
     ),
-    h("label.inline", {}, everywhere, `Put new masks on every ${sides} video, as from the same recorder`),
+    h("label.inline", {}, everywhere, `Put these masks on every video of ${sides}, as from the same recorder`),
     stage.element,
     list,
   );

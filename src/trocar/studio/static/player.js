@@ -2,7 +2,7 @@
 
 import { tick } from "./clock.js";
 import { clamp, sleep } from "./dom.js";
-import { Reel, rowAt } from "./reel.js";
+import { FrameBuffer, rowAt } from "./frame-buffer.js";
 
 const SPEEDS = [1, 2, 4, 8, 16];
 const PICTURES_A_SECOND = 25;
@@ -16,7 +16,7 @@ export class Player extends EventTarget {
   picture = null;
   playing = false;
   speed = 1;
-  #reel;
+  #buffer;
   #run = 0;
   #sought = null;
   #rowsASecond;
@@ -34,8 +34,8 @@ export class Player extends EventTarget {
   }
 
   /** Forget the pictures, as when the masks have changed. */
-  reload() {
-    this.#reel = new Reel(this.video, this.frames, SIDE);
+  reload(options = {}) {
+    this.#buffer = new FrameBuffer(this.video, this.frames, SIDE, options);
   }
 
   toggle() {
@@ -61,7 +61,7 @@ export class Player extends EventTarget {
     return this.seek(row === from ? from + Math.sign(seconds) : row);
   }
 
-  /** While one picture is on its way, only the latest wish is remembered. */
+  /** While one picture is on its way, only the latest request is remembered. */
   async seek(row) {
     const busy = this.#sought !== null;
     this.#sought = clamp(row, 0, this.last);
@@ -70,7 +70,7 @@ export class Player extends EventTarget {
     try {
       for (let shown = null; shown !== this.#sought;) {
         shown = this.#sought;
-        this.#show(shown, await this.#reel.picture(shown), null);
+        this.#show(shown, await this.#buffer.picture(shown), null);
       }
     } finally {
       this.#sought = null;
@@ -87,7 +87,7 @@ export class Player extends EventTarget {
         const stride = Math.max(1, Math.floor((this.speed * this.#rowsASecond) / PICTURES_A_SECOND + 0.1));
         const next = Math.min(this.row + stride - (this.row % stride), this.last);
         this.#loadAhead(next, stride);
-        const picture = await this.#reel.picture(next);
+        const picture = await this.#buffer.picture(next);
         due += (1000 * Math.min(this.times[next] - this.times[this.row], stride)) / this.speed;
         if (performance.now() > due + CATCH_UP_MS) due = performance.now();
         await sleep(due - performance.now());
@@ -103,8 +103,8 @@ export class Player extends EventTarget {
 
   #loadAhead(row, stride) {
     const rows = (first) => Array.from({ length: RUN }, (_, n) => first + n * stride);
-    const missing = rows(row).find((each) => !this.#reel.has(each));
-    if (missing !== undefined) this.#reel.load(rows(missing));
+    const missing = rows(row).find((each) => !this.#buffer.has(each));
+    if (missing !== undefined) this.#buffer.load(rows(missing));
   }
 
   #show(row, picture, from) {

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { outbox } from "./outbox.js";
 import { session } from "./session.js";
-import { Sheet } from "./sheet.js";
+import { FrameAnnotations } from "./annotations.js";
 import { idOf } from "./stills.js";
 
 const AHEAD = 3;
@@ -11,7 +11,7 @@ const AHEAD = 3;
 /** Fires `change` when `left` may have changed. */
 export class Queue extends EventTarget {
   #split;
-  /** Upcoming frames as `{ key, sheet }`, where the sheet may still be a promise. */
+  /** Upcoming frames as `{ key, annotations }`, where the annotations may still be a promise. */
   #ahead = [];
   /** Frames handed out that the server may still have in its queue, by id. They are not offered twice. */
   #given = new Map();
@@ -29,8 +29,8 @@ export class Queue extends EventTarget {
     const upcoming = this.#ahead.shift();
     if (!upcoming) return;
     this.#given.set(idOf(upcoming.key), upcoming);
-    upcoming.sheet = await upcoming.sheet;
-    return upcoming.sheet;
+    upcoming.annotations = await upcoming.annotations;
+    return upcoming.annotations;
   }
 
   /** Start over with the frames left for later, or else with a new selection. */
@@ -48,32 +48,33 @@ export class Queue extends EventTarget {
 
   /** The very next frame keeps its turn, because its picture is already here. The order after it may change. */
   async #take() {
-    for (const [id, { sheet }] of this.#given) {
-      if (["accepted", "skipped"].includes(sheet.state) && !outbox.jobs.includes(sheet)) this.#given.delete(id);
+    for (const [id, { annotations }] of this.#given) {
+      if (["accepted", "skipped"].includes(annotations.state) && !outbox.jobs.includes(annotations))
+        this.#given.delete(id);
     }
     const keep = [...this.#ahead.slice(0, 1), ...[...this.#given.values()].reverse()].map(({ key }) => key);
     const { annotator, person } = session;
     const count = this.#ahead.length ? AHEAD - 1 : AHEAD;
-    const wish = { annotator, surgeon: person.surgeon, split: this.#split, keep, count };
-    const { frames, left } = await post("queue/take", wish);
+    const wanted = { annotator, surgeon: person.surgeon, split: this.#split, keep, count };
+    const { frames, left } = await post("queue/take", wanted);
 
     const first = this.#ahead.slice(0, 1);
     const isNew = (key) => !this.#given.has(idOf(key)) && !first.some((each) => idOf(each.key) === idOf(key));
     // One after another, so that the frame which is needed first does not share the decoder.
     let turn = Promise.allSettled(first.map((each) => this.#reopen(each)));
     const upcoming = (key) => {
-      const sheet = turn.then(() => Sheet.open(key));
-      turn = Promise.allSettled([sheet]);
-      return { key, sheet };
+      const annotations = turn.then(() => FrameAnnotations.open(key));
+      turn = Promise.allSettled([annotations]);
+      return { key, annotations };
     };
     this.#ahead = [...first, ...frames.filter(isNew).map(upcoming)];
     this.left = left;
     this.dispatchEvent(new Event("change"));
   }
 
-  /** For newer proposals. The old sheet stays ready until the new one is. */
+  /** For newer proposals. The old annotations stays ready until the new one is. */
   async #reopen(upcoming) {
-    const sheet = await Sheet.open(upcoming.key);
-    if (this.#ahead.includes(upcoming)) upcoming.sheet = sheet;
+    const annotations = await FrameAnnotations.open(upcoming.key);
+    if (this.#ahead.includes(upcoming)) upcoming.annotations = annotations;
   }
 }

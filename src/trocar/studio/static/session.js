@@ -5,7 +5,7 @@ import { sleep } from "./dom.js";
 
 const PULSE_MS = 1000;
 
-/** Fires `pulse` every second, `classes` when those change, and `news` when the model has guessed something. */
+/** Fires `pulse` every second, `classes` when those change, and `news` when the model has predicted something. */
 class Session extends EventTarget {
   person = JSON.parse(sessionStorage.getItem("person") ?? localStorage.getItem("person"));
   online = true;

@@ -1,7 +1,7 @@
 // Lanes under a filmstrip, a page of time at once, with the player's controls.
 
 import { clockTime, fill, freshContext, h } from "./dom.js";
-import { Reel, rowAt } from "./reel.js";
+import { FrameBuffer, rowAt } from "./frame-buffer.js";
 
 const PAGE_SECONDS = 120;
 const FILM_HEIGHT = 44;
@@ -80,14 +80,14 @@ export class Timeline {
     const length = Math.min(PAGE_SECONDS, times[last] - times[0]) + 1e-3;
     const start = Math.max(times[0], Math.min(times[row] - length / 10, times[last] + 1e-3 - length));
     const page = (this.#page = { start, length, film: [] });
-    setTimeout(() => page === this.#page && this.#loadFilm(page, new Reel(video, frames, THUMBNAIL_SIDE)), 300);
+    setTimeout(() => page === this.#page && this.#loadFilm(page, new FrameBuffer(video, frames, THUMBNAIL_SIDE)), 300);
   }
 
-  async #loadFilm(page, reel) {
+  async #loadFilm(page, buffer) {
     const rows = Array.from({ length: THUMBNAILS }, (_, n) => this.#rowAt((n + 0.5) / THUMBNAILS));
-    reel.load([...new Set(rows)]);
+    buffer.load([...new Set(rows)]);
     for (const row of rows) {
-      page.film.push(await reel.picture(row));
+      page.film.push(await buffer.picture(row));
       this.draw();
     }
   }

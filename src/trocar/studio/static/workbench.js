@@ -40,8 +40,8 @@ export class Workbench {
     this.#nudgeKeys("Alt", "Resize the box", (xyxy, [x, y], size) =>
       stretched(xyxy, [2, 3], [xyxy[2] + x, xyxy[3] + y], size),
     ),
-    { keys: ["Ctrl+Z"], text: "Undo", run: () => this.sheet?.undo() },
-    { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], shown: "Ctrl+Shift+Z", text: "Redo", run: () => this.sheet?.redo() },
+    { keys: ["Ctrl+Z"], text: "Undo", run: () => this.annotations?.undo() },
+    { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], shown: "Ctrl+Shift+Z", text: "Redo", run: () => this.annotations?.redo() },
     ...this.stage.keys,
   ];
 
@@ -53,33 +53,33 @@ export class Workbench {
     this.#render();
   }
 
-  get sheet() {
-    return this.editor.sheet;
+  get annotations() {
+    return this.editor.annotations;
   }
 
   /** With null, editing is off. */
-  open(sheet) {
-    if (sheet === this.sheet) return;
+  open(annotations) {
+    if (annotations === this.annotations) return;
     this.#closing.abort();
     this.#closing = new AbortController();
-    sheet?.addEventListener("change", () => this.#refresh(), { signal: this.#closing.signal });
-    this.editor.open(sheet);
+    annotations?.addEventListener("change", () => this.#refresh(), { signal: this.#closing.signal });
+    this.editor.open(annotations);
   }
 
   decide(state) {
-    if (!this.sheet) return;
-    if (this.sheet.state !== "accepted" || state === "passed") this.sheet.decide(state);
+    if (!this.annotations) return;
+    if (this.annotations.state !== "accepted" || state === "passed") this.annotations.decide(state);
     this.#decided();
   }
 
   /** An empty frame takes a key of its own, so that a hasty Enter cannot teach instruments as background. */
   #accept() {
-    if (this.sheet?.boxes.length || this.sheet?.state === "accepted") this.decide("accepted");
-    else if (this.sheet) toast("Drag to draw a box, or press N if there are no instruments.");
+    if (this.annotations?.boxes.length || this.annotations?.state === "accepted") this.decide("accepted");
+    else if (this.annotations) toast("Drag to draw a box, or press N if there are no instruments.");
   }
 
   #acceptEmpty() {
-    this.sheet?.edit([]);
+    this.annotations?.edit([]);
     this.decide("accepted");
   }
 
@@ -90,7 +90,7 @@ export class Workbench {
   }
 
   #selectNext() {
-    if (this.sheet?.boxes.length) this.editor.select((this.editor.selected + 1) % this.sheet.boxes.length);
+    if (this.annotations?.boxes.length) this.editor.select((this.editor.selected + 1) % this.annotations.boxes.length);
   }
 
   #toggleIgnore() {
@@ -98,13 +98,13 @@ export class Workbench {
   }
 
   #addInMiddle() {
-    if (this.sheet) this.editor.add([0.4, 0.4, 0.6, 0.6].map((share, n) => share * this.sheet.size[n % 2]));
+    if (this.annotations) this.editor.add([0.4, 0.4, 0.6, 0.6].map((share, n) => share * this.annotations.size[n % 2]));
   }
 
   #nudgeKeys(modifier, text, reshape) {
     const run = (index) => {
       if (!this.editor.box) return;
-      const { size } = this.sheet;
+      const { size } = this.annotations;
       const shift = Object.values(ARROWS)[index].map((step) => step * NUDGE * size[0]);
       this.editor.change({ xyxy: reshape(this.editor.box.xyxy, shift, size) });
     };
@@ -123,11 +123,11 @@ export class Workbench {
       (label) => this.#setClass(label),
       (label) => ({ pressed: label === this.editor.pen }),
     );
-    fill(this.panel, classes, this.sheet && this.#boxList());
+    fill(this.panel, classes, this.annotations && this.#boxList());
   }
 
   #boxList() {
-    const { boxes, state, annotator } = this.sheet;
+    const { boxes, state, annotator } = this.annotations;
     const [tone, words] = STATES[state];
     const by = state === "passed" && annotator ? ` by ${annotator}` : "";
     return [

@@ -1,4 +1,4 @@
-"""The studio's side of the learning loop: it asks for refits and keeps the guesses. Nothing here waits."""
+"""The studio's side of the learning loop: it asks for refits and keeps the predictions. Nothing here waits."""
 
 import time
 from collections.abc import Sequence
@@ -25,18 +25,18 @@ class Assistant:
     def __init__(self, store: Store, settings: TrainOptions | None) -> None:
         self._store, self._settings = store, settings
         self._child: Child | None = None
-        self._wishes, self._unlearned = LearnerRequest(), 0.0
-        self._guesses: dict[FrameId, Prediction] = {}
+        self._request, self._unlearned = LearnerRequest(), 0.0
+        self._predictions: dict[FrameId, Prediction] = {}
         self._lock, self._watched_at = Lock(), 0.0
         self.enabled = settings is not None
         self.refits = 0
         self.news = 0
-        """Goes up with every guess."""
+        """Goes up with every prediction."""
         self.step: Step | None = None
         self.problem: str | None = None
 
-    def guesses(self) -> dict[FrameId, Prediction]:
-        return self._guesses.copy()
+    def predictions(self) -> dict[FrameId, Prediction]:
+        return self._predictions.copy()
 
     def learn(self, frames: float = FRAMES_PER_REFIT) -> None:
         """Count new labels, in boxed frames' worth, and refit when there are enough. By default, refit now."""
@@ -44,40 +44,40 @@ class Assistant:
             self._unlearned += frames
             if self._unlearned >= FRAMES_PER_REFIT:
                 self._unlearned, self.problem = 0, None  # a learner that failed gets another try
-                self._wish(replace(self._wishes, refit=self._wishes.refit + 1))
+                self._ask(replace(self._request, refit=self._request.refit + 1))
 
     def expect(self, upcoming: Sequence[FrameId]) -> None:
         with self._lock:
-            self._wish(replace(self._wishes, upcoming=tuple(upcoming)))
+            self._ask(replace(self._request, upcoming=tuple(upcoming)))
 
     def watch(self, passes: Sequence[tuple[FrameId, ...]]) -> None:
         with self._lock:
             self._watched_at = time.monotonic()
-            self._wish(replace(self._wishes, watched=tuple(passes)))
+            self._ask(replace(self._request, watched=tuple(passes)))
 
     def wake(self) -> None:
         with self._lock:
-            self._wish(self._wishes)
+            self._ask(self._request)
 
-    def _wish(self, wishes: LearnerRequest) -> None:
+    def _ask(self, request: LearnerRequest) -> None:
         if time.monotonic() - self._watched_at > _WATCH_SECONDS:
-            wishes = replace(wishes, watched=())
-        changed, self._wishes = wishes != self._wishes, wishes
+            request = replace(request, watched=())
+        changed, self._request = request != self._request, request
         if self._settings and not self._child and not self.problem:
             self.step = Step("Starting", 0, 0)
             self._child, changed = Child(partial(_learn, self._store, self._settings), self._hear), True
         if changed and (child := self._child):
-            child.send(wishes)
+            child.send(request)
 
     def _hear(self, message: object) -> None:
         match message:
             case Step():
                 self.step = message
             case Refitted(fits):
-                self._guesses = self._guesses if fits > 1 else {}
+                self._predictions = self._predictions if fits > 1 else {}
                 self.step, self.refits = None, self.refits + 1 if fits else 0
             case Prediction():
-                self._guesses[message.frame] = message
+                self._predictions[message.frame] = message
                 self.news += 1
             case RefitScore():
                 with suppress(ProjectError), self._store.writing() as db:  # a busy store costs only a point

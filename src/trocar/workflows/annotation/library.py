@@ -1,22 +1,24 @@
 """A project's videos, kept open for a server that asks for their pictures all day."""
 
+import heapq
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
-from trocar.core.arrays import Size
+from trocar.core.arrays import Picture, Size
 from trocar.core.choices import Split
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.source import Source
 from trocar.media.writing import encode_jpeg
 from trocar.project.labels import label_states
 from trocar.project.masks import apply_masks
-from trocar.project.splits import Footage, footage_of
+from trocar.project.splits import Footage, footage_of, stretches, within
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos, open_source
 from trocar.runtime.preprocess import input_size, resize
@@ -64,13 +66,21 @@ class Library:
 
     def still(self, name: str, frame: int) -> bytes:
         """One picture at full size, as JPEG."""
-        with self._pictures_of(name) as source:
+        with self._pictures_of(name) as (source, excluded):
+            if any(frame in span for span in excluded):
+                return encode_jpeg(_blank(source.size(frame)), _STILL_QUALITY)
             return encode_jpeg(self._decoders.submit(source.picture, frame).result(), _STILL_QUALITY)
 
-    def reel(self, name: str, frames: Sequence[int], long_side: int) -> Iterator[tuple[int, bytes]]:
-        """Pictures for playing, as JPEG and no larger than asked. Frames that are missing or damaged are left out."""
-        with self._pictures_of(name) as source:
-            pictures = source.pictures(np.intersect1d(source.frames, frames).tolist())
+    def jpegs(self, name: str, frames: Sequence[int], long_side: int, reveal: bool) -> Iterator[tuple[int, bytes]]:
+        """Pictures for playing, no larger than asked. Frames that are missing or damaged are left out.
+
+        An out-of-body frame is blank, unless it is to be revealed.
+        """
+        with self._pictures_of(name) as (source, excluded):
+            wanted = np.intersect1d(source.frames, frames)
+            hidden = within(wanted, [] if reveal else excluded)
+            blanks = ((frame, _blank(source.size(frame))) for frame in wanted[hidden].tolist())
+            pictures = heapq.merge(blanks, source.pictures(wanted[~hidden].tolist()), key=itemgetter(0))
             while decoded := self._decoders.submit(next, pictures, None).result():
                 frame, picture = decoded
                 size = Size.of(picture)
@@ -78,17 +88,23 @@ class Library:
                 yield frame, encode_jpeg(shown, _MOVING_QUALITY)
 
     @contextmanager
-    def _pictures_of(self, name: str) -> Iterator[Source]:
+    def _pictures_of(self, name: str) -> Iterator[tuple[Source, list[range]]]:
+        """A video's masked pictures, and its out-of-body stretches."""
         with self.store.reading() as db:  # ends before decoding begins, because a reader holds up every save
             video, source = self.open(db, name)
+            excluded = stretches(db, video, "excluded")
         try:
-            yield source
+            yield source, excluded
         except MediaError:
             self._sources.pop(video, None)  # so that a file which comes back is found
             raise
 
     def _source(self, db: Transaction, video: Video) -> Source:
         return self._sources.get(video) or self._sources.setdefault(video, open_source(db, video))
+
+
+def _blank(size: Size) -> Picture:
+    return np.zeros((size.height, size.width, 3), np.uint8)
 
 
 def _give_way() -> None:

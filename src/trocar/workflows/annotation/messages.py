@@ -26,7 +26,7 @@ class LearnerRequest:
 @dataclass(frozen=True)
 class Refitted:
     fits: int
-    """Since the head last started afresh, which voided its earlier guesses. 0 if it has learned nothing."""
+    """Since the head last started afresh, which voided its earlier predictions. 0 if it has learned nothing."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Prediction:
         return self.found[self.found.scores >= DEFAULT_THRESHOLD]
 
 
-def guessed_frames(part: Footage, guesses: Mapping[FrameId, Prediction]) -> Ints:
+def predicted_frames(part: Footage, predictions: Mapping[FrameId, Prediction]) -> Ints:
     """Ascending, and only those that the footage still has."""
-    frames = np.array([frame for video, frame in guesses if video == part.video.name], np.int64)
+    frames = np.array([frame for video, frame in predictions if video == part.video.name], np.int64)
     return np.intersect1d(frames, part.frames, assume_unique=True)

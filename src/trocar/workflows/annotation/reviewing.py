@@ -10,10 +10,10 @@ from trocar.core.frames import FrameId
 from trocar.project.splits import Footage
 from trocar.sampling.runs import find_runs
 from trocar.sampling.uncertainty import doubtful_moments
-from trocar.workflows.annotation.messages import Prediction, guessed_frames
+from trocar.workflows.annotation.messages import Prediction, predicted_frames
 
-_LOOKS_A_SECOND = (1, 4)  # the teacher is slower than the video, so the page glides its boxes between these
-_LOOKS_AHEAD = 40
+_PREDICTIONS_A_SECOND = (1, 4)  # the teacher is slower than the video, so the page interpolates between these
+_PREDICTIONS_AHEAD = 40
 _NEAR_SECONDS = 120
 
 
@@ -29,21 +29,21 @@ def frames_to_watch(part: Footage, playhead: int, paused: bool) -> list[tuple[Fr
     """Passes over what lies ahead, coarse to fine. The first alone keeps up with playback on a small CPU."""
     start = min(int(np.searchsorted(part.frames, playhead)), len(part.frames) - 1)
     passes = [np.array([start])] if paused else []
-    for rate in _LOOKS_A_SECOND:
-        looks, _ = find_runs(np.floor(part.times * rate))
-        passes.append(looks[looks >= start][:_LOOKS_AHEAD])
+    for rate in _PREDICTIONS_A_SECOND:
+        rows, _ = find_runs(np.floor(part.times * rate))
+        passes.append(rows[rows >= start][:_PREDICTIONS_AHEAD])
     return [tuple(FrameId(part.video.name, frame) for frame in part.frames[rows].tolist()) for rows in passes]
 
 
-def review(part: Footage, playhead: int, guesses: Mapping[FrameId, Prediction]) -> Review:
-    frames, labels = guessed_frames(part, guesses), part.labels
-    guessed = [guesses[FrameId(part.video.name, frame)] for frame in frames.tolist()]
+def review(part: Footage, playhead: int, predictions: Mapping[FrameId, Prediction]) -> Review:
+    frames, labels = predicted_frames(part, predictions), part.labels
+    predicted = [predictions[FrameId(part.video.name, frame)] for frame in frames.tolist()]
     scores = np.zeros((len(frames), labels.classes))
-    for row, guess in enumerate(guessed):
-        np.maximum.at(scores[row], guess.found.labels, guess.found.scores)
+    for row, prediction in enumerate(predicted):
+        np.maximum.at(scores[row], prediction.found.labels, prediction.found.scores)
     moments = doubtful_moments(part.times[np.searchsorted(part.frames, frames)], scores, labels.tags(frames))
     near = np.flatnonzero(np.abs(frames - playhead) <= _NEAR_SECONDS * part.video.fps)
     return Review(
-        {int(frames[row]): guessed[row].shown for row in near},
+        {int(frames[row]): predicted[row].shown for row in near},
         {int(frames[row]): moments[row] for row in sorted(moments) if frames[row] not in labels.boxes},
     )

@@ -15,7 +15,7 @@ from trocar.project.splits import Footage, usable
 from trocar.runtime.proposals import SAME_OBJECT_IOU
 from trocar.sampling.uncertainty import doubt
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Prediction, guessed_frames
+from trocar.workflows.annotation.messages import Prediction, predicted_frames
 
 
 class Crop(NamedTuple):
@@ -25,16 +25,16 @@ class Crop(NamedTuple):
     score: float
 
 
-def open_crops(parts: Sequence[Footage], guesses: Mapping[FrameId, Prediction]) -> list[Crop]:
+def open_crops(parts: Sequence[Footage], predictions: Mapping[FrameId, Prediction]) -> list[Crop]:
     """The model's boxes that no person has settled, doubtful ones first."""
     crops = []
     for part in parts:
-        frames = guessed_frames(part, guesses)
+        frames = predicted_frames(part, predictions)
         for frame, known in zip(frames.tolist(), part.labels.knowledge(frames), strict=True):
             key = FrameId(part.video.name, frame)
-            if guesses[key].watched:
+            if predictions[key].watched:
                 continue  # such frames come in runs of near twins
-            found, judged = guesses[key].found, Boxes.join([known.boxes, known.rejected])
+            found, judged = predictions[key].found, Boxes.join([known.boxes, known.rejected])
             same = (box_iou(found.xyxy, judged.xyxy) > SAME_OBJECT_IOU) & (found.labels[:, None] == judged.labels)
             found = found[~known.boxed[found.labels] & ~same.any(axis=1)]
             columns = (found.labels.tolist(), map(tuple, found.xyxy.tolist()), found.scores.tolist())

@@ -1,11 +1,11 @@
 // Box: the queue, one frame after another.
 
 import { clockTime, counted, fill, h, notice } from "../dom.js";
-import { Glance } from "../glance.js";
+import { Scrubber } from "../scrubber.js";
 import { outbox } from "../outbox.js";
 import { Queue } from "../queue.js";
 import { session } from "../session.js";
-import { Sheet } from "../sheet.js";
+import { FrameAnnotations } from "../annotations.js";
 import { Workbench } from "../workbench.js";
 
 const REMEMBERED = 30;
@@ -16,11 +16,11 @@ export class BoxMode {
   #bench;
   #title = h("span.title");
   #cover = h("div.cover");
-  /** The sheets seen so far, and the place of the current one. Past the end, none is open. */
+  /** The frames seen so far, and the place of the current one. Past the end, none is open. */
   #seen = [];
   #place = 0;
   #loading = false;
-  #glance = null;
+  #scrubber = null;
 
   constructor([which], signal) {
     const heldOut = which === "held-out";
@@ -31,7 +31,7 @@ export class BoxMode {
     this.#bench = new Workbench(() => this.#go(1), signal);
     const { stage, panel, keys } = this.#bench;
     stage.element.append(this.#cover);
-    stage.canvas.addEventListener("pointerdown", () => this.#endGlance(), true);
+    stage.canvas.addEventListener("pointerdown", () => this.#endScrubbing(), true);
     this.elements = [h("section", {}, h("div.toolbar", {}, this.#title, count, queues(heldOut)), stage.element), panel];
 
     const skip = {
@@ -47,7 +47,7 @@ export class BoxMode {
     ];
     const look = (index) => this.#look(index ? 1 : -1);
     this.keys = [
-      ...onFrame.map((each) => ({ ...each, run: (index) => this.#endGlance() ?? each.run(index) })),
+      ...onFrame.map((each) => ({ ...each, run: (index) => this.#endScrubbing() ?? each.run(index) })),
       { keys: ["←", "→"], text: "Scrub a second either way", button: "Scrub", run: look, repeats: true },
     ];
   }
@@ -59,7 +59,7 @@ export class BoxMode {
     await this.#go(0);
   }
 
-  get #sheet() {
+  get #annotations() {
     return this.#seen[this.#place] ?? null;
   }
 
@@ -67,12 +67,12 @@ export class BoxMode {
     if (this.#loading || this.#place + step < 0) return;
     this.#place = Math.min(this.#place + step, this.#seen.length);
     this.#show();
-    if (this.#sheet) return;
+    if (this.#annotations) return;
     this.#loading = true;
     try {
-      const sheet = await this.#queue.next();
-      if (!sheet) return this.#showEnd();
-      this.#seen = [...this.#seen.slice(-REMEMBERED), sheet];
+      const annotations = await this.#queue.next();
+      if (!annotations) return this.#showEnd();
+      this.#seen = [...this.#seen.slice(-REMEMBERED), annotations];
       this.#place = this.#seen.length - 1;
       this.#show();
       this.#catchUp();
@@ -84,20 +84,20 @@ export class BoxMode {
   }
 
   #show() {
-    const [sheet, { stage }] = [this.#sheet, this.#bench];
-    this.#glance = null;
-    this.#bench.open(sheet);
-    stage.element.classList.toggle("loading", !sheet);
+    const [annotations, { stage }] = [this.#annotations, this.#bench];
+    this.#scrubber = null;
+    this.#bench.open(annotations);
+    stage.element.classList.toggle("loading", !annotations);
     fill(stage.caption);
     fill(this.#cover);
     fill(this.#title);
-    if (!sheet) return;
+    if (!annotations) return;
     stage.fit();
-    const note = sheet.split === "test" ? " · held out for scoring, so nothing is proposed" : "";
+    const note = annotations.split === "test" ? " · held out for scoring, so nothing is proposed" : "";
     fill(
       this.#title,
-      sheet.key.video,
-      h("span.quiet", {}, `${clockTime(sheet.time)} · frame ${sheet.key.frame}${note}`),
+      annotations.key.video,
+      h("span.quiet", {}, `${clockTime(annotations.time)} · frame ${annotations.key.frame}${note}`),
     );
   }
 
@@ -116,36 +116,36 @@ export class BoxMode {
 
   /** Fresh proposals never replace boxes that are on the screen: Enter must accept what the user has looked at. */
   async #catchUp() {
-    const sheet = this.#sheet;
-    const isBlank = () => sheet?.isUntouched && !sheet.boxes.length;
+    const annotations = this.#annotations;
+    const isBlank = () => annotations?.isUntouched && !annotations.boxes.length;
     try {
       await outbox.sent; // fetching ahead can wait, and would hold the save up
       await this.#queue.refresh();
-      const fresh = isBlank() && session.model.refits && (await Sheet.open(sheet.key));
-      if (fresh && fresh.isUntouched && isBlank()) sheet.propose(fresh.boxes);
+      const fresh = isBlank() && session.model.refits && (await FrameAnnotations.open(annotations.key));
+      if (fresh && fresh.isUntouched && isBlank()) annotations.propose(fresh.boxes);
     } catch {
       // The header shows that the server is away, and its return counts as news.
     }
   }
 
   async #look(direction) {
-    if (!this.#sheet) return;
-    const glance = (this.#glance ??= new Glance(this.#sheet));
-    const seen = await glance.step(direction);
-    if (glance !== this.#glance) return;
-    if (!glance.offset) this.#endGlance();
+    if (!this.#annotations) return;
+    const scrubber = (this.#scrubber ??= new Scrubber(this.#annotations));
+    const seen = await scrubber.step(direction);
+    if (scrubber !== this.#scrubber) return;
+    if (!scrubber.offset) this.#endScrubbing();
     if (!seen) return;
     const { stage } = this.#bench;
     this.#bench.open(null);
-    stage.show({ picture: seen.picture, size: this.#sheet.size });
+    stage.show({ picture: seen.picture, size: this.#annotations.size });
     const side = seen.seconds < 0 ? "before" : "after";
     fill(stage.caption, `${Math.abs(seen.seconds).toFixed(2)} s ${side} the frame · Esc returns`);
   }
 
-  #endGlance() {
-    if (!this.#glance) return;
-    this.#glance.offset = 0;
-    this.#bench.open(this.#sheet);
+  #endScrubbing() {
+    if (!this.#scrubber) return;
+    this.#scrubber.offset = 0;
+    this.#bench.open(this.#annotations);
     fill(this.#bench.stage.caption);
   }
 }

@@ -2,13 +2,13 @@
 
 import { get, post } from "../api.js";
 import { fill, h, toast } from "../dom.js";
-import { Looks } from "../glide.js";
+import { Interpolation } from "../interpolation.js";
 import { outbox } from "../outbox.js";
 import { videoPicker } from "../picker.js";
 import { Player } from "../player.js";
-import { rowAt } from "../reel.js";
+import { rowAt } from "../frame-buffer.js";
 import { session } from "../session.js";
-import { Sheet } from "../sheet.js";
+import { FrameAnnotations } from "../annotations.js";
 import { playerKeys, Timeline } from "../timeline.js";
 import { Workbench } from "../workbench.js";
 
@@ -23,7 +23,7 @@ export class ReviewMode {
   #timeline;
   #title = h("span.title");
   #below = h("div");
-  #looks = new Looks([], 0);
+  #predictions = new Interpolation([], 0);
   #moments = [];
   #momentFrames = [];
   #boxed = [];
@@ -71,15 +71,15 @@ export class ReviewMode {
     const near = (marks, frame) => Math.abs(marks[rowAt(marks, frame + reach)] - frame) <= reach;
     const lane = (name, colour, holds) => ({ name, colour, shade: (row) => holds(frames[row]) && colour });
     return [
-      lane("Model has looked", "#4d5b6b", (frame) => this.#looks.covers(frame)),
+      lane("Model has looked", "#4d5b6b", (frame) => this.#predictions.covers(frame)),
       lane("Doubtful", "#f2b84b", (frame) => near(this.#momentFrames, frame)),
       lane("Boxed", "#3fc8b4", (frame) => near(this.#boxed, frame)),
     ];
   }
 
   async #ask() {
-    const { looks, moments, boxed } = await post("review", { ...this.#key, paused: !this.#player.playing });
-    this.#looks = new Looks(looks, this.#video.fps);
+    const { predictions, moments, boxed } = await post("review", { ...this.#key, paused: !this.#player.playing });
+    this.#predictions = new Interpolation(predictions, this.#video.fps);
     [this.#moments, this.#boxed] = [moments, boxed];
     this.#momentFrames = moments.map((moment) => moment.frame);
     this.#timeline.draw();
@@ -90,7 +90,7 @@ export class ReviewMode {
   #show() {
     const { picture, frame, playing } = this.#player;
     this.#bench.open(null);
-    if (picture) this.#bench.stage.show({ picture, size: this.#video.size, boxes: this.#looks.boxes(frame) });
+    if (picture) this.#bench.stage.show({ picture, size: this.#video.size, boxes: this.#predictions.boxes(frame) });
     fill(this.#title, this.#video.name, h("span.quiet", {}, `frame ${frame}`));
     this.#explain();
     clearTimeout(this.#settling);
@@ -101,23 +101,23 @@ export class ReviewMode {
     if (this.#player.playing) return this.#bench.open(null);
     const key = this.#key;
     outbox.put({ path: "watched", body: () => key });
-    if (!this.#bench.sheet) this.#edit();
+    if (!this.#bench.annotations) this.#edit();
   }
 
   async #edit() {
-    const sheet = await Sheet.open(this.#key);
-    if (this.#signal.aborted || this.#player.playing || this.#player.frame !== sheet.key.frame) return;
-    this.#bench.open(this.#bench.sheet ?? sheet);
+    const annotations = await FrameAnnotations.open(this.#key);
+    if (this.#signal.aborted || this.#player.playing || this.#player.frame !== annotations.key.frame) return;
+    this.#bench.open(this.#bench.annotations ?? annotations);
     this.#propose();
     await this.#ask();
   }
 
   /** What the user saw while playing is what they correct. */
   #propose() {
-    const { sheet, editor } = this.#bench;
-    if (!sheet?.isUntouched || editor.isBusy) return;
-    const boxes = this.#looks.boxes(sheet.key.frame);
-    if (JSON.stringify(boxes) !== JSON.stringify(sheet.boxes)) sheet.propose(boxes);
+    const { annotations, editor } = this.#bench;
+    if (!annotations?.isUntouched || editor.isBusy) return;
+    const boxes = this.#predictions.boxes(annotations.key.frame);
+    if (JSON.stringify(boxes) !== JSON.stringify(annotations.boxes)) annotations.propose(boxes);
   }
 
   #explain() {
@@ -126,12 +126,12 @@ export class ReviewMode {
     let text = moment && `${session.classNames[moment.label]}: ${moment.reason}`;
     if (!session.model.refits)
       text = session.model.enabled && "No model yet. It learns from the frames that you accept";
-    else if (!this.#looks.covers(frame)) text = "The model has not looked here yet";
+    else if (!this.#predictions.covers(frame)) text = "The model has not looked here yet";
     fill(this.#bench.stage.caption, text);
   }
 
   #decided() {
-    const accepted = this.#bench.sheet.state === "accepted";
+    const accepted = this.#bench.annotations.state === "accepted";
     toast(accepted ? "The frame joins the training set. Space plays on." : "The surgeon will get this frame.");
   }
 

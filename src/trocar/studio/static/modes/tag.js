@@ -30,6 +30,7 @@ export class TagMode {
   #visited = [];
   #upcoming = null;
   #lit = "";
+  #revealed = false;
 
   keys = [
     ...playerKeys(() => this.#now?.player),
@@ -41,6 +42,7 @@ export class TagMode {
       run: (lane) => lane < session.classes.length && this.#edit("remove", lane),
     },
     { keys: ["X"], text: "The camera leaves the body, or returns", run: () => this.#toggleOutside() },
+    { keys: ["H"], text: "Show out-of-body frames, or hide them", button: "Out of body", run: () => this.#reveal() },
     { keys: ["Ctrl+Z"], text: "Undo", button: "Undo", run: () => this.#edit("undo") },
     { keys: ["M"], text: "Mask patient details", button: "Mask patient details", run: () => this.#mask() },
     { keys: ["Enter"], text: "The next clip", button: "Next clip", run: () => this.#now && this.#next() },
@@ -109,6 +111,7 @@ export class TagMode {
     const timeline = new Timeline(player, [...session.classes, OUTSIDE].map(lane));
     await player.seek(row);
 
+    this.#revealed = false;
     this.#now = { clip, player, lanes, timeline };
     player.addEventListener("show", () => this.#draw());
     player.addEventListener("state", () => player.playing || this.#stopped());
@@ -136,6 +139,13 @@ export class TagMode {
 
   #toggleOutside() {
     this.#edit("toggle", session.classes.length);
+  }
+
+  #reveal() {
+    if (!this.#now) return;
+    const { player } = this.#now;
+    player.reload({ reveal: (this.#revealed = !this.#revealed) });
+    player.seek(player.row);
   }
 
   async #mask() {

@@ -53,8 +53,8 @@ export class VerifyMode {
     [this.#label, this.#tiles, this.#asking] = [label, [], true];
     this.#grid.classList.add("loading");
     await outbox.sent;
-    const wish = { annotator: session.annotator, label };
-    const { crops, counts } = await post("crops/take", wish).finally(() => (this.#asking = false));
+    const wanted = { annotator: session.annotator, label };
+    const { crops, counts } = await post("crops/take", wanted).finally(() => (this.#asking = false));
     if (turn !== this.#turn || this.#signal.aborted) return;
     this.#counts = counts;
     const [other] = Object.keys(counts);

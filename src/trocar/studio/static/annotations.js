@@ -6,18 +6,18 @@ import { session } from "./session.js";
 import { idOf, still } from "./stills.js";
 
 /** Fires `change`. `boxes` is replaced and never altered, so the history can keep earlier ones. */
-export class Sheet extends EventTarget {
-  path = "sheet";
+export class FrameAnnotations extends EventTarget {
+  path = "frame";
   #past = [];
   #future = [];
 
-  /** A sheet exists only once both picture and labels are there, so nothing can be edited too early. */
+  /** A annotations exists only once both picture and labels are there, so nothing can be edited too early. */
   static async open({ video, frame }) {
-    const unsaved = outbox.jobs.find((job) => job instanceof Sheet && job.id === idOf({ video, frame }));
+    const unsaved = outbox.jobs.find((job) => job instanceof FrameAnnotations && job.id === idOf({ video, frame }));
     if (unsaved) return unsaved;
     const key = { video, frame };
-    const [picture, stored] = await Promise.all([still(key), get("sheet", key)]);
-    return Object.assign(new Sheet(), stored, { key, id: idOf(key), picture, classes: session.classNames });
+    const [picture, stored] = await Promise.all([still(key), get("frame", key)]);
+    return Object.assign(new FrameAnnotations(), stored, { key, id: idOf(key), picture, classes: session.classNames });
   }
 
   /** Nobody has decided anything here, so the model may still fill it in. */
@@ -62,7 +62,7 @@ export class Sheet extends EventTarget {
 
   async discard() {
     this.#past.push(this.boxes);
-    Object.assign(this, await get("sheet", this.key));
+    Object.assign(this, await get("frame", this.key));
     this.dispatchEvent(new Event("change"));
   }
 

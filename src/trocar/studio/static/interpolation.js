@@ -1,23 +1,27 @@
 // The model's boxes on any frame, from the few frames that it has looked at.
 
 import { overlap } from "./geometry.js";
-import { rowAt } from "./reel.js";
+import { rowAt } from "./frame-buffer.js";
 
-export class Looks {
-  #looks;
+export class Interpolation {
+  #predictions;
   #frames;
   #reach;
 
-  /** `looks` are `{ frame, boxes }`, ascending. One says nothing of frames further than `reach` from it. */
-  constructor(looks, reach) {
-    [this.#looks, this.#frames, this.#reach] = [looks, looks.map((look) => look.frame), reach];
+  /** `predictions` are `{ frame, boxes }`, ascending. One says nothing of frames further than `reach` from it. */
+  constructor(predictions, reach) {
+    [this.#predictions, this.#frames, this.#reach] = [
+      predictions,
+      predictions.map((prediction) => prediction.frame),
+      reach,
+    ];
   }
 
   covers(frame) {
     return this.#around(frame).length > 0;
   }
 
-  /** Those of the nearer look, each moved part of the way to its match in the other. */
+  /** Those of the nearer prediction, each moved part of the way to its match in the other. */
   boxes(frame) {
     const [near, far] = this.#around(frame);
     if (!far) return near?.boxes ?? [];
@@ -31,8 +35,8 @@ export class Looks {
 
   #around(frame) {
     const row = rowAt(this.#frames, frame);
-    const distance = (look) => Math.abs(look.frame - frame);
-    const pair = this.#looks.slice(row, this.#frames[row] > frame ? row + 1 : row + 2);
-    return pair.filter((look) => distance(look) <= this.#reach).sort((a, b) => distance(a) - distance(b));
+    const distance = (prediction) => Math.abs(prediction.frame - frame);
+    const pair = this.#predictions.slice(row, this.#frames[row] > frame ? row + 1 : row + 2);
+    return pair.filter((prediction) => distance(prediction) <= this.#reach).sort((a, b) => distance(a) - distance(b));
   }
 }

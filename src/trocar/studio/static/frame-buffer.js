@@ -5,11 +5,12 @@ import { request } from "./api.js";
 const HEADER_BYTES = 12;
 const KEPT = 1500;
 
-export class Reel {
+export class FrameBuffer {
   #jpegs = new Map();
 
-  constructor(video, frames, side) {
-    Object.assign(this, { video, frames, side });
+  /** The server blanks out-of-body frames, unless `options` has `reveal`. */
+  constructor(video, frames, side, options = {}) {
+    Object.assign(this, { video, frames, side, options });
   }
 
   has(row) {
@@ -40,8 +41,8 @@ export class Reel {
   }
 
   async #stream(pending) {
-    const body = { video: this.video, frames: [...pending.keys()], side: this.side };
-    const reader = (await request("reel", { body })).body.getReader();
+    const body = { video: this.video, frames: [...pending.keys()], side: this.side, ...this.options };
+    const reader = (await request("pictures", { body })).body.getReader();
     let bytes = new Uint8Array();
     for (let chunk; (chunk = (await reader.read()).value);) {
       const joined = new Uint8Array(bytes.length + chunk.length);
