@@ -15,7 +15,7 @@ from trocar.formats.cholect45 import INSTRUMENTS
 from trocar.formats.files import files_in, first_picture
 from trocar.formats.json_files import Count, Number, Record, check, load, peek
 from trocar.formats.values import LARGEST, fraction_corners
-from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.recordings import VIDEO_SUFFIXES
 
 NAME = "CholecTrack20"
 

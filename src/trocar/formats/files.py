@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
 from trocar.core.errors import LabelError
-from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.names import natural_key
 from trocar.media.owned import output
+from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
 MEGABYTE = 10**6

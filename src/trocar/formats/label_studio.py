@@ -20,7 +20,7 @@ from trocar.core.words import counted
 from trocar.formats.files import first_file, refuse_namesakes, video_names
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
 from trocar.formats.values import merge_classes
-from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "Label Studio"

@@ -16,8 +16,8 @@ from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
 from trocar.formats.files import disk_errors, files_in, write_text
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
-from trocar.media.discover import VIDEO_SUFFIXES
 from trocar.media.owned import output
+from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "MOT ground truth"

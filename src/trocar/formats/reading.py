@@ -23,7 +23,7 @@ from trocar.formats import (
     yolo,
 )
 from trocar.formats.files import MODEL_LABELLED, disk_errors, is_hidden
-from trocar.media.discover import VIDEO_SUFFIXES
+from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
 

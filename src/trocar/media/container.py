@@ -2,16 +2,18 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import BinaryIO, NamedTuple, TypeAlias, cast
 
 import av
 from av.container import InputContainer
+from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from trocar.core.errors import MediaError
+from trocar.media.dicom import Pieces, is_dicom, unwrap
 from trocar.media.files import reading
 
 logger = logging.getLogger(__name__)
@@ -50,7 +52,12 @@ class Container:
         self._open()
 
     def close(self) -> None:
-        self._file.close()
+        self._opened.close()
+
+    @property
+    def tracks(self) -> int:
+        """How many videos the file holds. A cover picture is none."""
+        return sum(not each.disposition & Disposition.attached_pic for each in self._file.streams.video)
 
     def declared_seconds(self) -> float:
         """The length that the header claims, or 0."""
@@ -72,7 +79,9 @@ class Container:
                 yield from islice(self._prime(), start.packet - 1, None)
 
     def _open(self) -> None:
-        self._file = _open_confined(self.path)
+        with ExitStack() as stack:
+            self._file = stack.enter_context(_open_confined(self.path, stack))
+            self._opened = stack.pop_all()
         stream = self._file.streams.best("video")
         if stream is None or stream.codec_context is None:
             self.close()
@@ -124,13 +133,17 @@ class Container:
             logger.warning("%s breaks off in damaged data. The frames before the damage are kept.", self.path)
 
 
-def _open_confined(path: Path) -> InputContainer:
+def _open_confined(path: Path, stack: ExitStack) -> InputContainer:
     with reading(path), path.open("rb") as file:
-        is_mp4 = file.read(8).endswith(b"ftyp")
+        head = file.read(132)
     try:
+        if is_dicom(head):
+            pieces, demuxer, options = unwrap(path)
+            inner = cast(BinaryIO, stack.enter_context(Pieces(path, pieces)))
+            return av.open(inner, "r", demuxer, container_options=options or _CONFINED)
         return av.open(str(path), container_options=_CONFINED)
     except av.FFmpegError as error:
-        if is_mp4:
+        if head[4:8] == b"ftyp":
             raise MediaError(
                 f"{path} has no index: the recording was never finalised, or the copy is incomplete. "
                 "Copy it from the recorder again, or repair it with a tool such as untrunc."

@@ -11,18 +11,14 @@ from typing import NamedTuple
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError
 from trocar.core.parallel import parallel_map
+from trocar.media.dicom import is_dicom, unwrap
 from trocar.media.files import absolute, unreachable
 from trocar.media.names import PictureName, frame_of, natural_key, telling_folders
+from trocar.media.recordings import VIDEO_SUFFIXES, head_of, looks_like_recording
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
 from trocar.media.stills import PICTURE_SUFFIXES, read_size
 from trocar.media.video import VideoFile
-
-VIDEO_SUFFIXES = frozenset(
-    {".264", ".265", ".3gp", ".asf", ".avi", ".dv", ".flv", ".h264", ".h265", ".hevc", ".m2t", ".m2ts", ".m2v", ".m4v"}
-    | {".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
-)
-"""What counts as a video inside a folder. A file that the user names is tried whatever its suffix."""
 
 _HIDDEN = (".", "$RECYCLE.BIN", "System Volume Information", "@eaDir")
 
@@ -65,7 +61,7 @@ def discover(paths: Sequence[Path], fps: float = DEFAULT_FPS) -> Discovery:
             if isinstance(key, Path):
                 if isinstance(video := next(videos), MediaError):
                     raise video
-                discovery.found.append(Found(key.stem, video))
+                discovery.found.append(Found(_video_name(key), video))
                 continue
             if _is_copy(key, groups):
                 files = _only_named(files, named, discovery)
@@ -113,13 +109,33 @@ def _walk(folder: Path, seen: set[Path], discovery: Discovery) -> Iterator[Path]
         discovery.failures.append(unreachable(folder, error))
         return
     seen.add(folder.resolve())
-    suffixes = tuple(VIDEO_SUFFIXES | PICTURE_SUFFIXES)
     for name, is_folder in sorted(entries, key=lambda entry: (natural_key(entry[0]), entry[0])):
         if is_folder:
             if (folder / name).resolve() not in seen:
                 yield from _walk(folder / name, seen, discovery)
-        elif name.lower().endswith(suffixes):
+        elif _is_media(folder / name, discovery):
             yield folder / name
+
+
+def _is_media(file: Path, discovery: Discovery) -> bool:
+    """Archives give DICOM files any name, and mix videos with stills and reports. What is passed over gets a note."""
+    suffix = file.suffix.lower()
+    if suffix in PICTURE_SUFFIXES or (suffix in VIDEO_SUFFIXES and suffix not in (".dcm", ".dicom")):
+        return True
+    if is_dicom(head := head_of(file)):
+        try:
+            return file.name != "DICOMDIR" and bool(unwrap(file))
+        except MediaError as error:
+            discovery.notes.append(f"{error} It was passed over.")
+            return False
+    if suffix not in VIDEO_SUFFIXES and looks_like_recording(file, head):
+        discovery.notes.append(f"{file} looks like a recording, but was passed over for its ending. Name it to try it.")
+    return suffix in VIDEO_SUFFIXES
+
+
+def _video_name(file: Path) -> str:
+    """The last part of a DICOM identifier, such as `1.2.840.77`, is no suffix."""
+    return file.name if file.suffix[1:].isdecimal() and file.suffix not in VIDEO_SUFFIXES else file.stem
 
 
 def _grouped(files: list[Path]) -> dict[Path | _Pattern, list[Path]]:

@@ -35,6 +35,10 @@ class MaskedSource(Source):
         for frame, picture in self.pictures():
             yield frame, np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), np.uint8)
 
+    @property
+    def rendering(self) -> str:
+        return f"{self._original.rendering} {self.rectangles}"
+
     def size(self, frame: int | None = None) -> Size:
         return self._original.size(frame)
 
@@ -60,7 +64,7 @@ def black_out(picture: Picture, rectangles: Sequence[Rectangle]) -> Picture:
 
 
 def pictures_key(content_hash: str, source: Source) -> str:
-    """A cache key that changes, from its first character on, with the content and with the masks."""
-    if not isinstance(source, MaskedSource):
-        return content_hash
-    return hashlib.sha256(repr((content_hash, source.rectangles)).encode()).hexdigest()
+    """A cache key that changes, from its first character on, with the content and with how it is rendered."""
+    return (
+        hashlib.sha256(f"{content_hash} {source.rendering}".encode()).hexdigest() if source.rendering else content_hash
+    )

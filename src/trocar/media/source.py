@@ -59,6 +59,11 @@ class Source(ABC):
     def restore(cls, path: Path, table: bytes) -> Self:
         """Open again without scanning or touching the disk."""
 
+    @property
+    def rendering(self) -> str:
+        """What, besides the content, decides the pixels. Whatever is cached of them must go by it."""
+        return ""
+
     def keyframes(self) -> Ints:
         """The frames that can be decoded without those before them."""
         return self.frames

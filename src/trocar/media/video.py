@@ -12,21 +12,26 @@ from typing import Self, cast
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import VideoReformatter
 
 from trocar.core.arrays import Floats, Ints, Picture, Size
 from trocar.core.errors import MediaError
 from trocar.media import tables
 from trocar.media.container import Container, Keyframe
+from trocar.media.conversion import Converter
 from trocar.media.decoding import PacketIndex, decode, fetch
 from trocar.media.files import absolute, reading, sampled_digest
+from trocar.media.interlacing import looks_interlaced
 from trocar.media.scanning import scan_timeline
 from trocar.media.source import Source
+from trocar.media.stereo import Eye, eye_aspect, eye_region, first_eye, one_eye
 
 logger = logging.getLogger(__name__)
 
 _SIZE_PROBES = 4
-_LUMA_FIRST = {"yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
+_OPENING_SAMPLES = range(0, 17, 8)
+_LATER_SAMPLES = 6
+_RENDERING = 2
+"""Raise it whenever the same file starts to give other pixels."""
 
 
 @dataclass(eq=False, repr=False)
@@ -38,14 +43,21 @@ class VideoFile(Source):
     path: Path
     times: Floats
     fps: float
-    pixel_aspect: Fraction
+    _pixel_aspect: Fraction
     _index: PacketIndex
     _stored_size: Size
     _quarter_turns: int
     _file_bytes: int
+    _interlaced: bool | None
+    """Whether its frames look so. None where an earlier release scanned it, until the first picture is read."""
+    eye: Eye | None = None
+    """The half of a stereo frame that stands for the whole."""
+    stereo: Eye | None = None
+    """The first eye, if a scan found that each frame seems to hold two."""
 
     def __post_init__(self) -> None:
         self.frames = np.arange(len(self.times))
+        self.pixel_aspect = eye_aspect(self.eye, self.whole_size, self._pixel_aspect)
 
     @classmethod
     def scan(cls, path: Path) -> Self:
@@ -58,27 +70,52 @@ class VideoFile(Source):
             declared = container.stream.sample_aspect_ratio
             aspect = Fraction(declared.numerator, declared.denominator) if declared else Fraction(1)
             _refuse_change_of_size(container, timeline.index, size)
-        aspect = 1 / aspect if turns % 2 else aspect
-        return cls(path, timeline.times, timeline.fps, aspect, timeline.index, size, turns, path.stat().st_size)
+            lumas = _sampled_lumas(container, timeline.index, size)
+            if container.tracks > 1:
+                logger.warning(
+                    "%s has %d video tracks, as from two eyes or cameras. Only track %d is read.",
+                    *(path, container.tracks, container.stream.index + 1),
+                )
+        return cls(
+            path,
+            timeline.times,
+            timeline.fps,
+            1 / aspect if turns % 2 else aspect,
+            timeline.index,
+            size,
+            turns,
+            path.stat().st_size,
+            looks_interlaced(lumas),
+            stereo=first_eye([np.rot90(luma, turns) for luma in lumas]),
+        )
 
-    def size(self, frame: int | None = None) -> Size:
+    @property
+    def whole_size(self) -> Size:
+        """Upright, and with both eyes."""
         width, height = self._stored_size
         return Size(height, width) if self._quarter_turns % 2 else Size(width, height)
 
+    @property
+    def rendering(self) -> str:
+        return f"{_RENDERING} {self.eye}"
+
+    def size(self, frame: int | None = None) -> Size:
+        left, top, right, bottom = eye_region(self.eye, self.whole_size)
+        return Size(right - left, bottom - top)
+
     def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
-        converter = VideoReformatter()
+        if self._interlaced is None:
+            with closing(Container(self.path)) as container:
+                self._interlaced = looks_interlaced(_sampled_lumas(container, self._index, self._stored_size))
+        converter = Converter(self._interlaced)
         for frame, decoded in self._decoded(frames):
-            stored = converter.reformat(decoded, format="rgb24", threads=1).to_ndarray()
-            yield frame, np.ascontiguousarray(np.rot90(stored, self._quarter_turns), np.uint8)
+            yield frame, np.ascontiguousarray(self._shown(converter.rgb(decoded)))
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
         """The luma plane as it is stored, so in most video black is 16 and white 235. Do not write to it."""
-        converter = VideoReformatter()
+        converter = Converter()
         for frame, decoded in self._decoded(None):
-            planar = decoded if decoded.format.name in _LUMA_FIRST else converter.reformat(decoded, format="yuv420p")
-            plane = planar.planes[0]
-            rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
-            yield frame, rows[:, : plane.width]
+            yield frame, self._shown(converter.luma(decoded)) if self.eye else converter.luma(decoded)
 
     def keyframes(self) -> Ints:
         return np.append(0, self._index.numbers[[key.packet for key in self._index.keyframes]])
@@ -98,6 +135,7 @@ class VideoFile(Source):
         - `keyframes`: `[packet, landmark, position, length, timestamp]` of each, as in `Keyframe`.
         - `size`: `[width, height]` as stored; `quarter_turns`: anticlockwise, to make it upright.
         - `pixel_aspect`: `[width, height]` of an upright pixel; `file_bytes`.
+        - `interlaced`: whether the frames look so; `eye`. Either may be missing.
         """
         return tables.pack(
             microseconds=tables.to_steps(np.rint(self.times * 1e6).astype(np.int64)),
@@ -107,8 +145,10 @@ class VideoFile(Source):
             keyframes=self._index.keyframes,
             size=self._stored_size,
             quarter_turns=self._quarter_turns,
-            pixel_aspect=self.pixel_aspect.as_integer_ratio(),
+            pixel_aspect=self._pixel_aspect.as_integer_ratio(),
             file_bytes=self._file_bytes,
+            interlaced=self._interlaced,
+            eye=self.eye,
         )
 
     @classmethod
@@ -124,7 +164,12 @@ class VideoFile(Source):
             Size(*fields["size"]),
             fields["quarter_turns"],
             fields["file_bytes"],
+            fields.get("interlaced"),
+            fields.get("eye"),
         )
+
+    def _shown(self, stored: Picture) -> Picture:
+        return one_eye(np.rot90(stored, self._quarter_turns), self.eye)
 
     def _decoded(self, frames: Sequence[int] | None) -> Iterator[tuple[int, VideoFrame]]:
         wanted = self._rows(frames).tolist()
@@ -145,6 +190,15 @@ class VideoFile(Source):
 
 def _size_of(decoded: VideoFrame) -> Size:
     return Size(decoded.width, decoded.height)
+
+
+def _sampled_lumas(container: Container, index: PacketIndex, size: Size) -> list[Picture]:
+    """A few frames of the opening, and keyframes from all over, since a recording may open on a test card."""
+    keys = index.keyframes
+    later = [keys[place] for place in sorted({len(keys) * n // _LATER_SAMPLES for n in range(_LATER_SAMPLES)}) if keys]
+    frames = [*islice(decode(container, index), 0, _OPENING_SAMPLES.stop, _OPENING_SAMPLES.step)]
+    frames += [first for key in later for first in islice(decode(container, index, key), 1)]
+    return [Converter().luma(frame) for _, frame in frames if _size_of(frame) == size]
 
 
 def _refuse_change_of_size(container: Container, index: PacketIndex, size: Size) -> None:
