@@ -4,7 +4,8 @@ import re
 import socket
 import struct
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from fractions import Fraction
 from itertools import count
 from threading import Event, Thread
 from types import SimpleNamespace
@@ -36,12 +37,12 @@ class Stream:
     def __init__(self, scheme, *details):
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._listener.settimeout(0.05)
-        self._greet = getattr(self, f"_greet_{scheme}")
+        self._greet = getattr(self, f"_greet_{scheme.removesuffix('s')}")
         self.address = f"{scheme}://127.0.0.1:{self._listener.getsockname()[1]}"
         self.request, self.over = b"", Event()
         self.thread = Thread(target=self._serve, args=details)
 
-    def _serve(self, frames, format, codec, linger):  # noqa: A002
+    def _serve(self, frames, format, codec, linger, tls, rotation):  # noqa: A002
         client = None
         with self._listener:
             while not client and not self.over.is_set():
@@ -49,12 +50,16 @@ class Stream:
                     client, _ = self._listener.accept()
         if not client:
             return
-        with client, suppress(OSError, av.FFmpegError):
+        with ExitStack() as stack, suppress(OSError, av.FFmpegError):
+            client = stack.enter_context(tls.wrap_socket(client, server_side=True) if tls else client)
             wire = SimpleNamespace(write=self._greet(client))
             with av.open(wire, "w", format, container_options={"flush_packets": "1"}) as file:
                 stream = file.add_stream(codec, 25, {"tune": "zerolatency", "g": "10"} if codec == "libx264" else {})
                 stream.codec_context.width, stream.codec_context.height = clips.SIZE
                 stream.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                if rotation:
+                    stream.set_display_rotation(rotation)
+                    stream.codec_context.sample_aspect_ratio = Fraction(2)
                 for number in frames:
                     frame = av.VideoFrame.from_ndarray(clips.numbered_picture(number), "rgb24")
                     frame.pts = number
@@ -78,7 +83,9 @@ class Stream:
         """One answer suits every request. Then MPEG-TS follows in RTP, on the same connection."""
         description = b"v=0\r\nm=video 0 RTP/AVP 33\r\n"
         while not self.request.startswith(b"PLAY"):
-            self.request = client.recv(4096)
+            if not (request := client.recv(4096)):
+                raise ConnectionError
+            self.request = request
             client.sendall(
                 b"RTSP/1.0 200 OK\r\nSession: 1\r\nTransport: RTP/AVP/TCP;unicast;interleaved=0-1\r\n"
                 + re.search(rb"CSeq: \d+\r\n", self.request)[0]
@@ -91,8 +98,9 @@ class Stream:
 
 
 @contextmanager
-def served(frames=range(65_000), scheme="tcp", format="mpegts", codec="libx264", linger=False):  # noqa: A002
-    stream = Stream(scheme, frames, format, codec, linger)
+def served(frames=range(65_000), scheme="tcp", format="mpegts", codec="libx264", linger=False, tls=None, rotation=0):  # noqa: A002
+    """With a `rotation`, the stored pixels are also twice as wide as high."""
+    stream = Stream(scheme, frames, format, codec, linger, tls, rotation)
     stream.thread.start()
     try:
         yield stream

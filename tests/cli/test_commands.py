@@ -1,12 +1,15 @@
 """The command line's contract: what goes to which stream, the JSON keys, and the exit status."""
 
 import json
+import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from trocar.cli import main
+from trocar.core.offline import silence_telemetry
 
 
 @pytest.fixture
@@ -57,6 +60,11 @@ def test_the_loop_in_words(run, footage, tmp_path):
         (("add", "missing.mp4"), "missing.mp4"),
         (("import", "missing.json"), "missing.json"),
         (("select",), "--frames"),
+        (("detect", "a", "--out", "a.csv", "--out=a.mp4"), "--out was given twice"),
+        (("evaluate", "--model", 1, "--model", 2), "--model was given twice"),
+        (("export", "labels", "out", "--format", "coco", "--format", "voc"), "--format was given twice"),
+        (("--project", "other", "status"), "--project was given twice"),
+        (("classes", "rename", "hook", "h\udce9"), "UTF-8"),
         (("hold-out", "nobody"), "nobody"),
         (("evaluate", "--model", 7), "no model 7"),
         (("evaluate", "--predictions", "missing.json"), "missing.json"),
@@ -85,3 +93,17 @@ def test_quick_commands_import_nothing_heavy(trained, command, heavy):
     modules = {row.rpartition("|")[2].strip() for row in imports.splitlines()}
     assert "typer" in modules
     assert heavy not in modules
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1251"])
+def test_a_pipe_that_lacks_a_letter_gets_an_escape(trained, encoding):
+    line = [sys.executable, "-m", "trocar", "-p", trained.folder, "classes", "rename", "hook", "Häkchen"]
+    done = subprocess.run(line, capture_output=True, env=os.environ | {"PYTHONIOENCODING": encoding})
+    assert (done.returncode, done.stdout.strip()) == (0, rb"hook is now called H\xe4kchen")
+
+
+def test_telemetry_is_switched_off_in_an_onnx_runtime_that_has_started(monkeypatch):
+    calls = []
+    monkeypatch.setitem(sys.modules, "onnxruntime", SimpleNamespace(disable_telemetry_events=lambda: calls.append(1)))
+    silence_telemetry()
+    assert calls == [1]

@@ -5,12 +5,15 @@ import clips
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
+from streams import NumberReader
 
 from trocar.core.errors import TrocarError
+from trocar.core.progress import silent
 from trocar.media.video import VideoFile
 from trocar.project.masks import add_mask
 from trocar.project.splits import set_excluded
 from trocar.project.store import Store
+from trocar.workflows.inference.detect import Predictor, detect
 
 
 def rows(path):
@@ -70,6 +73,18 @@ def test_an_overlay_hides_what_the_project_hides(trained, tmp_path):
 
     assert corners(known) == [[False, True, False], [False, False, False]]
     assert corners(new) == [[False, True, True]] * 2
+
+
+@pytest.mark.parametrize("track", [False, True])
+def test_an_out_of_body_stretch_has_no_boxes_and_no_time_in_view(trained, tmp_path, track):
+    [video] = trained.add(clips.write_clip(tmp_path / "case.mp4", 30, fps=25)).videos
+    with Store(trained.folder).writing() as db:
+        set_excluded(db, video, range(10, 14), True)
+    predictor = Predictor(NumberReader(), None, track)
+    result = detect(Store(trained.folder), predictor, [video.path], tmp_path / "out.csv", 25, "", silent)
+    assert {int(row["frame"]) for row in rows(result.out)} == {*range(10), *range(14, 30)}
+    if track:
+        assert sum(float(row["seconds_in_view"]) for row in rows(result.usage_files[0])) == pytest.approx(26 / 25)
 
 
 def test_one_bad_file_does_not_stop_the_rest(trained, footage, tmp_path):

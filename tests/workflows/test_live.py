@@ -1,6 +1,8 @@
 import json
+import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -8,8 +10,11 @@ import traceback
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from itertools import islice
+from types import SimpleNamespace
 
+import av
 import clips
+import numpy as np
 import pytest
 from streams import NumberReader, served
 
@@ -84,6 +89,52 @@ def test_a_playlist_leads_nowhere(tmp_path):
             with pytest.raises(TrocarError, match="cannot be opened"):
                 next(trocar.watch(f"http://127.0.0.1:{server.server_port}/a.m3u8", NumberReader()))
     assert not other.request
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+@pytest.mark.parametrize("scheme", ["rtsps", "https"])
+def test_a_self_signed_camera_is_explained_and_can_be_trusted_despite_a_proxy(scheme, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "camera.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    with served(scheme=scheme, tls=tls) as stream, pytest.raises(TrocarError, match=r"self-signed.*SSL_CERT_FILE"):
+        next(trocar.watch(stream.address, NumberReader()))
+    with served(scheme=scheme, tls=tls) as stream, served(scheme="http") as proxy:
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        monkeypatch.setenv("http_proxy", proxy.address)
+        monkeypatch.setenv("no_proxy", "")
+        assert len(list(islice(trocar.watch(stream.address, NumberReader()), 3))) == 3
+    assert not proxy.request
+
+
+def test_a_turned_stream_is_upright_and_keeps_its_pixel_aspect(trained, tmp_path):
+    seen = []
+    with served(range(30), format="matroska", rotation=90) as stream:
+        out = trained.detect_live(stream.address, seen.append, out=tmp_path / "out.mp4", min_score=1).out
+    assert seen[-1].size == (64, 96)
+    assert clips.number_of(np.rot90(seen[-1].picture, -1)) == seen[-1].frame
+    assert VideoFile.scan(out).pixel_aspect == 0.5
+
+
+def test_a_mac_camera_is_tried_at_other_rates(monkeypatch, tmp_path):
+    clip, open_file = clips.write_clip(tmp_path / "a.mp4", 3), av.open
+
+    def camera_of_50_fps(*_, container_options, **__):
+        if container_options["framerate"] != "50":
+            raise OSError(5, "Input/output error")
+        return open_file(clip)
+
+    monkeypatch.setattr(av, "open", camera_of_50_fps)
+    monkeypatch.setattr(live, "sys", SimpleNamespace(platform="darwin"))
+    assert [each.frame for each in trocar.watch("camera:0", NumberReader())][-1] == 2
+
+
+def test_a_sender_that_hangs_up_is_a_failure(trained):
+    with served(range(30)) as stream:
+        line = [sys.executable, "-m", "trocar", "-p", trained.folder, "detect", stream.address]
+        done = subprocess.run(line, capture_output=True, text=True)
+    assert (done.returncode, "ended by its sender" in done.stderr, bool(done.stdout)) == (2, True, True)
 
 
 def test_a_missing_camera_is_named(tmp_path):

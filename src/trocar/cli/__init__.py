@@ -2,8 +2,11 @@
 
 import sys
 
+from typer.main import get_command
+
 from trocar.cli import detection, labels, scoring, studio, training
 from trocar.cli.app import app
+from trocar.cli.arguments import refuse_repeated_options
 from trocar.cli.terminal import complain, show_messages
 from trocar.core.errors import TrocarError
 
@@ -13,12 +16,17 @@ __all__ = ["detection", "labels", "main", "scoring", "studio", "training"]
 def main() -> None:
     with show_messages():
         try:
-            app()
+            command = get_command(app)
+            refuse_repeated_options(command, sys.argv[1:])
+            command()
         except TrocarError as error:
             complain(error)
             sys.exit(2)
         except ModuleNotFoundError as error:
             complain(f"This command needs {error.name}, which is not installed. Install Trocar in full.")
+            sys.exit(2)
+        except UnicodeEncodeError as error:
+            complain(f"{error.object} has bytes that are not text in UTF-8. Rename it, or type it again.")
             sys.exit(2)
         except OSError as error:
             complain(

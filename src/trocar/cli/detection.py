@@ -12,7 +12,7 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from trocar.cli.app import Fps, ModelOption, Ray, app, exit_on, model_choice, open_project
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_THRESHOLD
@@ -57,6 +57,8 @@ def detect(
             )
         if kept:
             _report(kept, logger.info)
+        if not stop.is_set():  # the sender ended it
+            raise Exit(2)
     elif show:
         raise TrocarError("--show is for a camera or a stream. To watch a recording, give --out overlay.mp4.")
     elif out is None:

@@ -1,5 +1,6 @@
 """Messages, progress and tables. Names that users chose are always shown as plain text."""
 
+import io
 import json
 import logging
 import sys
@@ -45,6 +46,9 @@ class _Messages(logging.Handler):
 
 @contextmanager
 def show_messages() -> Iterator[None]:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a pipe's encoding may lack a letter of a name
+            stream.reconfigure(errors="backslashreplace")
     logger, handler = logging.getLogger("trocar"), _Messages()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

@@ -3,14 +3,18 @@
 An address may hold a password or a key anywhere, so no part of it beyond its scheme goes into a message.
 """
 
+import errno
+import logging
+import os
 import re
 import sys
 import time
 import warnings
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
-from threading import Event, Thread
+from contextlib import closing, contextmanager, suppress
+from fractions import Fraction
+from threading import Event, Lock, Thread
 from typing import NamedTuple
 
 import av
@@ -21,6 +25,8 @@ from av.video.reformatter import VideoReformatter
 
 from trocar.core.arrays import Picture
 from trocar.core.errors import MediaError
+
+logger = logging.getLogger(__name__)
 
 PATIENCE = 5.0
 """Seconds of silence after which a stream counts as lost."""
@@ -36,6 +42,10 @@ _STREAM_OPTIONS = {
     "rtsp_flags": "prefer_tcp",
     "analyzeduration": "500000",
 }
+_MACOS_RATES = ("30", "25", "29.97", "60", "50", "59.94", "24", "23.976", "20", "15", "10", "5")
+"""AVFoundation opens a camera only at the top rate of one of its modes, and FFmpeg cannot be asked for those."""
+_CERTIFICATE_VARIABLE, _PROXY_VARIABLE = "SSL_CERT_FILE", "http_proxy"
+_environment = Lock()
 
 
 class LivePicture(NamedTuple):
@@ -44,6 +54,8 @@ class LivePicture(NamedTuple):
     time: float
     """When it arrived, in seconds since the first. A stream's own clock may jump, or be made up."""
     picture: Picture
+    """Upright."""
+    pixel_aspect: Fraction
 
 
 def is_live(address: object) -> bool:
@@ -58,14 +70,20 @@ def live_name(address: str) -> str:
 def live_pictures(address: str, stop: Event) -> Generator[LivePicture, None, None]:
     """Until the stream ends or `stop` is set. Frames that come while the caller is busy are dropped, bar the last.
 
-    Every picture has the size of the first.
+    Every picture has the size of the first. A recording sets `stop` at its end; other streams should have none.
     """
     converter, first = VideoReformatter(), None
     with closing(_Reader(address)) as reader:
         for frame, seconds, decoded in reader.newest(stop):
             first = first or decoded
             rgb = converter.reformat(decoded, first.width, first.height, "rgb24", threads=1).to_ndarray()
-            yield LivePicture(frame, seconds, np.ascontiguousarray(rgb, np.uint8))
+            turns = round(first.rotation / 90) % 4
+            aspect = 1 / reader.pixel_aspect if turns % 2 else reader.pixel_aspect
+            yield LivePicture(frame, seconds, np.ascontiguousarray(np.rot90(rgb, turns), np.uint8), aspect)
+        if reader.is_recording:
+            stop.set()
+        elif not stop.is_set():
+            logger.warning("%s was ended by its sender. Check the device, and start again.", live_name(address))
 
 
 class _Reader:
@@ -73,6 +91,9 @@ class _Reader:
 
     def __init__(self, address: str) -> None:
         self._name, self._file = live_name(address), _open(address)
+        self.is_recording = bool(self._file.duration)
+        declared = next((stream.sample_aspect_ratio for stream in self._file.streams.video), None)
+        self.pixel_aspect = Fraction(declared.numerator, declared.denominator) if declared else Fraction(1)
         self._slot: deque[tuple[int, float, VideoFrame]] = deque(maxlen=1)
         self._arrived, self._closed = Event(), Event()
         self._error: Exception | None = None
@@ -118,28 +139,45 @@ class _Reader:
 
 
 def _open(address: str) -> InputContainer:
-    target, driver, options = _target(address)
-    try:
-        with warnings.catch_warnings(action="ignore", category=av.error.UnusedOptionWarning):  # of other protocols
-            return av.open(target, "r", driver, container_options=options, timeout=PATIENCE)
-    except (OSError, av.FFmpegError) as error:
-        raise MediaError(  # not `from error`, whose text holds the address
-            f"{live_name(address)} cannot be opened: {_cause(error)}. Check the address, and that the device is on."
-        ) from None
+    target, driver, attempts = _target(address)
+    for options in attempts:
+        try:
+            unused = warnings.catch_warnings(action="ignore", category=av.error.UnusedOptionWarning)
+            with _without_proxy(), unused:  # the options of other protocols
+                return av.open(target, "r", driver, container_options=options, timeout=PATIENCE)
+        except (OSError, av.FFmpegError) as error:
+            cause, remedy = _cause(error), "Check the address, and that the device is on."
+            if target.startswith(("rtsps:", "https:")) and error.errno == errno.EIO:
+                cause = "no secure connection could be made, as when its certificate is self-signed or for another name"
+                remedy = f"To trust that certificate, set {_CERTIFICATE_VARIABLE} to its PEM file."
+    raise MediaError(f"{live_name(address)} cannot be opened: {cause}. {remedy}")  # FFmpeg's text holds the address
 
 
-def _target(address: str) -> tuple[str, str | None, dict[str, str]]:
-    """What FFmpeg calls it, its driver if it is a camera, and the options to open it with."""
+def _target(address: str) -> tuple[str, str | None, list[dict[str, str]]]:
+    """What FFmpeg calls it, its driver if it is a camera, and the sets of options to try in turn."""
     if camera := _CAMERA.fullmatch(address):
         device = camera[1] or camera[2]
         if sys.platform == "darwin":
-            return f"{device}:none", "avfoundation", {"framerate": "30"}
+            return f"{device}:none", "avfoundation", [{"framerate": rate} for rate in _MACOS_RATES]
         if sys.platform == "win32":
-            return f"video={device}", "dshow", {}
-        return f"/dev/video{device}" if device.isdecimal() else device, "v4l2", {}
+            return f"video={device}", "dshow", [{}]
+        return f"/dev/video{device}" if device.isdecimal() else device, "v4l2", [{}]
     if (url := _URL.match(address)) and url[1].lower() in _SCHEMES:
-        return url[0].lower() + address[url.end() :], None, _STREAM_OPTIONS
+        trust = {"ca_file": file} if (file := os.environ.get(_CERTIFICATE_VARIABLE)) else {}
+        return url[0].lower() + address[url.end() :], None, [_STREAM_OPTIONS | trust]
     raise MediaError(f"That is not a camera or a stream. Give camera:0, or an address with {', '.join(_SCHEMES)}.")
+
+
+@contextmanager
+def _without_proxy() -> Iterator[None]:
+    """FFmpeg's RTSP does not hand the `http_proxy` option on to TLS, which then reads the environment."""
+    with _environment:
+        proxy = os.environ.pop(_PROXY_VARIABLE, None)
+        try:
+            yield
+        finally:
+            if proxy is not None:
+                os.environ[_PROXY_VARIABLE] = proxy
 
 
 def _cause(error: OSError | av.FFmpegError) -> str:

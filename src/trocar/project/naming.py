@@ -1,14 +1,21 @@
 """Names of videos and operations, and file names that lead back to the same frames when they return."""
 
+import hashlib
 import re
 import unicodedata
 
 from trocar.core.errors import ProjectError
 
+_LONGEST_STEM = 200  # bytes: a file name has 255, and the frame's number and the ending need some
+
 
 def file_stem(video: str) -> str:
     """A video's name as part of a file name on any system. No two videos of a project share one."""
-    return re.sub(r"[^\w.-]+", "_", video).lstrip(".") or "_"
+    stem = re.sub(r"[^\w.-]+", "_", video).lstrip(".") or "_"
+    if len(encoded := stem.encode()) <= _LONGEST_STEM:
+        return stem
+    digest = hashlib.sha256(stem.casefold().encode()).hexdigest()[:8]
+    return f"{encoded[: _LONGEST_STEM - 10].decode(errors='ignore')}-{digest}x"  # a last digit would pass for a frame's
 
 
 def picture_name(video: str, frame: int) -> str:

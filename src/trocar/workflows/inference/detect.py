@@ -19,12 +19,11 @@ from trocar.core.parallel import chunks, in_background, is_distributed, parallel
 from trocar.core.progress import Progress
 from trocar.media.discover import Found, distinct_name
 from trocar.media.sequence import ImageSequence
-from trocar.media.source import Source
+from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
 from trocar.runtime.tracking import Tracker
 from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
-from trocar.workflows.inference.redaction import Redaction
 from trocar.workflows.videos.inputs import find_inputs
 
 T = TypeVar("T")
@@ -111,7 +110,7 @@ def detected_frames(
 
     Looking ahead holds no pictures. With `pictures` they are decoded a second time; without, a blank stands for each.
     """
-    jobs = list(_jobs(inputs, store if pictures else None))
+    jobs = list(_jobs(inputs, store))
     with (_found_by_workers if is_distributed() else _found_here)(predictor, jobs, failures) as found:
         for job, frames in groupby(found, key=lambda each: each[0]):
             source = job.found.source
@@ -120,23 +119,24 @@ def detected_frames(
             for (frame, time, size), boxes in predictor.refine(counted):
                 picture = next((picture for (_, number), picture in decoded if number == frame), _blank(size))
                 file = job.folder + source.file(frame).name
-                yield DetectedFrame(file, frame, time, size, boxes, picture, predictor.detector.classes, job.input)
+                shown = job.input.redaction.boxes(frame, boxes)  # a track may have bridged the stretch
+                yield DetectedFrame(file, frame, time, size, shown, picture, predictor.detector.classes, job.input)
 
 
-def _jobs(inputs: Sequence[Found], store: Store | None) -> Iterator[_Job]:
+def _jobs(inputs: Sequence[Found], store: Store) -> Iterator[_Job]:
     taken = {name for name, uses in Counter(found.name for found in inputs).items() if uses > 1}
     for found, folder in zip(inputs, _folders_of_namesakes(inputs), strict=True):
         source = found.source
         taken.add(name := distinct_name(found, taken))
-        hidden = Redaction.of(store, source.size(), source) if store else Redaction()
+        redaction = Redaction.of(store, source.size(), source)
         stills = isinstance(source, ImageSequence)
-        yield _Job(found, folder, Input(name, hidden, source.fps, source.pixel_aspect, stills))
+        yield _Job(found, folder, Input(name, redaction, source.fps, source.pixel_aspect, stills))
 
 
 def _decoded(jobs: Sequence[_Job], failures: list[MediaError]) -> Iterator[tuple[tuple[_Job, int], Picture]]:
     for job in jobs:
         try:
-            yield from (((job, frame), picture) for frame, picture in job.found.source.pictures())
+            yield from (((job, frame), picture) for frame, picture in job.input.redaction.pictures(job.found.source))
         except MediaError as error:
             failures.append(error)
 
@@ -150,7 +150,7 @@ def _found_here(
         in_background(_decoded(jobs, failures), 2 * _BATCH) as pictures,
         in_background(detect_stream(predictor.detector, pictures, predictor.floor), _BATCH) as found,
     ):
-        yield ((job, _seen(job.found.source, frame, picture, boxes)) for (job, frame), picture, boxes in found)
+        yield ((job, _seen(job, frame, picture, boxes)) for (job, frame), picture, boxes in found)
 
 
 @contextmanager
@@ -159,7 +159,7 @@ def _found_by_workers(
 ) -> Iterator[Iterator[tuple[_Job, _Seen]]]:
     spans = [(job, frames) for job in jobs for frames in chunks(job.found.source.frames.tolist(), _FRAMES_A_JOB)]
     work = partial(_find_in_span, predictor.detector, predictor.floor)
-    results = parallel_map(work, ((job.found.source, frames) for job, frames in spans), gpu=True)
+    results = parallel_map(work, spans, gpu=True)
 
     def until_failure() -> Iterator[tuple[_Job, _Seen]]:
         failed = set()
@@ -174,19 +174,20 @@ def _found_by_workers(
 
 
 def _find_in_span(
-    detector: Detector, floor: float, span: tuple[Source, list[int]]
+    detector: Detector, floor: float, span: tuple[_Job, list[int]]
 ) -> tuple[list[_Seen], MediaError | None]:
-    source, frames = span
+    job, frames = span
     found = []
     try:
-        for frame, picture in source.pictures(frames):
-            found.append(_seen(source, frame, picture, detector.detect([picture], floor)[0]))
+        for frame, picture in job.input.redaction.pictures(job.found.source, frames):
+            found.append(_seen(job, frame, picture, detector.detect([picture], floor)[0]))
     except MediaError as error:
         return found, error
     return found, None
 
 
-def _seen(source: Source, frame: int, picture: Picture, boxes: Boxes) -> _Seen:
+def _seen(job: _Job, frame: int, picture: Picture, boxes: Boxes) -> _Seen:
+    source, boxes = job.found.source, job.input.redaction.boxes(frame, boxes)
     time = float(source.times[source.frames.searchsorted(frame)])
     return _Frame(frame, time, Size.of(picture)), Sighting.of(time, picture, boxes)
 

@@ -8,10 +8,10 @@ from threading import Event
 from trocar.core.arrays import Size
 from trocar.core.errors import MediaError
 from trocar.media.live import live_name, live_pictures
+from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.workflows.inference.detect import Predictor
 from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
-from trocar.workflows.inference.redaction import Redaction
 
 
 def watch(
@@ -20,9 +20,12 @@ def watch(
     """One picture at a time and nothing queued, since any queue is lag."""
     name, detector, stream = live_name(address), predictor.detector, None
     with closing(live_pictures(address, stop)) as pictures:
-        for frame, time, picture in pictures:
-            size = Size.of(picture)
-            stream = stream or Input(name, Redaction.of(store, size) if store else Redaction())
+        for frame, time, whole, pixel_aspect in pictures:
+            size = Size.of(whole)
+            stream = stream or Input(
+                name, Redaction.of(store, size) if store else Redaction(), pixel_aspect=pixel_aspect
+            )
+            picture = stream.redaction.picture(frame, whole)
             boxes = predictor.follow(detector.detect([picture], predictor.floor)[0], time, size)
             yield DetectedFrame(name, frame, time, size, boxes, picture, detector.classes, stream)
 

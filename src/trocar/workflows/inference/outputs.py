@@ -19,7 +19,7 @@ from trocar.media.owned import refuse_foreign
 from trocar.media.writing import VideoWriter
 from trocar.metrics.usage import Usage
 from trocar.project.naming import picture_name
-from trocar.workflows.inference.redaction import Redaction
+from trocar.project.redaction import Redaction
 from trocar.workflows.inference.usage import usage_files, write_usage
 
 SUFFIXES = (".csv", ".json", ".txt", ".mp4")
@@ -31,7 +31,7 @@ class Input:
 
     name: str
     """No other input of the run has it."""
-    hidden: Redaction
+    redaction: Redaction
     fps: float = DEFAULT_FPS
     pixel_aspect: Fraction = Fraction(1)
     stills: bool = False
@@ -40,12 +40,13 @@ class Input:
 @dataclass(frozen=True)
 class DetectedFrame(FrameDetections):
     picture: Picture = field(repr=False)
+    """As the detector saw it: black where the project hides it."""
     classes: Sequence[str]
     input: Input = field(repr=False)
 
     def overlay(self) -> Picture:
-        """The picture with its boxes drawn, and without what the project hides."""
-        return self.input.hidden.apply(self.frame, draw_boxes(self.picture, self.boxes, self.classes))
+        """The picture with its boxes drawn."""
+        return draw_boxes(self.picture, self.boxes, self.classes)
 
     def to_json(self) -> dict[str, object]:
         boxes = [
