@@ -77,9 +77,9 @@ def test_a_folder_that_is_gone_is_an_error(tmp_path):
         list(sequence.pictures())
 
 
-@pytest.mark.parametrize("fps", [0, -1, float("nan"), float("inf")])
-def test_the_rate_must_be_positive(tmp_path, fps):
-    with pytest.raises(MediaError, match="rate above 0"):
+@pytest.mark.parametrize("fps", [0, -1, 1e12, 1e-320, float("nan"), float("inf")])
+def test_the_rate_must_be_sensible(tmp_path, fps):
+    with pytest.raises(MediaError, match="rate from"):
         ImageSequence.scan(write_sequence(tmp_path, "a", [0]), fps)
 
 

@@ -1,8 +1,9 @@
 import csv
 import json
+import sys
 
 import pytest
-from clips import SIZE, number_of, write_clip
+from clips import SIZE, number_of, numbered_picture, write_clip
 from pycocotools.coco import COCO
 
 from trocar import Project
@@ -12,8 +13,11 @@ from trocar.core.progress import silent
 from trocar.formats.writing import WRITERS
 from trocar.media.names import frame_of
 from trocar.media.stills import read_picture
+from trocar.media.writing import VideoWriter
 from trocar.project.frames import boxed_by_split
 from trocar.project.labels import class_names
+from trocar.project.masks import add_mask, read_masks, remove_mask
+from trocar.project.naming import file_stem
 from trocar.project.store import Store
 from trocar.workflows.export.labels import LABEL_FORMATS, export_labels, export_queue
 
@@ -187,6 +191,24 @@ def test_exporting_what_was_imported_again_gives_the_same_files(empty, tmp_path,
     assert export("second") == first
 
 
+def test_a_video_of_ours_is_not_replaced_once_it_has_been_added(empty, tmp_path):
+    with VideoWriter(overlay := tmp_path / "overlay.mp4", SIZE, 25) as writer:
+        writer.write(numbered_picture(7))
+    empty.add(overlay)
+    import_boxes(empty, TRUTH)
+    for precious in (overlay, empty.folder / "trocar.sqlite", tmp_path / "boxes.json"):
+        with pytest.raises(TrocarError, match="already there"):
+            empty.describe(precious)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_name_in_another_encoding_does_not_stop_the_other_videos(empty, tmp_path):
+    write_clip(tmp_path / "in/bad.mp4", [7]).rename(tmp_path / "in/h\udce9patique.mp4")
+    write_clip(tmp_path / "in/good.mp4", [8])
+    added = empty.add(tmp_path / "in")
+    assert ([video.name for video in added.videos], "Rename it" in str(*added.failures)) == (["good"], True)
+
+
 def test_a_folder_in_use_is_left_alone(project, export):
     export()
     with pytest.raises(TrocarError, match="is not empty"):
@@ -204,3 +226,31 @@ def test_queued_frames_go_out_and_their_labels_come_back(empty, tmp_path):
     (folder / "classes.txt").write_text("hook")
     empty.import_labels(folder)
     assert stored(empty) == {(each.video, each.frame): [("hook", [0, 0, *SIZE])] for each in queued}
+
+
+@pytest.mark.parametrize("mask_stays", [True, False])
+def test_boxes_on_masked_pictures_come_back_to_their_held_out_video(tmp_path, mask_stays):
+    project, folder = Project(tmp_path / "project"), tmp_path / "queue"
+    project.add(write_clip(tmp_path / "case1/video.mp4", 4))
+    [video] = project.add(write_clip(tmp_path / "case2/video.mp4", range(0xFF0F, 0xFF13)), test=True).videos
+    with Store(project.folder).writing() as db:
+        add_mask(db, video, (0, 50.5, 96, 64), shared=False)
+    queued = project.select(frames=2, test=True)
+    project.export_queue(folder)
+    with Store(project.folder).writing() as db:
+        for mask in [] if mask_stays else read_masks(db, video):
+            remove_mask(db, mask.id)
+    for picture in list(folder.iterdir()):
+        picture.with_suffix(".txt").write_text("0 0.5 0.5 1 1")
+    assert project.import_labels(folder, classes=["hook"]).new_videos == []
+    assert stored(project).keys() == {(each.video, each.frame) for each in queued}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("stem", ["n" * 246, "手" * 82], ids=["letters", "characters"])
+def test_a_video_with_the_longest_name_goes_out_and_comes_back(tmp_path, name, stem):
+    project = Project(tmp_path / "project")
+    project.add(write_clip(tmp_path / f"{stem}.mp4", 4))
+    import_boxes(project, {(file_stem(stem), 2): [("=hook", BOX)]})
+    imported = project.import_labels(project.export_labels(tmp_path / "out", name).folder)
+    assert (imported.boxed_frames, imported.new_videos) == (1, [])

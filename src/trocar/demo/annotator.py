@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -27,10 +28,12 @@ class Annotator:
     def film(self, name: str, seconds: int, progress: Progress) -> Path:
         scene, path = self.scenes[name], self.folder / "clips" / f"{name}.mp4"
         self._truth[name] = []
-        with VideoWriter(path, scene.size, FPS) as writer:
+        filmed = path.exists()  # by an earlier demo, whose labels depend on it
+        with nullcontext() if filmed else VideoWriter(path, scene.size, FPS) as writer:
             for frame in progress(range(seconds * FPS), f"Filming {name}", seconds * FPS):
                 picture, boxes = scene.render(frame / FPS)
-                writer.write(picture)
+                if writer:
+                    writer.write(picture)
                 self._truth[name].append(boxes)
         return path
 

@@ -21,10 +21,10 @@ import av
 import numpy as np
 from av import VideoFrame
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from trocar.core.arrays import Picture
 from trocar.core.errors import MediaError
+from trocar.media.conversion import Converter
 
 logger = logging.getLogger(__name__)
 
@@ -72,11 +72,11 @@ def live_pictures(address: str, stop: Event) -> Generator[LivePicture, None, Non
 
     Every picture has the size of the first. A recording sets `stop` at its end; other streams should have none.
     """
-    converter, first = VideoReformatter(), None
+    converter, first = Converter(), None
     with closing(_Reader(address)) as reader:
         for frame, seconds, decoded in reader.newest(stop):
             first = first or decoded
-            rgb = converter.reformat(decoded, first.width, first.height, "rgb24", threads=1).to_ndarray()
+            rgb = converter.rgb(decoded, first.width, first.height)
             turns = round(first.rotation / 90) % 4
             aspect = 1 / reader.pixel_aspect if turns % 2 else reader.pixel_aspect
             yield LivePicture(frame, seconds, np.ascontiguousarray(np.rot90(rgb, turns), np.uint8), aspect)

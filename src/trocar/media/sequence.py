@@ -1,7 +1,6 @@
 """Numbered picture files as a source of frames."""
 
 import logging
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -23,6 +22,8 @@ from trocar.media.stills import read_picture, read_size
 logger = logging.getLogger(__name__)
 
 _HASHED_FILES = 8
+
+_SLOWEST, _FASTEST = 0.001, 10_000  # frames a second; a video's clock could not hold others
 
 
 @dataclass(eq=False, repr=False)
@@ -48,8 +49,10 @@ class ImageSequence(Source):
         if len(folders) != 1:
             raise ValueError(f"a sequence lies in one folder, not in {len(folders)}")
         [folder] = folders
-        if not 0 < fps < math.inf:
-            raise MediaError(f"{folder} cannot run at {fps:g} frames a second. Give a rate above 0.")
+        if not _SLOWEST <= fps <= _FASTEST:
+            raise MediaError(
+                f"{folder} cannot run at {fps:g} frames a second. Give a rate from {_SLOWEST} to {_FASTEST:,}."
+            )
         numbered = sorted((PictureName.of(file.stem).frame, file.name) for file in files)
         for (frame, name), (next_frame, next_name) in pairwise(numbered):
             if frame == next_frame:

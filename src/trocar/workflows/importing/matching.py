@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+import cv2
 import numpy as np
 
 from trocar.core.arrays import Picture, Size
@@ -23,7 +24,9 @@ from trocar.runtime.preprocess import resize
 from trocar.workflows.videos.registry import Registry
 
 _COMPARED_PICTURES = 3
-_THUMBNAIL = Size(48, 32)
+_COMPARED_SIZE, _THUMBNAIL = Size(96, 64), Size(48, 32)
+_BLACK = 12  # a level that a mask stays under in a JPEG
+_LEAST_SHOWN = 0.1  # of a picture; a darker one is compared whole
 _SAME_PICTURE = 3.0  # mean difference in levels; encoding again costs about 1
 
 
@@ -124,8 +127,14 @@ def _scan(path: Path) -> tuple[dict[Path, Found], list[MediaError]]:
     return holders, discovery.failures
 
 
-def _alike(a: Picture, b: Picture) -> bool:
-    return bool(np.abs(resize(a, _THUMBNAIL).astype(int) - resize(b, _THUMBNAIL)).mean() < _SAME_PICTURE)
+def _alike(given: Picture, frame: Picture) -> bool:
+    """What is black in the given picture does not count, since a mask may have covered it when it was exported."""
+    given, frame = resize(given, _COMPARED_SIZE), resize(frame, _COMPARED_SIZE)
+    shown = cv2.erode((given.max(axis=2) > _BLACK).astype(np.uint8), np.ones((3, 3), np.uint8)).astype(bool)
+    if shown.mean() < _LEAST_SHOWN:
+        shown[:] = True
+    ours, theirs = (resize(picture * shown[..., None], _THUMBNAIL).astype(int) for picture in (frame, given))
+    return bool(np.abs(ours - theirs).mean() < _SAME_PICTURE * shown.mean())
 
 
 def _hints(name: str, labels: Path) -> set[str]:

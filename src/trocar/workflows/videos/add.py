@@ -7,6 +7,7 @@ from pathlib import Path
 
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.discover import Found, discover
+from trocar.media.owned import hand_over
 from trocar.project.naming import operation_name
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos
@@ -35,6 +36,8 @@ def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, 
         with store.writing() as db:
             added = _register(db, discovery.found, operation, test)
             warn_of_parted_operations(list_videos(db))
+        for video in added.videos:
+            hand_over(video.path)  # labels will depend on it, even if it is an overlay or an export of ours
     failures = discovery.failures + added.failures
     if not added.videos:
         raise MediaError("\n".join(map(str, failures)) or "Nothing was given to add.")
@@ -45,6 +48,7 @@ def _register(db: Transaction, found: Sequence[Found], operation: str | None, te
     registry, ids, failures = Registry(db, found), [], []
     for each in found:
         try:
+            _require_text(each.source.path)
             ids.append(registry.admit(each, operation, "test" if test else "train").id)
         except MediaError as error:
             failures.append(error)
@@ -61,3 +65,11 @@ def _register(db: Transaction, found: Sequence[Found], operation: str | None, te
                 "Move it with `trocar group`."
             )
     return Added(videos, failures)
+
+
+def _require_text(path: Path) -> None:
+    """The store holds UTF-8, and a name from an older system may be in another encoding."""
+    try:
+        str(path).encode()
+    except UnicodeEncodeError as error:
+        raise MediaError(f"{path} has bytes in its name that are not text in UTF-8. Rename it.") from error
