@@ -25,7 +25,8 @@ from trocar.core.tags import intervals_from_tags
 from trocar.media.video import VideoFile
 from trocar.media.writing import VideoWriter
 from trocar.project.cache import CachedArray
-from trocar.project.labels import begin_import, merge_classes, write_boxes, write_tags
+from trocar.project.imports import begin_import
+from trocar.project.labels import merge_classes, write_boxes, write_tags
 from trocar.project.people import begin_edit
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import insert_video

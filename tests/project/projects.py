@@ -83,7 +83,7 @@ def draft(project, video, frame, *names):
     """Begin a frame with one box of each class."""
     with Store(project.folder).writing() as db:
         boxes = Boxes.of([BOX] * len(names), [class_names(db).index(name) for name in names])
-        write_draft(db, begin_edit(db, "tester"), "train", *find_videos(list_videos(db), video), frame, boxes, "begun")
+        write_draft(db, begin_edit(db, "tester"), *find_videos(list_videos(db), video), frame, boxes, "begun")
 
 
 def drafted(project, video, frame):

@@ -51,15 +51,15 @@ def test_a_command_where_there_is_no_project_says_how_to_start_one(tmp_path):
 STALLED_IMPORT = """
 import sys
 from trocar import Project
-from trocar.workflows.importing import import_labels
+from trocar.workflows.importing import storing
 
-def write_and_stall(db, *arguments, write=import_labels.write_boxes):
+def write_and_stall(db, *arguments, write=storing.write_boxes):
     db.execute("PRAGMA cache_size = 1")  # so that the changes reach the file
     write(db, *arguments)
     print("written", flush=True)
     sys.stdin.read()
 
-import_labels.write_boxes = write_and_stall
+storing.write_boxes = write_and_stall
 Project(sys.argv[1]).import_labels(sys.argv[2])
 """
 

@@ -9,13 +9,19 @@ from pathlib import Path
 import clips
 import numpy as np
 import pytest
+from project.projects import BOX, OTHER_BOX, boxes_of, contents, drafted, tags_of
 from released.samples import made_up_weights, picture, write_media
 from safetensors.numpy import save_file
 
 import trocar
 from trocar.models.device import Device
-from trocar.project.splits import footage
+from trocar.project.labels import VideoLabels
+from trocar.project.masks import read_masks
+from trocar.project.queue import read_draft, read_entries
+from trocar.project.replay import replay
+from trocar.project.splits import footage, stretches
 from trocar.project.store import MIGRATIONS, Store
+from trocar.project.videos import list_videos
 from trocar.runtime.card import FORMAT_VERSION
 
 HERE = Path(__file__).parent
@@ -26,12 +32,16 @@ def schema(file):
         return set(db.execute("SELECT type, name, sql FROM sqlite_master"))
 
 
+def released(name, folder):
+    write_media(folder)
+    with closing(sqlite3.connect(folder / "trocar.sqlite")) as db:
+        db.executescript((HERE / name).read_text(encoding="utf-8"))
+    return trocar.Project(folder)
+
+
 @pytest.fixture
 def version_1(tmp_path):
-    write_media(tmp_path)
-    with closing(sqlite3.connect(tmp_path / "trocar.sqlite")) as db:
-        db.executescript((HERE / "store-1.sql").read_text(encoding="utf-8"))
-    return trocar.Project(tmp_path)
+    return released("store-1.sql", tmp_path)
 
 
 def test_a_version_1_project_opens_whole(version_1):
@@ -57,12 +67,63 @@ def test_a_version_1_project_opens_whole(version_1):
     assert stills.labels.covered[25].all()
 
 
-def test_an_upgraded_project_has_the_schema_of_a_new_one(version_1, tmp_path):
+@pytest.fixture(params=["store-1-worked.sql", "store-2.sql"])
+def worked(request, tmp_path):
+    """The same work in each version: three imports, edits of every kind, a merge, and a class's name used again."""
+    return released(request.param, tmp_path)
+
+
+def test_a_project_opens_with_its_labels_and_import_history(worked):
+    assert worked.status().classes == ["grasper", "L-hook", "hook"]
+    assert boxes_of(worked, "clip") == {
+        5: {"grasper": [BOX], "L-hook": [OTHER_BOX]},
+        6: {"grasper": [OTHER_BOX], "L-hook": []},
+        7: {"grasper": [], "L-hook": [BOX]},
+    }
+    assert tags_of(worked, "clip", "L-hook") == {10: 1, 15: 1, 20: 0, 25: 1}
+    assert [(each.number, each.files[0].name) for each in worked.imports.history()] == [
+        (1, "week1.json"),
+        (2, "week2.json"),
+        (3, "clip-tool.csv"),
+    ]
+
+
+def test_a_project_opens_with_its_drafts_verdicts_and_masks(worked):
+    assert drafted(worked, "clip", 12) == ["L-hook", "grasper", "L-hook"]  # drawn as hook, grasper and hok
+    assert drafted(worked, "clip", 13) == ["hook", "L-hook"]
+    with Store(worked.folder).reading() as db:
+        clip, stills = list_videos(db)
+        entries = [(entry.frame.frame, entry.state, entry.annotator) for entry in read_entries(db, "train")]
+        assert entries == [(29, "waiting", None), (12, "begun", "annotator"), (13, "passed", "annotator")]
+        assert read_draft(db, clip, 14).state == "skipped"
+        assert read_draft(db, clip, 13).boxes == trocar.Boxes.of([BOX, OTHER_BOX], [2, 1], [1, 0.5], [0, 1], [3, -1])
+        labels = VideoLabels.read(db, clip.id)
+        assert (labels.confirmed, labels.rejected) == ({21: trocar.Boxes.of(BOX, 1)}, {22: trocar.Boxes.of(BOX, 0)})
+        assert [mask.rectangle for mask in read_masks(db, clip)] == [(0, 0, 9, 9), (90, 60, 96, 64)]
+        assert [mask.rectangle for mask in read_masks(db, stills)] == [(0, 0, 9, 9)]
+        assert (stretches(db, clip, "excluded"), stretches(db, clip, "test")) == ([range(2)], [range(40, 50)])
+
+
+def test_replaying_a_project_changes_none_of_its_labels(worked):
+    def held():
+        return boxes_of(worked, "clip"), [tags_of(worked, "clip", name) for name in worked.status().classes]
+
+    before = held()
+    with Store(worked.folder).writing() as db:
+        replay(db, 1)
+    assert held() == before
+    worked.imports.undo(3)
+    assert (boxes_of(worked, "clip"), tags_of(worked, "clip", "L-hook")) == (before[0], {25: 1})
+    assert contents(worked)
+
+
+@pytest.mark.parametrize("name", sorted(file.name for file in HERE.glob("store-*.sql")))
+def test_an_upgraded_project_has_the_schema_of_a_new_one(name, tmp_path):
     """It fails if a released migration is edited."""
-    version_1.status()
+    released(name, tmp_path).status()
     new = trocar.Project(tmp_path / "new")
     new.add(tmp_path / "stills")
-    assert schema(version_1.folder / "trocar.sqlite") == schema(new.folder / "trocar.sqlite")
+    assert schema(tmp_path / "trocar.sqlite") == schema(new.folder / "trocar.sqlite")
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("model-*")), ids=lambda folder: folder.name)

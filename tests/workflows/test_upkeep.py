@@ -139,8 +139,8 @@ def test_merged_classes_keep_the_boxes_of_both_and_presence_wins(project, tmp_pa
     assert boxes_of(project, "v") == {1: {into: [BOX, OTHER_BOX]}, 2: {into: [BOX]}, 3: {into: [BOX]}}
     assert boxes_of(project, "s") == {30: {into: [BOX]}}
     assert tags_of(project, "v", into) == {0: 1, 4: 1, 5: 0, 6: 1, 7: 1}
-    before, again = contents(project), project.import_labels(tags, tmp_path / "none.json")
-    assert (again.kept_frames, contents(project)) == (2, before)
+    again = project.import_labels(tags, tmp_path / "none.json")
+    assert (again.kept_frames, again.replaced_frames, boxes_of(project, "v")[3]) == (2, 0, {into: [BOX]})
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,17 @@
 """The record of past imports, and taking one back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trocar.project.labels import class_names
-from trocar.project.origins import NO_REVISION, drafted_frames
-from trocar.project.queue import read_draft
+from trocar.core.labels import LabelSet
+from trocar.project.classes import delete_class
+from trocar.project.replay import replay_boxes
+from trocar.project.revisions import take_back
 from trocar.project.store import Transaction
-from trocar.project.videos import delete_video, list_videos
+from trocar.project.videos import delete_video, read_video
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,6 @@ class PastImport:
     files: list[Path]
     formats: list[str]
     boxed_frames: int
-    """Those whose boxes it changed."""
     tagged_videos: int
 
 
@@ -45,44 +45,90 @@ def list_imports(db: Transaction) -> list[PastImport]:
     return imports
 
 
-def credit_import(db: Transaction, revision: int, classes: Sequence[str], videos: Sequence[str]) -> int:
-    """Note the classes and videos that came with an import's revision, and return the import's number."""
+def begin_import(db: Transaction, sets: Iterable[LabelSet], overwrites: bool = False, digest: str = "") -> int:
+    """Record an import, and return the revision for its labels."""
+    files = json.dumps([{"path": str(labels.path), "format": labels.format} for labels in sets])
+    return db.insert("revisions", import_id=db.insert("imports", files=files, overwrites=overwrites, digest=digest))
+
+
+def was_imported(db: Transaction, digest: str) -> bool:
+    return bool(db.column("SELECT id FROM imports WHERE digest = ?", digest))
+
+
+def credit_import(
+    db: Transaction, revision: int, classes: Iterable[str], new_classes: Sequence[str], new_videos: Sequence[str]
+) -> int:
+    """Note the classes that an import names and the classes and videos that it brought, and return its number."""
     [number] = db.column("SELECT import_id FROM revisions WHERE id = ?", revision)
-    for table, names in (("classes", classes), ("videos", videos)):
-        db.executemany(f"UPDATE {table} SET import_id = ? WHERE name = ?", [(number, name) for name in names])
+    db.executemany(
+        "INSERT INTO import_classes SELECT ?, id FROM current_classes WHERE name = ?",
+        [(number, name) for name in set(classes)],
+    )
+    db.executemany(
+        "UPDATE classes SET is_imported = 1 WHERE name = ? AND merged_into IS NULL", [(name,) for name in new_classes]
+    )
+    db.executemany("UPDATE videos SET import_id = ? WHERE name = ?", [(number, name) for name in new_videos])
     return number
 
 
 def delete_import(db: Transaction, number: int) -> None:
-    """The labels that it replaced hold again. Its classes and videos go too, unless a label or draft refers to them."""
-    _outdate_models(db, number)
-    db.execute("DELETE FROM revisions WHERE import_id = ?", (number,))
-    videos, classes = list_videos(db), class_names(db)
-    drafts = [read_draft(db, video, frame) for video in videos for frame in drafted_frames(db, video.id)]
-    drafted = {classes[label] for draft in drafts if draft for label in draft.boxes.labels.tolist()}
-    for name in _unlabelled(db, number, "classes", "class_id") - drafted:
-        db.execute("DELETE FROM classes WHERE name = ?", (name,))
-    unlabelled = _unlabelled(db, number, "videos", "video_id")
-    for video in videos:
-        if video.name in unlabelled and not drafted_frames(db, video.id):
-            delete_video(db, video)
+    """Leave the project as if the import had never been made, but for classes and videos that people have labelled."""
+    brought = db.column("SELECT id FROM videos WHERE import_id = ?", number)
+    for revision in db.column("SELECT id FROM revisions WHERE import_id = ?", number):
+        take_back(db, revision)
     db.execute("DELETE FROM imports WHERE id = ?", (number,))
+    _drop_assumptions_about_later_classes(db)
+    for class_id in _unneeded_classes(db):
+        delete_class(db, class_id)
+    for video_id in brought:
+        _hand_on_or_delete(db, video_id)
 
 
-def _outdate_models(db: Transaction, number: int) -> None:
-    """Those that were trained after the import, on an operation that it labelled."""
-    db.execute(
-        """UPDATE models SET last_revision = ? WHERE id IN (SELECT models.id
-        FROM (SELECT video_id, revision_id FROM coverage UNION SELECT video_id, revision_id FROM tags)
-        JOIN revisions ON revisions.id = revision_id JOIN videos ON videos.id = video_id
-        JOIN model_operations USING (operation_id) JOIN models ON models.id = model_operations.model_id
-        WHERE revisions.import_id = ? AND revision_id <= last_revision)""",
-        (NO_REVISION, number),
+def _drop_assumptions_about_later_classes(db: Transaction) -> None:
+    """An import assumes the absence only of classes that the project has by then, which may now be fewer."""
+    since: dict[int, float] = dict(  # the first revision at which each class exists
+        db.execute(
+            """SELECT classes.id, iif(is_imported, coalesce(min(revisions.id), 1e999), 0) FROM classes
+            LEFT JOIN import_classes ON class_id = classes.id LEFT JOIN revisions USING (import_id)
+            GROUP BY classes.id"""
+        )
+    )
+    for gone, kept, after in db.execute("SELECT class_id, into_id, after_revision FROM merges ORDER BY id").fetchall():
+        since[kept] = min(since[kept], max(since[gone], after + 1))
+    videos: set[int] = set()
+    for class_id, revision in since.items():
+        videos.update(
+            db.column(
+                "DELETE FROM coverage WHERE is_assumed AND class_id = ? AND revision_id < ? RETURNING video_id",
+                class_id,
+                revision,
+            )
+        )
+    for video_id in videos:
+        replay_boxes(db, video_id)
+
+
+def _unneeded_classes(db: Transaction) -> list[int]:
+    """Those that only imports had brought, and that now no import names and no label or draft refers to."""
+    used = " UNION ".join(
+        f"SELECT class_id FROM {table}" for table in ("import_classes", "coverage", "tags", "verdicts", "draft_boxes")
+    )
+    return db.column(
+        f"""SELECT coalesce(merged_into, id) AS present FROM classes
+        GROUP BY present HAVING min(is_imported AND id NOT IN ({used}))"""
     )
 
 
-def _unlabelled(db: Transaction, number: int, table: str, key: str) -> set[str]:
-    """The names of the classes or videos that an import brought, and that no label refers to."""
-    used = " UNION ".join(f"SELECT {key} FROM {labels}" for labels in ("coverage", "tags", "verdicts"))
-    rows = db.execute(f"SELECT name FROM {table} WHERE import_id = ? AND id NOT IN ({used})", (number,))
-    return {name for (name,) in rows}
+def _hand_on_or_delete(db: Transaction, video_id: int) -> None:
+    """A video of an undone import passes to the next import that labels it. A person's work keeps it too."""
+    revisions = " UNION ".join(
+        f"SELECT revision_id FROM {table} WHERE video_id = :video"
+        for table in ("coverage", "tags", "verdicts", "drafts")
+    )
+    count, heir = db.execute(
+        f"SELECT count(*), min(import_id) FROM revisions WHERE id IN ({revisions})", {"video": video_id}
+    ).fetchone()
+    if count:
+        db.execute("UPDATE videos SET import_id = ? WHERE id = ?", (heir, video_id))
+    else:
+        delete_video(db, read_video(db, video_id))

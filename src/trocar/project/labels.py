@@ -1,9 +1,8 @@
 """Classes, boxes and tags in the store. Outside it, a class is its position in `class_names`."""
 
 import hashlib
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,17 +11,22 @@ import numpy as np
 from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.frames import FrameLabels
-from trocar.core.labels import LabelSet, class_key
+from trocar.core.labels import class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
+from trocar.project.replay import ALL_FRAMES, replay_boxes, replay_tags
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos
 
-_ALL_FRAMES = range(2**63 - 1)
 _NONE = Boxes.of()
 
 
 def class_names(db: Transaction) -> list[str]:
-    return [name for (name,) in db.execute("SELECT name FROM classes ORDER BY id")]
+    return [name for (name,) in db.execute("SELECT name FROM current_classes ORDER BY id")]
+
+
+def labels_by_id(db: Transaction) -> dict[int, int]:
+    """In the order of `class_names`. A class's id stays the same whatever becomes of its name or of other classes."""
+    return {class_id: label for label, class_id in enumerate(db.column("SELECT id FROM current_classes ORDER BY id"))}
 
 
 def merge_classes(db: Transaction, names: Sequence[str]) -> list[str]:
@@ -35,81 +39,98 @@ def merge_classes(db: Transaction, names: Sequence[str]) -> list[str]:
     return [spelling[class_key(name)] for name in names]
 
 
-def begin_import(db: Transaction, sets: Iterable[LabelSet]) -> int:
-    """Record an import, and return the revision for its labels."""
-    files = json.dumps([{"path": str(labels.path), "format": labels.format} for labels in sets])
-    return db.insert("revisions", import_id=db.insert("imports", files=files))
+def write_boxes(
+    db: Transaction,
+    revision: int,
+    video_id: int,
+    frames: Mapping[int, tuple[Boxes, Bools]],
+    assumed: Mapping[int, Bools] | None = None,
+) -> None:
+    """Give each frame its boxes of the classes that they cover. `assumed` are those of them that a file never names."""
+    class_ids = list(labels_by_id(db))
+    db.executemany(
+        "INSERT INTO coverage (video_id, frame, class_id, revision_id, is_assumed) VALUES (?, ?, ?, ?, ?)",
+        (
+            (video_id, frame, class_ids[label], revision, bool(assumed and assumed[frame][label]))
+            for frame, (_, covered) in frames.items()
+            for label in np.flatnonzero(covered).tolist()
+        ),
+    )
+    db.executemany(
+        """INSERT INTO boxes (video_id, frame, revision_id, class_id, x1, y1, x2, y2, score, is_ignored, track)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        (
+            (video_id, frame, revision, *row)
+            for frame, (boxes, _) in frames.items()
+            for row in box_rows(boxes, class_ids)
+        ),
+    )
+    if frames:
+        replay_boxes(db, video_id, range(min(frames), max(frames) + 1))
 
 
-def write_boxes(db: Transaction, revision: int, video_id: int, frames: Mapping[int, tuple[Boxes, Bools]]) -> None:
-    """Give each frame its boxes, in place of any earlier ones of the classes that they cover."""
-    class_ids = _class_ids(db)
-    for frame, (boxes, covered) in frames.items():
-        db.executemany(
-            "INSERT INTO coverage VALUES (?, ?, ?, ?)",
-            [(video_id, frame, class_ids[label], revision) for label in np.flatnonzero(covered)],
-        )
-        columns = (boxes.labels, boxes.xyxy, boxes.scores, boxes.ignore, boxes.tracks)
-        db.executemany(
-            f"INSERT INTO boxes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, {NO_TRACK}))",
-            [
-                (video_id, frame, class_ids[label], revision, *xyxy, *rest)
-                for label, xyxy, *rest in zip(*(column.tolist() for column in columns), strict=True)
-            ],
-        )
-        db.execute("DELETE FROM queue WHERE video_id = ? AND frame = ?", (video_id, frame))
+def box_rows(boxes: Boxes, class_ids: Sequence[int]) -> Iterator[tuple[float | None, ...]]:
+    """Each box's class, corners, score, whether it is ignored, and track, as the store has them."""
+    columns = (boxes.labels, boxes.xyxy, boxes.scores, boxes.ignore, boxes.tracks)
+    for label, xyxy, score, ignore, track in zip(*(column.tolist() for column in columns), strict=True):
+        yield class_ids[label], *xyxy, score, ignore, None if track == NO_TRACK else track
 
 
 def write_tags(db: Transaction, revision: int, video_id: int, intervals: Iterable[TagInterval]) -> None:
-    class_ids = _class_ids(db)
-    db.executemany(
-        "INSERT INTO tags VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        [
-            (video_id, class_ids[tag.label], revision, tag.present, tag.frames.start, tag.frames.stop, tag.frames.step)
-            for tag in intervals
-        ],
-    )
+    class_ids = list(labels_by_id(db))
+    rows = [
+        (video_id, class_ids[tag.label], revision, tag.present, tag.frames.start, tag.frames.stop, tag.frames.step)
+        for tag in intervals
+    ]
+    if not rows:
+        return
+    insert = "INSERT INTO {} (video_id, class_id, revision_id, is_present, start, stop, step) VALUES (?,?,?,?,?,?,?)"
+    db.executemany(insert.format("tags"), rows)
+    if db.column("SELECT is_personal FROM origins WHERE revision_id = ?", revision) == [True]:
+        db.executemany(insert.format("current_tags"), rows)  # they always hold, so the studio need not wait
+    else:
+        replay_tags(db, video_id)
+    replay_boxes(db, video_id, range(min(row[4] for row in rows), max(row[5] for row in rows)))
 
 
 def write_verdict(db: Transaction, revision: int, video_id: int, frame: int, box: Boxes, right: bool) -> None:
-    """Judge one proposed box, in place of any earlier verdict on it."""
-    place = (video_id, frame, _class_ids(db)[box.labels.item()], *box.xyxy[0].tolist())
-    db.execute("DELETE FROM verdicts WHERE (video_id, frame, class_id, x1, y1, x2, y2) = (?, ?, ?, ?, ?, ?, ?)", place)
+    """Judge one proposed box. The latest verdict on a box holds."""
     db.execute(
         """INSERT INTO verdicts (video_id, frame, class_id, x1, y1, x2, y2, revision_id, is_right)
         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (*place, revision, right),
+        (video_id, frame, list(labels_by_id(db))[box.labels.item()], *box.xyxy[0].tolist(), revision, right),
     )
+    replay_boxes(db, video_id, range(frame, frame + 1))
 
 
-def read_boxes(db: Transaction, video_id: int, span: range = _ALL_FRAMES) -> tuple[dict[int, Boxes], dict[int, Bools]]:
+def read_boxes(db: Transaction, video_id: int, span: range = ALL_FRAMES) -> tuple[dict[int, Boxes], dict[int, Bools]]:
     """By frame, ascending: the boxes, and the classes that they cover."""
-    label_of = _labels_by_id(db)
+    label_of = labels_by_id(db)
+    where, place = "WHERE video_id = ? AND frame >= ? AND frame < ?", (video_id, span.start, span.stop)
     covered: dict[int, Bools] = defaultdict(lambda: np.zeros(len(label_of), np.bool_))
+    for frame, class_id in db.execute(f"SELECT frame, class_id FROM current_coverage {where} ORDER BY frame", place):
+        covered[frame][label_of[class_id]] = True
     rows = defaultdict(list)
     for frame, class_id, x1, y1, x2, y2, *rest in db.execute(
         f"""SELECT frame, class_id, x1, y1, x2, y2, score, is_ignored, coalesce(track, {NO_TRACK})
-        FROM current_coverage LEFT JOIN boxes USING (video_id, frame, class_id, revision_id)
-        WHERE video_id = ? AND frame >= ? AND frame < ? ORDER BY frame, class_id, boxes.id""",
-        (video_id, span.start, span.stop),
+        FROM current_boxes {where} ORDER BY frame, class_id, id""",
+        place,
     ):
-        covered[frame][label_of[class_id]] = True
-        if x1 is not None:
-            rows[frame].append(((x1, y1, x2, y2), label_of[class_id], *rest))
+        rows[frame].append(((x1, y1, x2, y2), label_of[class_id], *rest))
     return {frame: Boxes.of(*zip(*rows[frame], strict=True)) for frame in covered}, dict(covered)
 
 
 def label_states(db: Transaction) -> dict[Video, str]:
     """By video, a digest that changes with its content, labels, split or stretches, or the time logged on it."""
-    videos, classes = list_videos(db), _class_ids(db)
+    videos, classes = list_videos(db), list(labels_by_id(db))
     states: dict[int, list[object]] = {v.id: [v.content_hash, v.fps, v.split, classes] for v in videos}
     # After a snapshot is restored, a revision's number comes again, but with another time.
     labels = """SELECT video_id, rows, numbers, created FROM revisions JOIN (SELECT video_id, count(*) AS rows,
         total(revision_id) AS numbers, max(revision_id) AS id FROM {} GROUP BY video_id) USING (id)"""
     for query in (
-        *map(labels.format, ("coverage", "boxes", "tags", "verdicts")),
+        *map(labels.format, ("coverage", "boxes", "tags", "verdicts", "drafts")),
         "SELECT video_id, count(*), total(seconds) FROM work WHERE video_id NOT NULL GROUP BY video_id",
-        "SELECT video_id, kind, start, stop FROM stretches",
+        "SELECT video_id, kind, start, stop FROM stretches WHERE video_id IN (SELECT id FROM videos)",
     ):
         for video_id, *row in db.execute(query):
             states[video_id].append(row)
@@ -131,23 +152,25 @@ class VideoLabels:
     """By frame, the proposals that a person has judged right."""
     rejected: dict[int, Boxes]
     imported_frames: list[int]
-    """Those whose boxes came from a file, so that nobody timed them."""
+    """Those whose first boxes came from a file, so that nobody timed them."""
     imported_intervals: list[TagInterval]
 
     @classmethod
     def read(cls, db: Transaction, video_id: int) -> Self:
-        label_of = _labels_by_id(db)
-        intervals = [
-            (TagInterval(label_of[class_id], bool(present), range(*span)), imported)
-            for class_id, present, imported, *span in db.execute(
-                """SELECT class_id, is_present, import_id IS NOT NULL, start, stop, step FROM current_tags
-                JOIN revisions ON revisions.id = revision_id WHERE video_id = ? ORDER BY current_tags.id""",
-                (video_id,),
-            )
-        ]
+        label_of = labels_by_id(db)
+        tags = """SELECT coalesce(merged_into, class_id), is_present, start, stop, step FROM {} AS tag
+            JOIN classes ON classes.id = class_id JOIN origins USING (revision_id)
+            WHERE video_id = ? AND {} ORDER BY tag.id"""
+        intervals, imported_intervals = (
+            [
+                TagInterval(label_of[class_id], bool(present), range(*span))
+                for class_id, present, *span in db.execute(query, (video_id,))
+            ]
+            for query in (tags.format("current_tags", "TRUE"), tags.format("tags", "NOT is_personal"))
+        )
         imported_frames = db.column(
-            """SELECT DISTINCT frame FROM coverage JOIN revisions ON revisions.id = revision_id
-            WHERE video_id = ? AND import_id IS NOT NULL""",
+            """SELECT frame FROM (SELECT frame, min(revision_id) AS revision_id FROM coverage WHERE video_id = ?
+            GROUP BY frame) JOIN origins USING (revision_id) WHERE NOT is_personal""",
             video_id,
         )
         [revision] = db.column(
@@ -159,12 +182,12 @@ class VideoLabels:
         return cls(
             len(label_of),
             *read_boxes(db, video_id),
-            intervals=[interval for interval, _ in intervals],
+            intervals=intervals,
             revision=revision,
             confirmed=_read_verdicts(db, video_id, right=True),
             rejected=_read_verdicts(db, video_id, right=False),
             imported_frames=imported_frames,
-            imported_intervals=[interval for interval, imported in intervals if imported],
+            imported_intervals=imported_intervals,
         )
 
     def only(self, frames: Ints) -> Self:
@@ -201,8 +224,9 @@ class VideoLabels:
 
 
 def _read_verdicts(db: Transaction, video_id: int, right: bool) -> dict[int, Boxes]:
-    label_of, rows = _labels_by_id(db), defaultdict(list)
-    query = "SELECT frame, class_id, x1, y1, x2, y2 FROM verdicts WHERE video_id = ? AND is_right = ? ORDER BY id"
+    label_of, rows = labels_by_id(db), defaultdict(list)
+    query = """SELECT frame, class_id, x1, y1, x2, y2 FROM current_verdicts
+        WHERE video_id = ? AND is_right = ? ORDER BY id"""
     for frame, class_id, *xyxy in db.execute(query, (video_id, right)):
         rows[frame].append((xyxy, label_of[class_id]))
     return {frame: Boxes.of(*zip(*judged, strict=True)) for frame, judged in rows.items()}
@@ -211,11 +235,3 @@ def _read_verdicts(db: Transaction, video_id: int, right: bool) -> dict[int, Box
 def _not_covered(verdicts: Boxes, covered: Bools) -> Boxes:
     """Once a class is boxed on a frame, verdicts on it have nothing to add."""
     return verdicts[~covered[verdicts.labels]]
-
-
-def _labels_by_id(db: Transaction) -> dict[int, int]:
-    return {class_id: label for label, class_id in enumerate(_class_ids(db))}
-
-
-def _class_ids(db: Transaction) -> list[int]:
-    return db.column("SELECT id FROM classes ORDER BY id")

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ProjectError
 from trocar.media.masked import MaskedSource, Rectangle
@@ -18,10 +19,15 @@ class Mask(NamedTuple):
 
 
 def read_masks(db: Transaction, video: Video) -> list[Mask]:
+    return masks_for(db, video.id, video.size)
+
+
+def masks_for(db: Transaction, video_id: int | None, size: Size) -> list[Mask]:
+    """Those of a video, even a removed one, and those shared with its size. Footage that was never added has no id."""
     rows = db.execute(
-        """SELECT masks.id, x1, y1, x2, y2, is_shared FROM masks JOIN videos ON videos.id = video_id
-        WHERE video_id = ? OR (is_shared AND width = ? AND height = ?) ORDER BY masks.id""",
-        (video.id, *video.size),
+        """SELECT id, x1, y1, x2, y2, is_shared FROM masks
+        WHERE video_id = ? OR (is_shared AND width = ? AND height = ?) ORDER BY id""",
+        (video_id, *size),
     )
     return [Mask(number, (x1, y1, x2, y2), bool(shared)) for number, x1, y1, x2, y2, shared in rows]
 
@@ -31,7 +37,7 @@ def add_mask(db: Transaction, video: Video, rectangle: Rectangle, shared: bool) 
     if not inside.areas.all():
         raise ProjectError(f"The mask covers none of {video.name}, which is {video.size}. Draw it on the picture.")
     x1, y1, x2, y2 = inside.xyxy[0].tolist()
-    db.insert("masks", video_id=video.id, x1=x1, y1=y1, x2=x2, y2=y2, is_shared=shared)
+    db.insert("masks", video_id=video.id, x1=x1, y1=y1, x2=x2, y2=y2, is_shared=shared, **video.size._asdict())
 
 
 def remove_mask(db: Transaction, number: int) -> None:

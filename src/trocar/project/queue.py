@@ -1,17 +1,22 @@
-"""The frames that wait for boxes. Each split has a queue of its own, and a frame leaves it once boxed."""
+"""The frames that wait for boxes, and drafts of them. Each split has a queue of its own.
 
-import json
+A frame waits until it is boxed. A change of split or an exclusion deletes nothing: a frame that someone has touched
+moves to the queue of its new side, and any other waits unseen until it is back on the side that it was chosen for.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Literal, NamedTuple, TypeAlias
 
-from trocar.core.boxes import Boxes
+import numpy as np
+
+from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.choices import Split
 from trocar.core.frames import FrameId
-from trocar.project.classes import present_names
-from trocar.project.labels import class_names
+from trocar.project.labels import box_rows, labels_by_id
+from trocar.project.splits import usable
 from trocar.project.store import Transaction
-from trocar.project.videos import Video
+from trocar.project.videos import Video, read_video
 
 State: TypeAlias = Literal["waiting", "begun", "passed", "skipped"]
 """Nobody has touched it; it has a draft; it waits for the surgeon; it is not offered again."""
@@ -45,54 +50,77 @@ class Draft(NamedTuple):
 
 
 def read_queue(db: Transaction, split: Split) -> list[QueuedFrame]:
-    query = """SELECT name, frame, score FROM queue JOIN videos ON videos.id = video_id
-        WHERE split = ? AND state != 'skipped' ORDER BY queue.id"""
-    return [QueuedFrame(*row) for row in db.execute(query, (split,))]
+    return [QueuedFrame(*entry.frame, score) for entry, score in _waiting(db, split)]
+
+
+def read_entries(db: Transaction, split: Split) -> list[Entry]:
+    return [entry for entry, _ in _waiting(db, split)]
+
+
+def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
+    by_video = defaultdict(list)
+    for video_id, *row in db.execute(
+        """SELECT video_id, frame, queue.id, coalesce(state, 'waiting'), annotators.name, score
+        FROM queue LEFT JOIN current_drafts USING (video_id, frame)
+        LEFT JOIN revisions ON revisions.id = revision_id LEFT JOIN annotators ON annotators.id = annotator_id
+        WHERE coalesce(state != 'skipped', split = ? AND NOT EXISTS (
+            SELECT 1 FROM coverage WHERE video_id = queue.video_id AND frame = queue.frame AND holds))""",
+        (split,),
+    ):
+        by_video[video_id].append(row)
+    waiting = []
+    for video_id, rows in by_video.items():
+        video = read_video(db, video_id)
+        on_this_side = usable(db, video, split, np.array([frame for frame, *_ in rows]))
+        waiting += [
+            (Entry(FrameId(video.name, frame), place, state, annotator), score)
+            for (frame, place, state, annotator, score), wanted in zip(rows, on_this_side, strict=True)
+            if wanted
+        ]
+    return sorted(waiting, key=lambda pair: pair[0].place)
 
 
 def replace_queue(db: Transaction, split: Split, frames: Iterable[QueuedFrame]) -> None:
     """Frames that someone has touched stay."""
-    db.execute("DELETE FROM queue WHERE split = ? AND state = 'waiting'", (split,))
+    drafted = "EXISTS (SELECT 1 FROM drafts WHERE video_id = queue.video_id AND frame = queue.frame)"
+    db.execute(f"DELETE FROM queue WHERE split = ? AND NOT {drafted}", (split,))
+    db.execute("UPDATE queue SET split = NULL WHERE split = ?", (split,))
     db.executemany(
-        """INSERT INTO queue (split, video_id, frame, score) VALUES (?, (SELECT id FROM videos WHERE name = ?), ?, ?)
-        ON CONFLICT DO NOTHING""",
+        "REPLACE INTO queue (split, video_id, frame, score) VALUES (?, (SELECT id FROM videos WHERE name = ?), ?, ?)",
         [(split, *frame) for frame in frames],
     )
 
 
 def handled_frames(db: Transaction, video: Video) -> list[int]:
-    return db.column("SELECT frame FROM queue WHERE video_id = ? AND state != 'waiting'", video.id)
-
-
-def read_entries(db: Transaction, split: Split) -> list[Entry]:
-    rows = db.execute(
-        """SELECT videos.name, frame, queue.id, state, annotators.name FROM queue JOIN videos ON videos.id = video_id
-        LEFT JOIN revisions ON revisions.id = revision_id LEFT JOIN annotators ON annotators.id = annotator_id
-        WHERE split = ? AND state != 'skipped' ORDER BY queue.id""",
-        (split,),
-    )
-    return [Entry(FrameId(video, frame), *rest) for video, frame, *rest in rows]
+    return db.column("SELECT frame FROM current_drafts WHERE video_id = ? AND state != 'waiting'", video.id)
 
 
 def read_draft(db: Transaction, video: Video, frame: int) -> Draft | None:
     row = db.execute(
-        """SELECT draft, state, name, revision_id FROM queue JOIN revisions ON revisions.id = revision_id
-        JOIN annotators ON annotators.id = annotator_id WHERE video_id = ? AND frame = ?""",
+        """SELECT current_drafts.id, state, name, revision_id FROM current_drafts
+        JOIN revisions ON revisions.id = revision_id JOIN annotators ON annotators.id = annotator_id
+        WHERE video_id = ? AND frame = ?""",
         (video.id, frame),
     ).fetchone()
     if row is None:
         return None
-    classes, columns = json.loads(row[0])
-    return Draft(Boxes.of(**columns).renamed(present_names(db, classes), class_names(db)), *row[1:])
+    label_of = labels_by_id(db)
+    boxes = [
+        ((x1, y1, x2, y2), label_of[class_id], *rest)
+        for class_id, x1, y1, x2, y2, *rest in db.execute(
+            f"""SELECT coalesce(merged_into, class_id), x1, y1, x2, y2, score, is_ignored, coalesce(track, {NO_TRACK})
+            FROM draft_boxes JOIN classes ON classes.id = class_id WHERE draft_id = ? ORDER BY draft_boxes.id""",
+            row[:1],
+        )
+    ]
+    return Draft(Boxes.of(*zip(*boxes, strict=True)), *row[1:])
 
 
-def write_draft(
-    db: Transaction, revision: int, split: Split, video: Video, frame: int, boxes: Boxes, state: State
-) -> None:
+def write_draft(db: Transaction, revision: int, video: Video, frame: int, boxes: Boxes, state: State) -> None:
     """A frame that was not in the queue joins it, so that unfinished work comes up again."""
-    draft = json.dumps([class_names(db), {name: column.tolist() for name, column in asdict(boxes).items()}])
-    db.execute(
-        """INSERT INTO queue (split, video_id, frame, score, state, draft, revision_id) VALUES (?, ?, ?, 0, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET state = excluded.state, draft = excluded.draft, revision_id = excluded.revision_id""",
-        (split, video.id, frame, state, draft, revision),
+    db.execute("INSERT OR IGNORE INTO queue (video_id, frame, score) VALUES (?, ?, 0)", (video.id, frame))
+    draft_id = db.insert("drafts", video_id=video.id, frame=frame, revision_id=revision, state=state)
+    db.executemany(
+        "INSERT INTO draft_boxes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(draft_id, *row) for row in box_rows(boxes, list(labels_by_id(db)))],
     )

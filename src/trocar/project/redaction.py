@@ -13,8 +13,9 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.media.masked import Rectangle, black_out
 from trocar.media.source import Source
-from trocar.project.masks import read_masks
-from trocar.project.splits import stretches
+from trocar.project.former import former_video
+from trocar.project.masks import masks_for, read_masks
+from trocar.project.splits import excluded_stretches, stretches
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos, open_source
 
@@ -35,15 +36,11 @@ class Redaction:
         """A recorder's masks also cover its videos that the project does not have, and its live stream."""
         if not store.file.exists():
             return cls()
-        rectangles: set[Rectangle] = set()
-        excluded: list[range] = []
-        content_hash = source.content_hash() if source else ""
         with store.reading() as db:
-            for video in (video for video in list_videos(db) if video.size == size):
-                same = source is not None and _is_same(db, video, source, content_hash)
-                rectangles |= {mask.rectangle for mask in read_masks(db, video) if same or mask.shared}
-                excluded += stretches(db, video, "excluded") if same else []
-        return cls(sorted(rectangles), excluded)
+            same = _same_footage(db, size, source) if source else set()
+            masks = [mask for video_id in (None, *same) for mask in masks_for(db, video_id, size)]
+            excluded = [span for video_id in same for span in excluded_stretches(db, video_id)]
+        return cls(sorted({mask.rectangle for mask in masks}), excluded)
 
     def hides(self, frame: int) -> bool:
         """Whether the whole frame is out of body."""
@@ -62,10 +59,17 @@ class Redaction:
         return boxes[:0] if self.hides(frame) else boxes
 
 
-def _is_same(db: Transaction, video: Video, source: Source, content_hash: str) -> bool:
+def _same_footage(db: Transaction, size: Size, source: Source) -> set[int]:
+    """The ids of the videos, present or removed, that have this content or of whose pictures these are some."""
     first = int(source.frames[0])
-    return video.content_hash == content_hash or (
-        video.path == source.path
+    ids = {
+        video.id
+        for video in list_videos(db)
+        if (video.size, video.path) == (size, source.path)
         and first in (own := open_source(db, video)).frames
-        and own.file(first) == source.file(first)  # some of a sequence's pictures
-    )
+        and own.file(first) == source.file(first)
+    }
+    ids.update(db.column("SELECT id FROM videos WHERE content_hash = ?", source.content_hash()))
+    if not ids and (former := former_video(db, source)) and former.id:
+        ids.add(former.id)
+    return ids

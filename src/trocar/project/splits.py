@@ -1,5 +1,6 @@
 """Which frames belong to which side. Training, selection and scoring get their frames here and nowhere else."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self, TypeAlias
@@ -80,31 +81,42 @@ def within(frames: Ints, spans: Sequence[range]) -> Bools:
 
 
 def stretches(db: Transaction, video: Video, kind: StretchKind) -> list[range]:
+    if kind == "excluded":
+        return excluded_stretches(db, video.id)
     rows = db.execute("SELECT start, stop FROM stretches WHERE video_id = ? AND kind = ?", (video.id, kind))
     return [range(*row) for row in rows]
 
 
+def excluded_stretches(db: Transaction, video_id: int) -> list[range]:
+    """Ascending, and none touches another. A person's word holds over any import's, and otherwise the later one."""
+    marks = db.execute(
+        """SELECT start, stop, kind = 'excluded' FROM stretches LEFT JOIN revisions ON revisions.id = revision_id
+        WHERE video_id = ? AND kind IN ('excluded', 'included') ORDER BY import_id IS NULL, stretches.id""",
+        (video_id,),
+    ).fetchall()
+    edges: list[int] = []  # where exclusion starts and stops, in turn
+    for start, stop, excluded in marks:
+        first, last = bisect_left(edges, start), bisect_right(edges, stop)
+        edges[first:last] = [edge for edge, before in ((start, first), (stop, last)) if before % 2 != excluded]
+    return [range(*pair) for pair in zip(edges[::2], edges[1::2], strict=True)]
+
+
 def add_stretch(db: Transaction, video: Video, kind: StretchKind, span: range) -> None:
     db.insert("stretches", video_id=video.id, kind=kind, start=span.start, stop=span.stop)
-    db.execute("DELETE FROM queue WHERE video_id = ? AND frame >= ? AND frame < ?", (video.id, span.start, span.stop))
 
 
-def set_excluded(db: Transaction, video: Video, span: range, excluded: bool) -> None:
-    """Keep a stretch from every use, or give it back. Stretches that touch become one."""
-    touching = [old for old in stretches(db, video, "excluded") if old.start <= span.stop and span.start <= old.stop]
-    start, stop = min(each.start for each in (span, *touching)), max(each.stop for each in (span, *touching))
-    db.execute(
-        "DELETE FROM stretches WHERE video_id = ? AND kind = 'excluded' AND start >= ? AND stop <= ?",
-        (video.id, start, stop),
-    )
-    for piece in [range(start, stop)] if excluded else [range(start, span.start), range(span.stop, stop)]:
-        if piece:
-            add_stretch(db, video, "excluded", piece)
+def set_excluded(db: Transaction, video: Video, span: range, excluded: bool, revision: int | None = None) -> None:
+    """Keep a stretch from every use, or give it back. Under a revision, this can be taken back."""
+    kind = "excluded" if excluded else "included"
+    db.insert("stretches", video_id=video.id, kind=kind, start=span.start, stop=span.stop, revision_id=revision)
 
 
 def set_split(db: Transaction, operation: str, split: Split) -> None:
     """Move a whole operation, which ends its held-out blocks."""
-    videos = "SELECT videos.id FROM videos JOIN operations ON operations.id = operation_id WHERE operations.name = ?"
-    db.execute("UPDATE operations SET split = ? WHERE name = ?", (split, operation))
-    db.execute(f"DELETE FROM stretches WHERE kind != 'excluded' AND video_id IN ({videos})", (operation,))
-    db.execute(f"DELETE FROM queue WHERE split != ? AND video_id IN ({videos})", (split, operation))
+    [operation_id] = db.column("UPDATE operations SET split = ? WHERE name = ? RETURNING id", split, operation)
+    db.execute(
+        """DELETE FROM stretches WHERE kind IN ('test', 'margin') AND video_id IN (SELECT id FROM videos
+        WHERE operation_id = :id UNION SELECT video_id FROM former_videos WHERE operation_id = :id
+        AND video_id NOT IN (SELECT id FROM videos))""",
+        {"id": operation_id},
+    )

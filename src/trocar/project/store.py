@@ -42,6 +42,10 @@ class Transaction(sqlite3.Connection):
     def column(self, query: str, *parameters: object) -> list[int]:
         return [value for (value,) in self.execute(query, parameters)]
 
+    def stored_path(self, path: Path) -> str:
+        """Relative to the project if it lies inside it, so that the two can move together."""
+        return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+
 
 class Store:
     """Each transaction has a connection of its own, so threads and processes may share a project."""
@@ -157,7 +161,7 @@ class Store:
 
     def _connect(self, database: str | None = None) -> Transaction:
         # The default rollback journal stays: projects live on network shares, where WAL is unsafe.
-        db = sqlite3.connect(database or self.file, BUSY_SECONDS, isolation_level=None, factory=Transaction)
+        db = sqlite3.connect(database or self.file, timeout=BUSY_SECONDS, isolation_level=None, factory=Transaction)
         db.folder = self.folder
         return db
 
@@ -175,7 +179,7 @@ class Store:
             if self._is_behind(db) and _version(db):  # another process may have migrated it meanwhile
                 stack.enter_context(self._snapshot("before-upgrade"))
             for script in MIGRATIONS[_version(db) :]:
-                for statement in script.read_text(encoding="utf-8").split(";\n"):  # `executescript` would commit
+                for statement in _statements(script.read_text(encoding="utf-8")):  # `executescript` would commit
                     db.execute(statement)
             db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
         db.execute("COMMIT")
@@ -194,6 +198,15 @@ class Store:
         except sqlite3.DatabaseError as error:
             remedy = _REMEDIES.get(_code(error), "Check the disk, its free space and the folder's permissions.")
             raise ProjectError(f"{file or self.file}: {error}. Nothing was changed.\n{remedy}") from error
+
+
+def _statements(script: str) -> Iterator[str]:
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            yield statement
+            statement = ""
+    yield statement
 
 
 def _version(db: sqlite3.Connection) -> int:

@@ -11,6 +11,7 @@ from trocar.core.choices import Split
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.files import sampled_digest
 from trocar.media.source import Source
+from trocar.project.former import former_video, inherit, remember
 from trocar.project.notes import noted
 from trocar.project.store import Transaction
 
@@ -95,9 +96,17 @@ def open_source(db: Transaction, video: Video) -> "CheckedSource":
 
 
 def insert_video(db: Transaction, name: str, operation: str, split: Split, source: Source) -> int:
-    """An operation that has videos keeps its split."""
-    video_id = db.insert("videos", name=name, operation_id=_operation_id(db, operation, split), **_describe(db, source))
+    """An operation that has videos keeps its split. Content that was here before gets its masks and stretches back."""
+    [video_id] = db.column(  # never that of a removed video
+        """SELECT 1 + max(coalesce((SELECT max(id) FROM videos), 0),
+        coalesce((SELECT max(video_id) FROM former_videos), 0))"""
+    )
+    db.insert(
+        "videos", id=video_id, name=name, operation_id=_operation_id(db, operation, split), **_describe(db, source)
+    )
     db.insert("frame_tables", video_id=video_id, content=source.table())
+    if former := former_video(db, source):
+        inherit(db, former, video_id, source)
     return video_id
 
 
@@ -105,7 +114,7 @@ def replace_source(db: Transaction, video: Video, source: Source) -> None:
     """Point a video at another source that numbers its frames alike. Its labels stay."""
     columns = _describe(db, source)
     if columns["content_hash"] != video.content_hash:
-        _remember(db, video)
+        remember(db, video.id, open_source(db, video))
     assignments = ", ".join(f"{column} = ?" for column in columns)
     db.execute(f"UPDATE videos SET {assignments} WHERE id = ?", (*columns.values(), video.id))
     db.execute("UPDATE frame_tables SET content = ? WHERE video_id = ?", (source.table(), video.id))
@@ -116,12 +125,8 @@ def rename_video(db: Transaction, video: Video, name: str) -> None:
 
 
 def delete_video(db: Transaction, video: Video) -> None:
-    """Its labels go with it. Its files stay, and so do the masks that other videos share."""
-    _remember(db, video)
-    for heir in db.column(
-        "SELECT id FROM videos WHERE id != ? AND width = ? AND height = ? LIMIT 1", video.id, *video.size
-    ):
-        db.execute("UPDATE masks SET video_id = ? WHERE video_id = ? AND is_shared", (heir, video.id))
+    """Its labels go with it. Its files stay, and so do its masks, stretches and side of the split."""
+    remember(db, video.id, open_source(db, video))
     db.execute("DELETE FROM videos WHERE id = ?", (video.id,))
 
 
@@ -141,10 +146,6 @@ def operations_by_content(db: Transaction) -> dict[str, str]:
     return dict(db.execute(query.format("former_videos"))) | dict(db.execute(query.format("videos")))
 
 
-def _remember(db: Transaction, video: Video) -> None:
-    db.execute("REPLACE INTO former_videos SELECT content_hash, operation_id FROM videos WHERE id = ?", (video.id,))
-
-
 def _operation_id(db: Transaction, name: str, split: Split) -> int:
     db.execute(
         """INSERT INTO operations (name, split) VALUES (?, ?)
@@ -156,10 +157,9 @@ def _operation_id(db: Transaction, name: str, split: Split) -> int:
 
 
 def _describe(db: Transaction, source: Source) -> dict[str, object]:
-    path = source.path.relative_to(db.folder) if source.path.is_relative_to(db.folder) else source.path
     return {
         "kind": source.kind,
-        "path": path.as_posix(),
+        "path": db.stored_path(source.path),
         "content_hash": source.content_hash(),
         "frames": len(source.frames),
         "fps": source.fps,

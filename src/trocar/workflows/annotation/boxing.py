@@ -83,7 +83,7 @@ def save_boxes(library: Library, edit: BoxEdit, work: Work) -> int:
         if edit.outcome == "accepted":
             write_boxes(db, revision, video.id, {frame: (boxes, np.ones(len(edit.classes), np.bool_))})
         elif current.split:
-            write_draft(db, revision, current.split, video, frame, boxes, edit.outcome)
+            write_draft(db, revision, video, frame, boxes, edit.outcome)
         else:
             raise ProjectError(f"{edit.frame} has been set aside, so it needs no boxes.")
         log_work(db, work, f"box {edit.outcome}", video, frame)

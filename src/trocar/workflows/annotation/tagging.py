@@ -98,21 +98,21 @@ def save_strokes(
     with library.store.writing() as db:
         check_classes(db, classes, overwrite)
         video, source = library.open(db, name)
-        labels, intervals = VideoLabels.read(db, video.id), []
+        labels, revision, intervals = VideoLabels.read(db, video.id), begin_edit(db, work.annotator), []
         for lane, span, was, present in strokes:
             frames = source.frames[within(source.frames, [span])]
             if lane > len(classes) or not len(frames):
                 raise ProjectError(f"{name} has no lane {lane + 1} on frames {span.start} to {span.stop - 1}.")
             if lane == len(classes):
                 if present or was == PRESENT:  # merely watching must not undo what someone else has excluded
-                    set_excluded(db, video, span, present)
+                    set_excluded(db, video, span, present, revision)
             elif overwrite or np.isin(labels.tags(frames)[:, lane], (was, present)).all():
                 tags = np.full((len(frames), len(classes)), UNKNOWN, np.int8)
                 tags[:, lane] = present
                 intervals += intervals_from_tags(frames, tags)  # not the span, which would bridge a sequence's gaps
             else:
                 raise StaleEditError(f"The tags of {name} were changed elsewhere.")
-        write_tags(db, begin_edit(db, work.annotator), video.id, intervals)
+        write_tags(db, revision, video.id, intervals)
         log_work(db, work, "tag", video, strokes[0].frames.start)
 
 

@@ -1,36 +1,33 @@
 """`import`: attach boxes and tags from label files to the project's frames, all or nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from trocar.core.arrays import Bools, Ints
-from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet
-from trocar.core.tags import UNKNOWN, intervals_from_tags
-from trocar.core.words import counted
+from trocar.core.tags import UNKNOWN
 from trocar.formats.reading import read_labels
 from trocar.project.classes import present_names
-from trocar.project.imports import credit_import
-from trocar.project.labels import VideoLabels, begin_import, class_names, merge_classes, write_boxes, write_tags
-from trocar.project.origins import box_revisions, drafted_frames, is_personal, tag_revisions
+from trocar.project.imports import begin_import, credit_import, was_imported
+from trocar.project.labels import class_names, labels_by_id, merge_classes
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import list_videos
 from trocar.workflows.importing.contact_sheet import write_sheet
 from trocar.workflows.importing.matching import Matcher
-from trocar.workflows.importing.staging import StagedBoxes, StagedLabels, StagedTags, differing_classes
+from trocar.workflows.importing.staging import StagedLabels
+from trocar.workflows.importing.storing import store_labels
 
 
 @dataclass
 class Imported:
-    """What an import found. Labels that the project had already are counted, but not stored twice."""
+    """What an import found, including labels that the project had already."""
 
     number: int | None = None
-    """By which it can be undone. None if nothing was stored."""
+    """By which it can be undone. None in a dry run, and if it only repeats an earlier import."""
     boxed_frames: int = 0
     boxes: int = 0
     clipped_boxes: int = 0
@@ -64,114 +61,69 @@ def import_labels(
     else:
         transaction = store.rehearsing() if dry_run else store.writing()
     with transaction as db:
-        result = _Import(db, sets, overwrite).run(sheet)
+        result = _import(db, sets, classes or (), overwrite, sheet)
     if dry_run:
         result.number = None
     return result
 
 
-class _Import:
-    def __init__(self, db: Transaction, sets: Sequence[LabelSet], overwrite: bool) -> None:
-        self.db, self.sets, self.overwrite = db, sets, overwrite
-        self.changed = False
-        self.replaced: set[tuple[int, int]] = set()
-        self.kept: dict[tuple[int, int], str] = {}
+def _import(
+    db: Transaction, sets: Sequence[LabelSet], looked_for: Sequence[str], overwrite: bool, sheet: Path | None
+) -> Imported:
+    old_classes, old_videos = class_names(db), {video.id for video in list_videos(db)}
+    staged, named = _stage(db, sets, looked_for)
+    if sheet:
+        write_sheet(db, sheet, staged)
+    _refuse_misfits(staged, sheet)
 
-    @cached_property
-    def revision(self) -> int:
-        """Made on first use, so that an import that changes nothing leaves no trace."""
-        self.changed = True
-        return begin_import(self.db, self.sets)
+    boxed = [each.boxes for frames in staged.boxes.values() for each in frames.values()]
+    result = Imported(
+        boxed_frames=len(boxed),
+        boxes=sum(len(boxes.objects) for boxes in boxed),
+        clipped_boxes=staged.clipped_boxes,
+        tagged_frames=sum(int((each.tags != UNKNOWN).any(axis=1).sum()) for each in staged.tags.values()),
+        new_classes=list(staged.classes[len(old_classes) :]),
+        new_videos=[video.name for video in list_videos(db) if video.id not in old_videos],
+    )
+    if not result.boxed_frames and not result.tagged_frames:
+        cause = staged.notes[-1] if staged.notes else f"{sets[0].path} has no labels."
+        raise LabelError(f"{cause}\nNothing was imported. `trocar add` the videos first; `trocar status` names them.")
 
-    def run(self, sheet: Path | None) -> Imported:
-        old_classes, old_videos = class_names(self.db), {video.id for video in list_videos(self.db)}
-        spellings = [merge_classes(self.db, present_names(self.db, labels.classes)) for labels in self.sets]
-        claims = StagedLabels(Matcher(self.db), class_names(self.db))
-        for labels, names in zip(self.sets, spellings, strict=True):
-            claims.gather(labels, names)
-        videos = list_videos(self.db)
-        if sheet:
-            write_sheet(self.db, sheet, claims)
+    digest = staged.digest(overwrite, list(labels_by_id(db)))
+    is_repeat = was_imported(db, digest)
+    db.execute("SAVEPOINT labels")
+    revision = begin_import(db, sets, overwrite, digest)
+    changes = store_labels(db, revision, staged)
+    if is_repeat and not changes.changed:
+        db.execute("ROLLBACK TO labels")
+    else:
+        result.number = credit_import(db, revision, named, result.new_classes, result.new_videos)
+    result.replaced_frames, result.kept_frames = len(changes.replaced), len(changes.kept)
+    result.notes = staged.notes + changes.notes()
+    return result
 
-        boxed = [claim.boxes for frames in claims.boxes.values() for claim in frames.values()]
-        tagged = sum(int((claim.tags != UNKNOWN).any(axis=1).sum()) for claim in claims.tags.values())
-        self._refuse_misfits(claims, sheet)
-        if not boxed and not tagged:
-            cause = claims.notes[-1] if claims.notes else f"{self.sets[0].path} has no labels."
-            raise LabelError(
-                f"{cause}\nNothing was imported. `trocar add` the videos first; `trocar status` names them."
-            )
-        for video_id, frames in claims.boxes.items():
-            self._store_boxes(video_id, frames)
-        for video_id, claim in claims.tags.items():
-            self._store_tags(video_id, claim)
 
-        result = Imported(
-            boxed_frames=len(boxed),
-            boxes=sum(len(boxes.objects) for boxes in boxed),
-            clipped_boxes=claims.clipped_boxes,
-            tagged_frames=tagged,
-            replaced_frames=len(self.replaced),
-            kept_frames=len(self.kept),
-            new_classes=list(claims.classes[len(old_classes) :]),
-            new_videos=[video.name for video in videos if video.id not in old_videos],
-            notes=claims.notes + self._note_kept({video.id: video.name for video in videos}),
+def _stage(db: Transaction, sets: Sequence[LabelSet], looked_for: Sequence[str]) -> tuple[StagedLabels, set[str]]:
+    """Also the classes that the files name, which are added if they are new.
+
+    Boxes whose format does not list the classes that were looked for cover those that any such file names, and those
+    in `looked_for`. Without these, they assume that the project's other classes are absent.
+    """
+    spellings = [merge_classes(db, present_names(db, labels.classes)) for labels in sets]
+    unlisted = [name for labels in sets if not labels.declares_classes for name in (*labels.classes, *looked_for)]
+    stated = merge_classes(db, present_names(db, [name.strip() for name in unlisted]))
+    staged = StagedLabels(Matcher(db), class_names(db))
+    for labels, names in zip(sets, spellings, strict=True):
+        covered = np.isin(staged.classes, names if labels.declares_classes else stated)
+        staged.gather(labels, names, covered, assumed=~covered & (not labels.declares_classes and not looked_for))
+    return staged, {*stated, *chain(*spellings)}
+
+
+def _refuse_misfits(staged: StagedLabels, sheet: Path | None) -> None:
+    if staged.misfits:
+        others = len(staged.misfits) - 1
+        raise LabelError(
+            f"{staged.misfits[0].message}{f' {others:,} more do not fit either.' if others else ''} "
+            "Nothing was imported.\nCheck that the labels were drawn on these pictures, upright and at this size"
+            + (f"; {sheet} shows them." if sheet else "; `--sheet FILE.jpg` shows them.")
         )
-        if self.changed or result.new_classes or result.new_videos:
-            result.number = credit_import(self.db, self.revision, result.new_classes, result.new_videos)
-        return result
-
-    def _refuse_misfits(self, claims: StagedLabels, sheet: Path | None) -> None:
-        if claims.misfits:
-            others = len(claims.misfits) - 1
-            raise LabelError(
-                f"{claims.misfits[0].message}{f' {others:,} more do not fit either.' if others else ''} "
-                "Nothing was imported.\nCheck that the labels were drawn on these pictures, upright and at this size"
-                + (f"; {sheet} shows them." if sheet else "; `--sheet FILE.jpg` shows them.")
-            )
-
-    def _store_boxes(self, video_id: int, claims: Mapping[int, StagedBoxes]) -> None:
-        frames = np.array(sorted(claims))
-        before, revisions = VideoLabels.read(self.db, video_id), box_revisions(self.db, video_id)
-        boxed_by_person = self._protected(np.array([revisions[frame] for frame in frames.tolist()]))
-        tagged_by_person = self._protected(tag_revisions(self.db, video_id, frames))
-        drafted = set() if self.overwrite else drafted_frames(self.db, video_id)
-        changes: dict[int, tuple[Boxes, Bools]] = {}
-        for row, (frame, old) in enumerate(zip(frames.tolist(), before.knowledge(frames), strict=True)):
-            boxes, covered, where = claims[frame]
-            differing = differing_classes(boxes, old.boxes, covered & old.boxed)
-            present = np.isin(np.arange(len(covered)), boxes.objects.labels)
-            confirmed = np.isin(np.arange(len(covered)), old.boxes.labels) & (not self.overwrite)
-            # Boxes would outweigh a person's tag or verdict, and would end their draft.
-            overruled = (old.tags != present) & (tagged_by_person[row] | confirmed) & covered & ~old.boxed
-            new = differing | covered & ~old.boxed
-            kept = differing & boxed_by_person[row] | overruled | new & (frame in drafted)
-            if kept.any():
-                self.kept[video_id, frame] = where
-            if (differing & ~kept).any():
-                self.replaced.add((video_id, frame))
-            if (new := new & ~kept).any():
-                changes[frame] = boxes[new[boxes.labels]], new
-        if changes:
-            write_boxes(self.db, self.revision, video_id, changes)
-
-    def _store_tags(self, video_id: int, claim: StagedTags) -> None:
-        frames, tags, where = claim
-        old = VideoLabels.read(self.db, video_id).tags(frames)
-        new = (tags != UNKNOWN) & (tags != old)
-        kept = new & self._protected(tag_revisions(self.db, video_id, frames))
-        new &= ~kept
-        self.kept |= {(video_id, frame): where for frame in frames[kept.any(axis=1)].tolist()}
-        self.replaced |= {(video_id, frame) for frame in frames[(new & (old != UNKNOWN)).any(axis=1)].tolist()}
-        if intervals := intervals_from_tags(frames, np.where(new, tags, np.int8(UNKNOWN))):
-            write_tags(self.db, self.revision, video_id, intervals)
-
-    def _protected(self, revisions: Ints) -> Bools:
-        return is_personal(self.db, revisions) & (not self.overwrite)
-
-    def _note_kept(self, names: Mapping[int, str]) -> list[str]:
-        return [
-            f"{where}: kept a person's own labels on {counted(len(self.kept), 'frame')}, "
-            f"such as {names[video_id]} frame {frame}. `--overwrite` replaces them."
-            for (video_id, frame), where in list(self.kept.items())[:1]
-        ]

@@ -1,5 +1,6 @@
 """What the files of one import say about the project's frames, checked against the pictures and each other."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,8 @@ class StagedBoxes(NamedTuple):
     boxes: Boxes
     covered: Bools
     where: str
+    assumed: Bools
+    """The covered classes that the files never name."""
 
 
 class StagedTags(NamedTuple):
@@ -50,11 +53,11 @@ class StagedLabels:
     clipped_boxes: int = 0
     notes: list[str] = field(default_factory=list)
 
-    def gather(self, labels: LabelSet, names: Sequence[str]) -> None:
-        """`names` are the set's classes as the project spells them."""
+    def gather(self, labels: LabelSet, names: Sequence[str], stated: Bools, assumed: Bools) -> None:
+        """`names` are the set's classes as the project spells them. Its boxes cover the stated and assumed classes."""
         labels = self.matcher.placed(labels)
         self.notes += labels.notes
-        covered = np.isin(self.classes, names) | (not labels.declares_classes)
+        covered = stated | assumed
         for video, pictures in self.matcher.pictures(labels):
             exists = np.isin([frame for frame, _ in pictures], self.matcher.source(video).frames if video else [])
             if not exists.all():
@@ -64,15 +67,26 @@ class StagedLabels:
                 )
             for (frame, picture), found in zip(pictures, exists, strict=True):
                 if video and found and covered.any():
-                    self._gather_boxes(video, frame, picture, names, covered)
+                    self._gather_boxes(video, frame, picture, names, covered, assumed)
         for tagged in labels.videos:
             if video := self.matcher.video(tagged.video, labels.path):
                 self._gather_tags(video, tagged, names)
             else:
                 self.notes.append(f"{tagged.where}: skipped, since no video is called {tagged.video}.")
 
+    def digest(self, *context: object) -> str:
+        """The same for two imports that say the same of the same frames, in the same context."""
+        digest = hashlib.sha256(repr(context).encode())
+        for video_id, frames in self.boxes.items():
+            for frame, each in frames.items():
+                for column in (np.array([video_id, frame]), *vars(each.boxes).values(), each.covered, each.assumed):
+                    digest.update(column.tobytes())
+        for video_id, tagged in self.tags.items():
+            digest.update(np.array(video_id).tobytes() + tagged.frames.tobytes() + tagged.tags.tobytes())
+        return digest.hexdigest()
+
     def _gather_boxes(
-        self, video: Video, frame: int, picture: BoxedPicture, names: Sequence[str], covered: Bools
+        self, video: Video, frame: int, picture: BoxedPicture, names: Sequence[str], covered: Bools, assumed: Bools
     ) -> None:
         drawn, size = picture.boxes.renamed(names, self.classes), self.matcher.source(video).size(frame)
         if picture.size not in (None, size):
@@ -87,10 +101,12 @@ class StagedLabels:
             self.notes.append(f"{picture.where}: skipped {skipped} with no area inside the picture.")
         boxes = boxes[inside]
         if other := self.boxes[video.id].get(frame):
-            if differing_classes(boxes, other.boxes, covered & other.covered).any():
+            stated, other_stated = covered & ~assumed, other.covered & ~other.assumed
+            if differing_classes(boxes, other.boxes, stated & other_stated).any():
                 raise _contradiction(other.where, picture.where, f"{video.name} frame {frame} different boxes")
-            boxes, covered = Boxes.join([other.boxes, boxes[~other.covered[boxes.labels]]]), covered | other.covered
-        self.boxes[video.id][frame] = StagedBoxes(boxes, covered, picture.where)
+            boxes, covered = Boxes.join([other.boxes, boxes[~other_stated[boxes.labels]]]), covered | other.covered
+            assumed = covered & ~stated & ~other_stated
+        self.boxes[video.id][frame] = StagedBoxes(boxes, covered, picture.where, assumed)
 
     def _gather_tags(self, video: Video, tagged: TaggedVideo, names: Sequence[str]) -> None:
         frames = self.matcher.source(video).frames

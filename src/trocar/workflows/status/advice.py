@@ -11,8 +11,8 @@ from trocar.core.words import counted
 from trocar.project.effort import Effort, Tally
 from trocar.project.labels import class_names
 from trocar.project.models import list_models
-from trocar.project.origins import NO_REVISION
 from trocar.project.queue import read_queue
+from trocar.project.revisions import NO_REVISION
 from trocar.project.splits import footage
 from trocar.project.store import Transaction
 from trocar.project.videos import Video

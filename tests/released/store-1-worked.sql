@@ -1,0 +1,225 @@
+BEGIN TRANSACTION;
+CREATE TABLE annotators (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE
+) STRICT;
+INSERT INTO "annotators" VALUES(1,'annotator');
+CREATE TABLE boxes (
+    id INTEGER PRIMARY KEY,
+    video_id INTEGER NOT NULL,
+    frame INTEGER NOT NULL,
+    class_id INTEGER NOT NULL,
+    revision_id INTEGER NOT NULL,
+    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
+    score REAL NOT NULL,
+    is_ignored INTEGER NOT NULL,
+    track INTEGER,  -- one object's boxes share a number within their video
+    CHECK (x2 > x1 AND y2 > y1),
+    FOREIGN KEY (video_id, frame, class_id, revision_id) REFERENCES coverage ON DELETE CASCADE
+) STRICT;
+INSERT INTO "boxes" VALUES(1,1,5,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL);
+INSERT INTO "boxes" VALUES(2,1,5,2,1,40.0,20.0,70.0,50.0,1.0,0,NULL);
+INSERT INTO "boxes" VALUES(3,1,6,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL);
+INSERT INTO "boxes" VALUES(4,1,7,2,2,10.0,10.0,30.0,30.0,1.0,0,NULL);
+INSERT INTO "boxes" VALUES(5,1,6,1,4,40.0,20.0,70.0,50.0,1.0,0,NULL);
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    import_id INTEGER REFERENCES imports ON DELETE SET NULL  -- the import that introduced it, if one did
+) STRICT;
+INSERT INTO "classes" VALUES(1,'grasper',1);
+INSERT INTO "classes" VALUES(2,'L-hook',1);
+INSERT INTO "classes" VALUES(4,'hook',NULL);
+CREATE TABLE coverage (
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    frame INTEGER NOT NULL,
+    class_id INTEGER NOT NULL REFERENCES classes,
+    revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    PRIMARY KEY (video_id, frame, class_id, revision_id)
+) STRICT, WITHOUT ROWID;
+INSERT INTO "coverage" VALUES(1,5,1,1);
+INSERT INTO "coverage" VALUES(1,5,2,1);
+INSERT INTO "coverage" VALUES(1,6,1,1);
+INSERT INTO "coverage" VALUES(1,6,1,4);
+INSERT INTO "coverage" VALUES(1,6,2,1);
+INSERT INTO "coverage" VALUES(1,6,2,4);
+INSERT INTO "coverage" VALUES(1,7,1,2);
+INSERT INTO "coverage" VALUES(1,7,2,2);
+CREATE TABLE evaluations (
+    id INTEGER PRIMARY KEY,
+    model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+    map REAL,
+    map50 REAL,
+    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+) STRICT;
+CREATE TABLE former_classes (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE
+) STRICT;
+INSERT INTO "former_classes" VALUES(1,'hok',2);
+INSERT INTO "former_classes" VALUES(2,'hook',2);
+CREATE TABLE former_videos (
+    content_hash TEXT PRIMARY KEY,
+    operation_id INTEGER NOT NULL REFERENCES operations
+) STRICT, WITHOUT ROWID;
+CREATE TABLE frame_tables (
+    video_id INTEGER PRIMARY KEY REFERENCES videos ON DELETE CASCADE,
+    content BLOB NOT NULL
+) STRICT;
+INSERT INTO "frame_tables" VALUES(1,X'789CED94596E1B311044EF32DF8D80BD70F3550CC390E51120C4961C2D419C20774F9544DE20F98B541081C6886F1ED9E4AFE5FB7A3AEF8F87E5416579DF6F4FC7F3BA3D1E5ECFCBC363124BFCFC1FFEEEF024CBEE030B9CBF24590ED7F7176CC16DB9F55F7F41DE1EAF87CBFABA3CEC366FE75596AFEBE7EEB4795FF9068F7CA85B49F8D1C2C71F4D4CB445B37BC9507271B15A53DC4B8E52488817FCF35E0A94B26489A2D1EEA58C52118CD9EB98BEA054A54A89DCC7F415A5264DAA371DD33794BA74699E7C4CDF5152AC16E7B13C009A58850092809D0E945038209A6A1A20A588BA30DABB0D98520664C6BAC6002A85340BE3CDCB44528A239FA8B94F24C5B40A934BD389A49C36614A493E9114D42E4CCD96279292C68EE1F2471D48A3A5A920DAB1920369B7ADC25E21C9B02AA34C4BC36E216A1A0369B4843263EA65208D969685F194DB44D2123BCB786F3A91B4B42A4CF4E413494B6BC2E466792269695D9852A34E242D3D0962B5943E904E4B5741ACA13906D2690910623D6B0CA4DF9A125D89A4F032FB92965865463DB781745A7A16C6ACA589A4251A8C714B3E91B4F42A4CA8E589A4A53761728A3A91B4F42E4CEEA54F242D230982DEE93A9041CB5041BCA2DF0732680937C45BF5329041CB7041BC97DC06326EC70FE70FC19EA579026919388188E66413494B74356361792269195518F7A813494B1C6026ACF489A4657461B2769DC8FE84EBE5BCFFB9E226817AC12B2CDFAE9BD3653D3D5FAEA7036E18DC771FFB1FEBDBF3E6FCB16E2F78F07E29EDF66FEBF3CBE785B7102E0D75FBFD07F5D56B52');
+INSERT INTO "frame_tables" VALUES(2,X'789CAB562A4B2D2ACECCCF53B232D4514A2B4ACC4D2D56B28A36D03132D5313588D551CA838A28252716A7C61B80815E526E81920E42C4C8145DC41C2202D49F5600D40D5460A0A3549C59950A34C9D24CC7CC24B61600A6542301');
+CREATE TABLE imports (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    files TEXT NOT NULL  -- a JSON list of path and format
+) STRICT;
+INSERT INTO "imports" VALUES(1,'[{"path": "week1.json", "format": "COCO"}]');
+INSERT INTO "imports" VALUES(2,'[{"path": "week2.json", "format": "COCO"}]');
+INSERT INTO "imports" VALUES(3,'[{"path": "clip-tool.csv", "format": "Table of tags"}]');
+CREATE TABLE masks (
+    id INTEGER PRIMARY KEY,
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
+    is_shared INTEGER NOT NULL  -- with every video of the same size, as from the same recorder
+) STRICT;
+INSERT INTO "masks" VALUES(1,1,0.0,0.0,9.0,9.0,1);
+INSERT INTO "masks" VALUES(2,1,90.0,60.0,96.0,64.0,0);
+CREATE TABLE model_operations (
+    model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+    operation_id INTEGER NOT NULL REFERENCES operations,
+    PRIMARY KEY (model_id, operation_id)
+) STRICT, WITHOUT ROWID;
+CREATE TABLE models (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    recipe TEXT NOT NULL,
+    last_revision INTEGER NOT NULL,  -- of the labels that it learned from
+    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+) STRICT;
+CREATE TABLE operations (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    split TEXT NOT NULL CHECK (split IN ('train', 'test'))
+) STRICT;
+INSERT INTO "operations" VALUES(1,'clip','train');
+INSERT INTO "operations" VALUES(2,'case','test');
+CREATE TABLE queue (
+    id INTEGER PRIMARY KEY,
+    split TEXT NOT NULL CHECK (split IN ('train', 'test')),
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    frame INTEGER NOT NULL,
+    score REAL NOT NULL,
+    state TEXT NOT NULL DEFAULT 'waiting' CHECK (state IN ('waiting', 'begun', 'passed', 'skipped')),
+    draft TEXT,  -- as JSON, boxes that nobody has accepted yet, so not labels
+    revision_id INTEGER REFERENCES revisions,  -- of the last change to state or draft
+    UNIQUE (video_id, frame)
+) STRICT;
+INSERT INTO "queue" VALUES(1,'train',1,29,1.5,'waiting',NULL,NULL);
+INSERT INTO "queue" VALUES(2,'train',1,12,0.0,'begun','[["grasper", "hook", "hok"], {"xyxy": [[10.0, 10.0, 30.0, 30.0], [10.0, 10.0, 30.0, 30.0], [40.0, 20.0, 70.0, 50.0]], "labels": [1, 0, 2], "scores": [1.0, 1.0, 1.0], "ignore": [false, false, false], "tracks": [-1, -1, -1]}]',9);
+INSERT INTO "queue" VALUES(3,'train',1,13,0.0,'passed','[["grasper", "L-hook", "hook"], {"xyxy": [[10.0, 10.0, 30.0, 30.0], [40.0, 20.0, 70.0, 50.0]], "labels": [2, 1], "scores": [1.0, 0.5], "ignore": [false, true], "tracks": [3, -1]}]',10);
+INSERT INTO "queue" VALUES(4,'train',1,14,0.0,'skipped','[["grasper", "L-hook", "hook"], {"xyxy": [], "labels": [], "scores": [], "ignore": [], "tracks": []}]',11);
+CREATE TABLE refits (
+    id INTEGER PRIMARY KEY,
+    minutes REAL NOT NULL,
+    map50 REAL NOT NULL
+) STRICT;
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    annotator_id INTEGER REFERENCES annotators,
+    import_id INTEGER REFERENCES imports ON DELETE CASCADE,
+    model_id INTEGER REFERENCES models ON DELETE CASCADE,
+    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    CHECK ((annotator_id IS NOT NULL) + (import_id IS NOT NULL) + (model_id IS NOT NULL) = 1)
+) STRICT;
+INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(9,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(10,1,NULL,NULL,'2027-01-04 21:21:28');
+INSERT INTO "revisions" VALUES(11,1,NULL,NULL,'2027-01-04 21:21:28');
+CREATE TABLE stretches (
+    id INTEGER PRIMARY KEY,
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    kind TEXT NOT NULL CHECK (kind IN ('test', 'margin', 'excluded')),
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL CHECK (stop > start)
+) STRICT;
+INSERT INTO "stretches" VALUES(1,1,'excluded',0,2);
+INSERT INTO "stretches" VALUES(2,1,'test',40,50);
+INSERT INTO "stretches" VALUES(3,1,'margin',35,50);
+CREATE TABLE tags (
+    id INTEGER PRIMARY KEY,
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    class_id INTEGER NOT NULL REFERENCES classes,
+    revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    is_present INTEGER NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL CHECK (stop > start),
+    step INTEGER NOT NULL CHECK (step > 0)
+) STRICT;
+INSERT INTO "tags" VALUES(1,1,2,3,1,10,11,1);
+INSERT INTO "tags" VALUES(2,1,2,3,0,15,21,5);
+INSERT INTO "tags" VALUES(3,1,2,3,1,15,16,1);
+INSERT INTO "tags" VALUES(4,1,2,3,0,10,21,10);
+INSERT INTO "tags" VALUES(5,1,2,5,1,25,26,1);
+INSERT INTO "tags" VALUES(6,1,2,6,0,25,26,1);
+INSERT INTO "tags" VALUES(7,1,2,3,1,10,11,1);
+INSERT INTO "tags" VALUES(8,1,2,3,1,15,16,1);
+INSERT INTO "tags" VALUES(9,1,2,5,1,25,26,1);
+CREATE TABLE verdicts (
+    id INTEGER PRIMARY KEY,
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    frame INTEGER NOT NULL,
+    class_id INTEGER NOT NULL REFERENCES classes,
+    revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
+    is_right INTEGER NOT NULL
+) STRICT;
+INSERT INTO "verdicts" VALUES(1,1,21,2,7,10.0,10.0,30.0,30.0,1);
+INSERT INTO "verdicts" VALUES(2,1,22,1,8,10.0,10.0,30.0,30.0,0);
+CREATE TABLE videos (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    operation_id INTEGER NOT NULL REFERENCES operations,
+    kind TEXT NOT NULL,
+    path TEXT NOT NULL,  -- relative to the project where it lies inside it
+    content_hash TEXT NOT NULL UNIQUE,
+    frames INTEGER NOT NULL,
+    width INTEGER NOT NULL,
+    height INTEGER NOT NULL,
+    fps REAL NOT NULL,
+    import_id INTEGER REFERENCES imports ON DELETE SET NULL  -- the import that brought it along, if one did
+) STRICT;
+INSERT INTO "videos" VALUES(1,'clip',1,'video','clip.y4m','3faa1784ee905029665b83453f6c6ddee2913905d1151705a4a1451a3db5ef42',50,96,64,5.0,NULL);
+INSERT INTO "videos" VALUES(2,'case',2,'images','stills','4ed76e70847b78c14b5fdebbf35559da2f21ae072b2364cea118a55f96c6d817',3,96,64,25.0,NULL);
+CREATE TABLE work (
+    id INTEGER PRIMARY KEY,
+    annotator_id INTEGER NOT NULL REFERENCES annotators,
+    video_id INTEGER REFERENCES videos ON DELETE SET NULL,
+    frame INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    seconds REAL NOT NULL CHECK (seconds >= 0),
+    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+) STRICT;
+CREATE INDEX videos_by_operation ON videos (operation_id);
+CREATE TRIGGER remember_class_name AFTER UPDATE OF name ON classes
+BEGIN INSERT INTO former_classes (name, class_id) VALUES (old.name, old.id); END;
+CREATE INDEX boxes_by_coverage ON boxes (video_id, frame, class_id, revision_id);
+CREATE INDEX tags_by_video ON tags (video_id);
+CREATE VIEW current_coverage AS
+SELECT video_id, frame, class_id, max(revision_id) AS revision_id
+FROM coverage JOIN revisions ON revisions.id = revision_id
+WHERE model_id IS NULL
+GROUP BY video_id, frame, class_id;
+CREATE VIEW current_tags AS
+SELECT tags.* FROM tags JOIN revisions ON revisions.id = revision_id WHERE model_id IS NULL;
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('classes',4);
+INSERT INTO "sqlite_sequence" VALUES('imports',3);
+INSERT INTO "sqlite_sequence" VALUES('revisions',11);
+COMMIT;
+PRAGMA user_version = 1;
