@@ -106,7 +106,7 @@ def test_stability_of_another_tools_flickering_boxes(dense, tmp_path, capsys):
     shutil.rmtree(tmp_path / "d")
     blind = dense.evaluate(predictions=tmp_path / "found.json")
     assert (blind.scores.map, blind.stability) == (result.scores.map, [])
-    assert "Stability was not measured" in blind.caveats[-1]
+    assert "Stability was not measured" in " ".join(blind.caveats)
 
 
 def test_a_models_stability_takes_no_second_decoding(dense, monkeypatch):

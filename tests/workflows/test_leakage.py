@@ -8,14 +8,15 @@ from PIL import Image
 from project.projects import BOX, coco, write
 
 from trocar import Project
+from trocar.cli.scoring import print_evaluation
 from trocar.core.errors import ProjectError
 from trocar.core.progress import silent
-from trocar.media.fingerprint import fingerprint
+from trocar.media.fingerprint import fingerprints
 from trocar.project.models import in_present_terms
 from trocar.project.store import Store
 from trocar.runtime.card import ModelCard, SeenVideo, Training
 from trocar.workflows.evaluation import leakage
-from trocar.workflows.evaluation.leakage import refuse_leakage
+from trocar.workflows.evaluation.leakage import check_split, refuse_leakage
 
 BLACK, TITLE_CARD = 9000, 9001
 
@@ -77,6 +78,69 @@ def test_a_renamed_and_rescaled_copy_is_refused(project, film, draw, numbers):
         check(project)
 
 
+ALTERATIONS = {
+    "bars": lambda p: np.pad(p, [(3, 3), (0, 0), (0, 0)]),
+    "black square": lambda p: np.pad(p, [(32, 32), (0, 0), (0, 0)]),
+    "grey square": lambda p: np.pad(p, [(32, 32), (0, 0), (0, 0)], constant_values=114),
+    "2% crop": lambda p: p[3:-3, 4:-4],
+    "5% crop": lambda p: p[6:-6, 10:-10],
+    "corner crop": lambda p: p[12:, 18:],
+    "square crop": lambda p: p[:, 32:-32],
+    "mirror": lambda p: p[:, ::-1],
+    "upside down crop": lambda p: p[6:-6, 10:-10][::-1, ::-1],
+}
+
+
+@pytest.mark.parametrize("draw", [through_a_scope, in_a_trainer])
+@pytest.mark.parametrize("alteration", ALTERATIONS)
+def test_a_padded_cropped_or_mirrored_copy_is_refused_and_other_surgery_is_not(project, film, draw, alteration):
+    def altered(number, size):
+        return cv2.resize(ALTERATIONS[alteration](draw(number, (192, 128))), size)
+
+    film("original", range(20), (192, 128), draw)
+    film("other", range(100, 120), (160, 128), altered, test=True)
+    check(project)
+    film("copy", range(20), (160, 128), altered, test=True)
+    with pytest.raises(ProjectError, match=r"held-out copy frame (\d+) looks like original frame \1,"):
+        check(project)
+
+
+def test_a_copy_is_found_among_more_pictures_than_one_query_is_compared_with(project, film):
+    for number in range(30):
+        film(f"op{number}", range(100 * number, 100 * number + 100), (48, 32), texture)
+    film("copy", range(1700, 1710), draw=lambda number, size: texture(number, size)[:, ::-1].copy(), test=True)
+    with pytest.raises(ProjectError, match="looks like op17"):
+        check(project)
+
+
+def test_parts_of_one_operation_on_two_sides_make_the_score_optimistic(project, film, tmp_path, capsys):
+    film("case1_a", range(5))
+    film("case1_b", range(10, 400), test=True)
+    project.import_labels(coco(tmp_path / "a.json", {f"case1_b_{n}.png": [("hook", BOX)] for n in range(0, 390, 60)}))
+    result = project.evaluate(predictions=write(tmp_path / "found.json", "[]"))
+    print_evaluation(result)
+    assert result.to_json()["optimistic"]
+    assert result.to_json()["per_class"]["hook"]["precision"] is None
+    for shown in (capsys.readouterr().out, str(result.to_json()), result.report.read_text(encoding="utf-8")):
+        assert "case1_b is held out and case1_a is not" in shown
+        assert "7 blocks of time in 1 operation" in shown
+
+
+def test_a_model_of_videos_that_the_project_never_had_is_said_to_be_unchecked(project, film):
+    film("a", range(5), test=True)
+    [caveat] = check_split(Store(project.folder), [], [], silent, ["ab" * 32]).caveats
+    assert "1 video that this project does not have" in caveat
+
+
+def test_a_study_checks_each_of_its_folds(project, film, tmp_path):
+    film("a", range(5))
+    film("b", range(5), (128, 96))
+    for name, size in ("a", (96, 64)), ("b", (128, 96)):
+        project.import_labels(coco(tmp_path / "a.json", {f"{name}_0.png": [("hook", BOX)]}, size=size))
+    with pytest.raises(ProjectError, match="same surgery"):
+        project.study(write(tmp_path / "s.toml", 'budgets.frames = [1]\nfolds = [{test = ["b"]}]'))
+
+
 @pytest.mark.parametrize("numbers", [[7], [3, 7, 11]])
 @pytest.mark.parametrize("held_out", ["film", "set"])
 def test_darker_stills_under_other_numbers_are_refused(project, film, tmp_path, numbers, held_out):
@@ -135,7 +199,7 @@ def test_long_videos_are_only_skimmed_and_a_shared_title_card_is_no_match(projec
     long_film("a", [TITLE_CARD] * 9 + [*range(991)])
     long_film("b", [TITLE_CARD] * 9 + [*range(2000, 2991)], test=True)
     looked_at = []
-    monkeypatch.setattr(leakage, "fingerprint", lambda picture: looked_at.append(1) or fingerprint(picture))
+    monkeypatch.setattr(leakage, "fingerprints", lambda all_: fingerprints(looked_at.append(1) or p for p in all_))
     check(project)
     assert 0 < len(looked_at) < 2000 / 3
 

@@ -68,9 +68,9 @@ def print_evaluation(result: "Evaluation") -> None:
         print(f"\nStability. {table.title}:")
         _print(table)
     interval = scores.intervals.get("map50")
-    spread = f" (95% interval {percent(interval[0])} to {percent(interval[1])})" if interval else ""
+    span = f" (95% interval over {scores.resampling}: {' to '.join(map(percent, interval))})" if interval else ""
     frames = ", ".join([counted(scores.frames, "held-out frame"), *result.qualifiers])
-    print(f"\nmAP50 {percent(scores.map50)}{spread} on {frames}.")
+    print(f"\nmAP50 {percent(scores.map50)}{span} on {frames}.")
     print(f"Precision and recall are at score {scores.threshold:g} and IoU 0.5.", *result.caveats, sep="\n")
     print(f"Report: {result.report}")
 

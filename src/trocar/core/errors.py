@@ -21,5 +21,9 @@ class OutputError(TrocarError):
     """Writing a result would destroy something that Trocar did not write."""
 
 
+class LeakageError(ProjectError):
+    """The same surgery is on both sides of the split, so there can be no score."""
+
+
 class ModelError(TrocarError):
     """A trained model or its pretrained weights cannot be loaded."""

@@ -1,83 +1,88 @@
-"""Telling whether two sets of pictures show the same footage, whatever their size, coding and names."""
+"""Fingerprints of pictures: grey thumbnails of what lies inside the border, and the features of any window on them."""
 
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from trocar.core.arrays import Floats, Ints, Picture
+from trocar.core.arrays import Floats, Ints, Picture, Size
 
-GRID = (32, 24)
-SAME_PICTURE = 0.85
-"""The correlation from which two pictures count as one."""
+Fingerprints: TypeAlias = NDArray[np.uint8]
+"""Pictures × height × width."""
 
+SIZE = Size(48, 36)
+
+_GRID = Size(32, 24)
+_BORDER_SEARCH = Size(192, 144)
+_FLAT = 16  # grey levels; a row or column that varies less is part of a bar or of the scope's rim
 _DARK = 20  # grey levels, added so that the logarithm does not amplify the noise of a black rim
-_BLUR = 3  # cells
+_LIGHTING = 3  # cells; what changes more slowly is lighting
 _STRONG_EDGE = 0.3  # contrast saturates beyond this, or the rim would outweigh what lies within it
-_LEAST_CONTRAST = 0.1  # less is a black or fogged picture, which any operation may have
-_LEAST_CHANGE = 0.1  # of a picture's own contrast; less is the bare backdrop of a fixed camera
-_SAME_MOMENT = 0.7
-_ENOUGH = 3
-_USUAL_FROM = 300
-_MOST_PROBES = 1500  # of the shorter set, so that the cost of a comparison follows only the longer
 
 
-class Pair(NamedTuple):
-    """A row of each of two sets."""
+class Window(NamedTuple):
+    """Part of a picture, in fractions of it. It is mirrored along an axis on which it ends before it starts."""
 
-    a: int
-    b: int
-    correlation: float
-    same_footage: bool
-    """Whether enough other pictures match too."""
+    x1: float
+    y1: float
+    x2: float
+    y2: float
 
-
-def fingerprint(picture: Picture) -> Floats:
-    """The local contrast of a grey thumbnail, flattened. The lighting, which operations share, is taken out."""
-    thumbnail = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), GRID, interpolation=cv2.INTER_AREA)
-    light = np.log(thumbnail.astype(np.float32) + _DARK)
-    return np.asarray(np.tanh((light - cv2.GaussianBlur(light, (0, 0), _BLUR)) / _STRONG_EDGE), np.float16).ravel()
+    def part(self, inner: "Window") -> "Window":
+        """What `inner`, given in fractions of this window, covers of the picture."""
+        start, sides = np.tile(self[:2], 2), np.tile(np.subtract(self[2:], self[:2]), 2)
+        return Window(*(start + sides * inner).tolist())
 
 
-def closest_pictures(a: Floats, b: Floats) -> Pair:
-    """The rows that are most alike.
-
-    Different operations share a scope's dark rim, a trainer's backdrop or a title card. So pictures are compared by
-    how they differ from the usual one, and matches that look like each other count once.
-    """
-    if len(a) > len(b):
-        other, row, correlation, same = closest_pictures(b, a)
-        return Pair(row, other, correlation, same)
-    if not len(a):
-        return Pair(0, 0, 0, same_footage=False)
-    probes = _thinned(a, _MOST_PROBES)
-    a, b = _standardised(a[probes]), _standardised(b)
-    usual = np.median(b[_thinned(b, _USUAL_FROM)], axis=0) if len(b) >= _ENOUGH else 0
-    a, b = _departures(a, usual), _departures(b, usual)
-    correlations = a @ b.T
-    best = correlations.max(axis=1)
-    matched = np.flatnonzero(best >= SAME_PICTURE)
-    distinct: list[int] = []
-    for row in matched[np.argsort(-best[matched])].tolist():
-        if (a[distinct] @ a[row] < _SAME_MOMENT).all():
-            distinct.append(row)
-    row, same = int(best.argmax()), len(distinct) >= _ENOUGH or 2 * len(matched) >= len(a)
-    return Pair(int(probes[row]), int(correlations[row].argmax()), float(best[row]), same)
+def fingerprints(pictures: Iterable[Picture]) -> Fingerprints:
+    """Of one video. Its pictures of one size share a border, so that a dark moment is not cut differently."""
+    greys, by_size = [], defaultdict(list)
+    for row, picture in enumerate(pictures):
+        greys.append(_shrunk(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), _BORDER_SEARCH))
+        by_size[picture.shape].append(row)
+    prints = np.empty((len(greys), SIZE.height, SIZE.width), np.uint8)
+    for rows in by_size.values():
+        x1, y1, x2, y2 = np.median([_inside_border(greys[row]) for row in rows], axis=0).astype(int)
+        prints[rows] = [_shrunk(greys[row][y1:y2, x1:x2], SIZE) for row in rows]
+    return prints
 
 
-def _thinned(prints: Floats, most: int) -> Ints:
-    return np.unique(np.linspace(0, len(prints) - 1, most).astype(int))
+def local_contrast(prints: Fingerprints, window: Window) -> Floats:
+    """Of a window on each picture, on a fixed grid. The lighting, which operations share, is taken out."""
+    light = np.log(_resampled(prints.astype(np.float32), window, _GRID, blur=0.5) + _DARK)
+    lighting = _resampled(light, Window(0, 0, 1, 1), _GRID, blur=_LIGHTING)
+    return np.asarray(np.tanh((light - lighting) / _STRONG_EDGE), np.float32)
 
 
-def _standardised(prints: Floats) -> Floats:
-    """Rows of length 1, or of zeros where there is nothing to see."""
-    return _unit(prints.astype(np.float32), _LEAST_CONTRAST * np.sqrt(prints.shape[1]))
+def _resampled(pictures: Floats, window: Window, size: Size, blur: float) -> Floats:
+    """With a Gaussian of `blur` cells, as two matrix products that serve a whole stack of pictures at once."""
+
+    def weights(start: float, stop: float, cells: int, pixels: int) -> Floats:
+        step = (stop - start) * pixels / cells
+        centres = (start * pixels + (np.arange(cells) + 0.5) * step).clip(0.5, pixels - 0.5)
+        distances = (np.arange(pixels) + 0.5 - centres[:, None]) / max(blur * abs(step), 0.5)
+        kernel = np.exp(-(distances**2) / 2) * (np.abs(distances) < 4)  # tiny weights are slow to multiply
+        return np.asarray(kernel / kernel.sum(axis=1, keepdims=True), np.float32)
+
+    count, height, width = pictures.shape
+    across = pictures.reshape(-1, width) @ weights(window.x1, window.x2, size.width, width).T
+    return np.asarray(weights(window.y1, window.y2, size.height, height) @ across.reshape(count, height, size.width))
 
 
-def _departures(prints: Floats, usual: Floats | int) -> Floats:
-    return _unit((prints - usual) * prints.any(axis=1, keepdims=True), _LEAST_CHANGE)
+def _inside_border(grey: NDArray[np.uint8]) -> Ints:
+    """`x1, y1, x2, y2` without flat rows and columns of any colour. Padding may surround a black rim, so twice."""
+    whole = np.array([0, 0, *grey.shape[::-1]])
+    box = whole.copy()
+    for axis in (0, 1, 0, 1):
+        lines = np.flatnonzero(np.ptp(grey[box[1] : box[3], box[0] : box[2]], axis=axis) >= _FLAT)
+        if not len(lines) or np.ptp(lines) < whole[2 + axis] / 4:
+            return whole
+        box[[axis, 2 + axis]] = box[axis] + lines[[0, -1]] + (0, 1)
+    return box
 
 
-def _unit(rows: Floats, least: float) -> Floats:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.asarray(rows / np.where(lengths >= least, lengths, np.inf), np.float32)
+def _shrunk(grey: NDArray[np.generic], size: Size) -> NDArray[np.uint8]:
+    return np.asarray(cv2.resize(np.asarray(grey, np.uint8), size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -37,6 +37,9 @@ class Resampling:
     stride: int
     """Above 1, the spread of AP comes from every n-th frame, which errs on the wide side."""
 
+    def __str__(self) -> str:
+        return f"{self.units:,} {'operations' if self.unit == 'operation' else 'blocks of time'}"
+
 
 @dataclass(frozen=True)
 class Uncertainty:
@@ -61,7 +64,7 @@ def bootstrap(
     samples = {
         "map": ap[:, 0],
         "map50": ap[:, 1],
-        "precision": np.array([count.precision for count in counts]),
+        "precision": np.array([count.precision for count in counts], np.float64),
         "recall": np.array([count.recall for count in counts], np.float64),
     }
     # A class seen in one unit scores the same whenever that unit is drawn, which would pass for certainty.

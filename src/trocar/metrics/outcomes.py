@@ -22,9 +22,9 @@ class Counts:
         return self.true + self.missed
 
     @property
-    def precision(self) -> float:
-        """0 where nothing was detected."""
-        return self.true / max(self.true + self.false, 1)
+    def precision(self) -> float | None:
+        """None where nothing was detected."""
+        return self.true / (self.true + self.false) if self.true + self.false else None
 
     @property
     def recall(self) -> float | None:

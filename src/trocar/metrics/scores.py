@@ -55,7 +55,8 @@ class Scores:
 
     @property
     def precision(self) -> float:
-        return self.counts.precision
+        """0 if nothing at all was detected."""
+        return self.counts.precision or 0.0
 
     @property
     def recall(self) -> float | None:
@@ -67,6 +68,7 @@ class Scores:
             "map": self.map,
             "map50": self.map50,
             **_counts_json(self.counts),
+            "precision": self.precision,
             "threshold": self.threshold,
             "frames": self.frames,
             "intervals": {name: list(interval) for name, interval in self.intervals.items()},

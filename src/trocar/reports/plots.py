@@ -41,7 +41,7 @@ def precision_recall(scores: ClassScores) -> bytes:
     recall, precision = np.linspace(0, 100, len(scores.curve)), 100 * scores.curve
     axes.fill_between(recall, precision, step="pre", color=_ACCENT, alpha=0.1, linewidth=0)
     axes.step(recall, precision, where="pre", color=_ACCENT, linewidth=1.5, clip_on=False)
-    if scores.counts.recall:
+    if scores.counts.recall and scores.counts.precision:
         point = 100 * scores.counts.recall, 100 * scores.counts.precision
         axes.plot(*point, "o", color=_INK, markeredgecolor="white", markersize=7, clip_on=False)
 

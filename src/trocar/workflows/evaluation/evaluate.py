@@ -14,7 +14,7 @@ from trocar.core.detector import SCORING_FLOOR, Detector
 from trocar.core.errors import MediaError, ProjectError
 from trocar.core.frames import FrameId
 from trocar.core.labels import class_key
-from trocar.core.progress import Progress
+from trocar.core.progress import Progress, silent
 from trocar.core.words import counted
 from trocar.formats.coco import read_predictions
 from trocar.media.overlay import draw_boxes
@@ -29,6 +29,8 @@ from trocar.reports.evaluation import Context, render
 from trocar.reports.page import write_page
 from trocar.runtime.card import ModelCard
 from trocar.runtime.preprocess import input_size, resize
+from trocar.workflows.evaluation.caveats import limits
+from trocar.workflows.evaluation.leakage import Checked, refuse_leakage
 from trocar.workflows.inference.detect import detect_stream
 
 _WORST_FRAMES = 6
@@ -63,7 +65,7 @@ class _Subject(NamedTuple):
     title: str
     facts: dict[str, str]
     qualifiers: list[str]
-    trained_on: Collection[str]
+    checked: Checked
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def evaluate_model(
         "Labels": f"{training.boxed_frames:,} boxed and {training.tagged_frames:,} tagged frames",
         "Annotation": f"{training.annotation_minutes:.0f} minutes",
     }
-    subject = _Subject(title, facts, training.qualifiers, {video.operation for video in training.videos})
+    subject = _Subject(title, facts, training.qualifiers, refuse_leakage(store, progress, training.videos))
     return _conclude(subject, classes, found, stability, options)
 
 
@@ -120,7 +122,13 @@ def evaluate_predictions(store: Store, file: Path, options: ReportOptions) -> Ev
     except MediaError as error:  # the scores need no pictures
         stability = []
         caveats.append(f"Stability was not measured. {error}")
-    return _conclude(_Subject(file.name, {}, [], ()), classes, found, stability, replace(options, caveats=caveats))
+    return _conclude(
+        _Subject(file.name, {}, [], refuse_leakage(store, silent)),
+        classes,
+        found,
+        stability,
+        replace(options, caveats=caveats),
+    )
 
 
 def _boxed_frames(store: Store) -> tuple[list[str], int, list[LabelledFrame]]:
@@ -168,17 +176,7 @@ def _conclude(
     by_id = {FrameId(each.video.name, each.frame): each for each in found}
     scores = score([each.scored(boxes) for each, boxes in found.items()], classes, options.threshold)
 
-    caveats = list(options.caveats)
-    shared = (
-        each.video.operation
-        for each in found
-        if each.video.split == "train" or each.video.operation in subject.trained_on
-    )
-    if blocks := ", ".join(dict.fromkeys(shared)):
-        caveats.append(
-            f"This score is optimistic: its frames from {blocks} are a block of time in an operation that training "
-            "also drew on. Expect less on a new patient."
-        )
+    caveats = [*options.caveats, *subject.checked.caveats, *limits(scores)]
     pictures = [
         (
             f"{key}: {counts.false} false, {counts.missed} missed. The truth is above, the detections below.",
@@ -188,7 +186,7 @@ def _conclude(
     ]
     context = Context(", ".join([subject.title, *subject.qualifiers]), subject.facts, caveats, pictures)
     report = write_page(options.path, render(scores, context, stability))
-    return Evaluation(scores, bool(blocks), caveats, report, stability, subject.qualifiers)
+    return Evaluation(scores, subject.checked.optimistic, caveats, report, stability, subject.qualifiers)
 
 
 def _truth_above_detections(example: LabelledFrame, found: Boxes, classes: Sequence[str], threshold: float) -> bytes:

@@ -1,29 +1,35 @@
-"""The same surgery on both sides of the split, under another name, at another size or as stills.
+"""The leakage check: is the same surgery on both sides of a split, under another name, cropped, mirrored or as stills?
 
 A long video is only skimmed: a keyframe every few seconds, and some bursts that last longer than that. A copy has
 other keyframes, but where a burst of one lies in shared footage, it meets a keyframe of the other. One such meeting
 is enough to have both videos looked at closely there.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from trocar.core.arrays import Bools, Floats, Ints
-from trocar.core.errors import ProjectError
+from trocar.core.arrays import Bools, Ints, Picture
+from trocar.core.errors import LeakageError
 from trocar.core.progress import Progress
-from trocar.media.fingerprint import GRID, closest_pictures, fingerprint
+from trocar.core.words import counted
+from trocar.media.copies import closest_pictures
+from trocar.media.fingerprint import SIZE, fingerprints
+from trocar.media.retrieval import Candidate, Index
 from trocar.media.source import Source
 from trocar.project.cache import CachedArray
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
-from trocar.project.videos import open_source
+from trocar.project.videos import list_videos, open_source, operations_by_content
 from trocar.runtime.card import SeenVideo
+from trocar.workflows.evaluation.caveats import optimism
 
-_KIND = "fingerprints"
+_KIND, _PASSED = "fingerprints-2", "leakage-checks-1"
 _SKIMMED_FROM_FRAMES = 3000
 _EVEN_FRAMES = 1000
 _KEYFRAME_SECONDS = 10
@@ -31,93 +37,152 @@ _BURSTS, _BURST_SECONDS = 6, 12
 _CLOSE_LOOK_SECONDS = 20
 _CLOSE_STEP_SECONDS = 0.2  # in bursts and close looks
 _WORTH_A_CLOSE_LOOK = 0.75  # a correlation that other operations do not reach, and a near miss in time does
+_MOST_SUSPECTS = 8  # training videos that are compared in full with one held-out video
+
+_ROW = np.dtype([("frame", np.int64), ("print", np.uint8, (SIZE.height, SIZE.width))])
+_Rows: TypeAlias = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What weakens a score on a split that has passed the check."""
+
+    optimistic: bool
+    caveats: list[str]
+
+
+def check_split(
+    store: Store, train: Sequence[Footage], test: Sequence[Footage], progress: Progress, seen: Collection[str] = ()
+) -> Checked:
+    """Raise `LeakageError` if held-out footage is also in training. Every score is preceded by this call.
+
+    `seen` has the content hashes of the videos that the scored model trained on, which may have left training since.
+    The first call decodes a sample of every video. The fingerprints and a pass are cached.
+    """
+    with store.surveying() as db:
+        operations, videos = operations_by_content(db), {video.content_hash: video for video in list_videos(db)}
+        present = {part.video.content_hash for part in (*train, *test)} | (videos.keys() & {*seen})
+        sources = {key: open_source(db, videos[key]) for key in present}  # a mask on one side would hide a match
+
+    def whole(key: str) -> _Side:
+        return _Side(
+            store.folder, videos[key].name if key in videos else operations.get(key, ""), key, sources.get(key)
+        )
+
+    held_out, training = (
+        [replace(whole(part.video.content_hash), frames=part.frames) for part in side] for side in (test, train)
+    )
+    former = [whole(key) for key in sorted({*seen} - {side.key for side in training})]
+    known = [side for side in former if side.source or side.sample.exists()]
+    # Whoever scores a model leaves out the operations that it is known to have trained on.
+    trained_on = {operations.get(key) for key in seen}
+    unseen = [side for side in held_out if videos[side.key].split == "train" or operations[side.key] not in trained_on]
+
+    for match in _matches(held_out, training, progress):
+        raise LeakageError(
+            f"{match} is in training. They are the same surgery, so a score would mean nothing.\n"
+            "Make them one operation with `trocar group`, or `trocar remove` one, and then train again."
+        )
+    for match in _matches(unseen, known, progress):
+        raise LeakageError(
+            f"{match} taught this model. They are the same surgery, so a score would mean nothing.\n"
+            "Run `trocar train` again."
+        )
+    optimistic = optimism([*videos.values()], [part.video for part in train], [part.video for part in test])
+    unchecked = (
+        f"The model trained on {counted(len(former) - len(known), 'video')} that this project does not have, so "
+        "Trocar cannot check that the held-out footage is other surgery."
+    )
+    return Checked(bool(optimistic), optimistic + [unchecked] * (len(known) < len(former)))
+
+
+def refuse_leakage(store: Store, progress: Progress, seen: Sequence[SeenVideo] = ()) -> Checked:
+    """`check_split` on the project's own split."""
+    with store.surveying() as db:
+        train, test = list(footage(db, "train")), list(footage(db, "test"))
+    return check_split(store, train, test, progress, [video.content_hash for video in seen])
+
+
+def prepare_check(store: Store, part: Footage) -> None:
+    """Do one video's share of the check's decoding, for a caller that has other things to do in between."""
+    with store.reading() as db:
+        source = open_source(db, part.video)
+    _Side(store.folder, part.video.name, part.video.content_hash, source).prepare()
 
 
 @dataclass(frozen=True, eq=False)
-class _Prints:
+class _Side:
+    """The frames of one video that lie on one side of the split, and their cached fingerprints."""
+
+    project: Path
     name: str
-    frames: Ints
-    prints: Floats
-    part: Footage | None
-    """None for a video that has left training."""
+    key: str
+    source: Source | None
+    """None for a video that has left the project."""
+    frames: Ints | None = None
+    """None for all."""
 
-    @classmethod
-    def of(cls, name: str, rows: Floats, part: Footage | None = None) -> Self:
-        """From a cached array, in which each row is a frame's number and then its fingerprint."""
-        rows = rows[np.isin(rows[:, 0], part.frames)] if part else rows
-        return cls(name, rows[:, 0].astype(np.int64), rows[:, 1:].astype(np.float16), part)
+    @property
+    def sample(self) -> CachedArray:
+        return CachedArray.at(self.project, _KIND, self.key)
+
+    def prepare(self) -> CachedArray:
+        if not (cached := self.sample).exists() and self.source:
+            cached.save(_fingerprints(self.source, _sample(self.source)))
+        return cached
+
+    def rows(self, around: int | None = None) -> _Rows:
+        """With the frames `around` one, if the video was skimmed. They are cached in fixed pieces."""
+        rows: list[_Rows] = [self.sample.load()]
+        if around is not None and (source := self.source) and len(source.frames) >= _SKIMMED_FROM_FRAMES:
+            pieces = source.times // _CLOSE_LOOK_SECONDS
+            middle = int(pieces[np.searchsorted(source.frames, around)])
+            for piece in (middle - 1, middle, middle + 1):
+                if not (cached := CachedArray.at(self.project, _KIND, self.key, piece)).exists():
+                    cached.save(_fingerprints(source, _every(_CLOSE_STEP_SECONDS, source, pieces == piece)))
+                rows.append(cached.load())
+        joined = np.concatenate(rows)
+        return joined if self.frames is None else joined[np.isin(joined["frame"], self.frames)]
 
 
-def refuse_leakage(store: Store, progress: Progress, seen: Sequence[SeenVideo] = ()) -> None:
-    """Raise if held-out footage is also in training, or is a copy of a video that a model has `seen`.
-
-    The first call decodes a sample of every video; the fingerprints are cached.
-    """
-    with store.surveying() as db:
-        test, train = list(footage(db, "test")), list(footage(db, "train"))
-        sources = {part.video.content_hash: open_source(db, part.video) for part in test + train}  # without masks
-    if not test or not (train or seen):
+def _matches(held_out: Sequence[_Side], training: Sequence[_Side], progress: Progress) -> Iterator[str]:
+    if not held_out or not training:
         return
-    search = _Search(store.folder, sources, progress)
+    sides, digest = [*held_out, *training], hashlib.sha256(str(len(held_out)).encode())
+    for side in sides:
+        digest.update(side.key.encode() + (b"" if side.frames is None else side.frames.tobytes()))
+    if (passed := CachedArray.at(sides[0].project, _PASSED, digest.hexdigest())).exists():
+        return
+    kept = [(side, side.sample) for side in sides]  # in the cache, for as long as these live
+    wanted = [side for side, sample in kept if not sample.exists()]
+    kept += [(side, side.prepare()) for side in progress(wanted, "Fingerprinting videos", len(wanted))]
 
-    held_out = [(part.video, search.prints(part)) for part in test]
-    for part in train:
-        others = [prints for video, prints in held_out if video != part.video]  # a block is known to be optimistic
-        for match in search.matches(others, search.prints(part)):
-            raise ProjectError(
-                f"{match} is in training. They are the same surgery, so a score would mean nothing.\n"
-                "Make them one operation with `trocar group`, or `trocar remove` one, and then train again."
-            )
-
-    # The model has still seen what has left training since. Whoever scores it leaves out those operations themselves.
-    unseen = [prints for video, prints in held_out if video.operation not in {each.operation for each in seen}]
-    in_training = {part.video.content_hash for part in train}
-    for key, name in {each.content_hash: each.name for each in seen if each.content_hash not in in_training}.items():
-        if (cached := CachedArray.at(store.folder, _KIND, key)).exists():
-            for match in search.matches(unseen, _Prints.of(name, cached.load())):
-                raise ProjectError(
-                    f"{match} taught this model. They are the same surgery, so a score would mean nothing.\n"
-                    "Run `trocar train` again."
-                )
+    index, place_of = Index(side.rows()["print"] for side in training), {s.key: n for n, s in enumerate(training)}
+    for side in progress(held_out, "Checking for leakage", len(held_out)):
+        rows = side.rows()
+        found = index.candidates(rows["print"], but=place_of.get(side.key))  # a block is known to be optimistic
+        for place in sorted(found, key=lambda place: -_weight(found[place]))[:_MOST_SUSPECTS]:
+            yield from _compare(side, rows, training[place], found[place])
+    passed.save(np.zeros(1))
 
 
-class _Search:
-    def __init__(self, project: Path, sources: Mapping[str, Source], progress: Progress) -> None:
-        self._project, self._sources = project, sources
-        self._samples = {key: CachedArray.at(project, _KIND, key) for key in sources}
-        wanted = [key for key, cached in self._samples.items() if not cached.exists()]
-        for key in progress(wanted, "Fingerprinting videos", len(wanted)):
-            self._samples[key].save(_fingerprints(sources[key], _sample(sources[key])))
+def _weight(candidates: Sequence[Candidate]) -> float:
+    """A few close matches outweigh many loose ones."""
+    return sum(candidate.similarity**32 for candidate in candidates)
 
-    def prints(self, part: Footage) -> _Prints:
-        return _Prints.of(part.video.name, self._samples[part.video.content_hash].load(), part)
 
-    def matches(self, held_out: Sequence[_Prints], taught: _Prints) -> Iterator[str]:
-        for tested in held_out:
-            a, b = tested, taught
-            pair = closest_pictures(a.prints, b.prints)
-            if not pair.same_footage and pair.correlation >= _WORTH_A_CLOSE_LOOK:
-                a, b = self._closer(a, pair.a), self._closer(b, pair.b)
-                pair = closest_pictures(a.prints, b.prints)
-            if pair.same_footage:
-                yield (
-                    f"The held-out {a.name} frame {a.frames[pair.a]} looks like "
-                    f"{b.name} frame {b.frames[pair.b]}, and {b.name}"
-                )
-
-    def _closer(self, skimmed: _Prints, row: int) -> _Prints:
-        """Add the frames around one row's. They are cached in fixed pieces, so none is decoded twice."""
-        if not skimmed.part or skimmed.part.video.frames < _SKIMMED_FROM_FRAMES:
-            return skimmed
-        key = skimmed.part.video.content_hash
-        source, rows = self._sources[key], [self._samples[key].load()]
-        pieces = source.times // _CLOSE_LOOK_SECONDS
-        middle = int(pieces[np.searchsorted(source.frames, skimmed.frames[row])])
-        for piece in (middle - 1, middle, middle + 1):
-            if not (cached := CachedArray.at(self._project, _KIND, key, piece)).exists():
-                cached.save(_fingerprints(source, _every(_CLOSE_STEP_SECONDS, source, pieces == piece)))
-            rows.append(cached.load())
-        return _Prints.of(skimmed.name, np.concatenate(rows), skimmed.part)
+def _compare(tested: _Side, a: _Rows, trained: _Side, candidates: Sequence[Candidate]) -> Iterator[str]:
+    b = trained.rows()
+    pair = closest_pictures(a["print"], b["print"], candidates)
+    if not pair.same_footage and pair.correlation >= _WORTH_A_CLOSE_LOOK:
+        skimmed, a, b = len(a) + len(b), tested.rows(a["frame"][pair.a]), trained.rows(b["frame"][pair.b])
+        if len(a) + len(b) > skimmed and (closer := Index([b["print"]]).candidates(a["print"])):
+            pair = closest_pictures(a["print"], b["print"], closer[0])
+    if pair.same_footage:
+        yield (
+            f"The held-out {tested.name} frame {a['frame'][pair.a]} looks like "
+            f"{trained.name} frame {b['frame'][pair.b]}, and {trained.name}"
+        )
 
 
 def _sample(source: Source) -> Ints:
@@ -137,6 +202,13 @@ def _every(seconds: float, source: Source, among: Bools | slice = slice(None)) -
     return source.frames[among][firsts]
 
 
-def _fingerprints(source: Source, frames: Ints) -> Floats:
-    rows = [np.append(np.float64(frame), fingerprint(picture)) for frame, picture in source.pictures(frames.tolist())]
-    return np.reshape(rows, (-1, 1 + GRID[0] * GRID[1]))  # in double precision, which holds large frame numbers
+def _fingerprints(source: Source, frames: Ints) -> _Rows:
+    decoded = []  # a damaged frame is left out
+
+    def pictures() -> Iterator[Picture]:
+        for frame, picture in source.pictures(frames.tolist()):
+            decoded.append(frame)
+            yield picture
+
+    prints = fingerprints(pictures())
+    return np.array([*zip(decoded, prints, strict=True)], _ROW)

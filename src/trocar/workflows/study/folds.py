@@ -8,9 +8,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from trocar.core.errors import ProjectError
+from trocar.core.progress import Progress, silent
 from trocar.project.labels import class_names
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
+from trocar.workflows.evaluation.leakage import check_split
 from trocar.workflows.importing.import_labels import import_labels
 from trocar.workflows.study.design import Budgets, Data, Design, Fold, Span
 from trocar.workflows.videos.add import add
@@ -26,6 +28,8 @@ class Division:
     classes: list[str]
     train: list[Footage]
     test: list[Footage]
+    caveats: Sequence[str] = ()
+    """What weakens a score on it."""
 
 
 def gather(folder: Path, data: Data, out: Path) -> Store:
@@ -41,7 +45,7 @@ def gather(folder: Path, data: Data, out: Path) -> Store:
     return store
 
 
-def divide(store: Store, design: Design) -> list[Division]:
+def divide(store: Store, design: Design, progress: Progress = silent) -> list[Division]:
     """Whatever a fold asks for, footage that the project holds out is never trained on."""
     with store.surveying() as db:
         classes, train, test = class_names(db), list(footage(db, "train")), list(footage(db, "test"))
@@ -52,7 +56,12 @@ def divide(store: Store, design: Design) -> list[Division]:
     divisions = divisions or [Division("held out", classes, train, test)]
     for division in divisions:
         _check(division, design.budgets)
-    return divisions
+    return [checked(store, division, progress) for division in divisions]
+
+
+def checked(store: Store, division: Division, progress: Progress) -> Division:
+    """With its caveats, if it passes the leakage check."""
+    return replace(division, caveats=check_split(store, division.train, division.test, progress).caveats)
 
 
 def _check(division: Division, budgets: Budgets) -> None:

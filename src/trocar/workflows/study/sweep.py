@@ -42,6 +42,7 @@ class Study:
     trials: list[Trial]
     report: Path
     """Its folder also has `results.csv` and `tables.md`."""
+    caveats: Sequence[str] = ()
 
 
 def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
@@ -52,7 +53,7 @@ def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, pro
         if arm.recipe == "yolov8n":  # missing weights should not come to light hours later
             starting_point(arm.weights, arm.bare)
     store = gather(data, design.data, out) if isinstance(data, Path) else data
-    cells = list(_cells(store, design))
+    cells = list(_cells(store, design, progress))
     out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / ".study.lock", blocking=False):
@@ -65,10 +66,11 @@ def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, pro
     return study
 
 
-def _cells(store: Store, design: Design) -> Iterator[Cell]:
+def _cells(store: Store, design: Design, progress: Progress = silent) -> Iterator[Cell]:
     """A strategy sees the tags only if every recipe pays for them."""
     tags = all(arm.tags and arm.settings(seed=0).reads_tags for arm in design.recipes)
-    for division, sampler, allowance in product(divide(store, design), design.strategies, design.budgets.each()):
+    divisions = divide(store, design, progress)
+    for division, sampler, allowance in product(divisions, design.strategies, design.budgets.each()):
         for seed in sampler.seeds or design.seeds:
             yield Cell(store.folder, division, sampler, allowance, seed, tags, design.stability)
 
@@ -107,12 +109,15 @@ def _report(cells: Sequence[Cell], design: Design, out: Path, pictures: bool) ->
     trials = [titled(record, arm) for _, arm, record in records]
     if not trials:
         return Study(trials, out)
-    notes = [*design.notes, *(f"{arm.title}: {arm.options}" for arm in design.recipes if arm.options)]
+    caveats = list(dict.fromkeys(caveat for cell in cells for caveat in cell.division.caveats))
+    for caveat in caveats:
+        logger.warning("%s", caveat)
+    notes = [*caveats, *design.notes, *(f"{arm.title}: {arm.options}" for arm in design.recipes if arm.options)]
     if len(trials) < (planned := len(cells) * len(design.recipes)):
         notes.append(f"The study is unfinished: {len(trials)} of its {planned} trials have run.")
     first = [(arm, record) for cell, arm, record in records if cell is records[0][0]]
     comparison = _side_by_side(records[0][0], first) if pictures else None
-    return Study(trials, write_study(out, design.title, trials, notes=notes, comparison=comparison))
+    return Study(trials, write_study(out, design.title, trials, notes=notes, comparison=comparison), caveats)
 
 
 def _side_by_side(cell: Cell, records: Sequence[tuple[Arm, Record]]) -> Comparison:

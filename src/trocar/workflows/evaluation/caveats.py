@@ -1,0 +1,39 @@
+"""What weakens a score, in the words that go with it wherever it is shown."""
+
+from collections.abc import Sequence
+
+from trocar.core.words import counted
+from trocar.metrics.scores import Scores
+from trocar.project.videos import Video
+from trocar.workflows.videos.grouping import likely_operations
+
+
+def optimism(videos: Sequence[Video], train: Sequence[Video], test: Sequence[Video]) -> list[str]:
+    """Why a split of a project's `videos` may flatter a model. It reads no pictures."""
+    trained, tested, caveats = {video.operation for video in train}, {video.operation for video in test}, []
+    if blocks := ", ".join(sorted(trained & tested)):
+        caveats.append(
+            f"This score is optimistic: its frames from {blocks} are a block of time in an operation that training "
+            "also drew on. Expect less on a new patient."
+        )
+    for parts in likely_operations(videos):
+        operations = {video.operation for video in parts}
+        if (here := operations & (tested - trained)) and (there := operations & trained):
+            caveats.append(
+                f"This score is probably optimistic: {min(here)} is held out and {min(there)} is not, but they look "
+                "like parts of one operation. If they are, hold out both or neither, and see `trocar group`."
+            )
+    return caveats
+
+
+def limits(scores: Scores) -> list[str]:
+    """What the held-out frames are too few to tell."""
+    caveats = []
+    if scores.resampling and scores.resampling.unit == "time block":
+        caveats.append(
+            f"The intervals are over {scores.resampling} in {counted(len(scores.per_operation), 'operation')}, so "
+            "they say nothing of how patients differ."
+        )
+    if unmeasured := [name for name, each in scores.per_class.items() if each.ap50 is None]:
+        caveats.append(f"No held-out frame has a box of {', '.join(unmeasured)}, which the means leave out.")
+    return caveats
