@@ -109,7 +109,7 @@ def test_labels_come_back_to_a_fresh_project_and_to_their_own(project, export, t
     fresh = Project(tmp_path / "fresh")
     assert any("model labelled" in note for note in fresh.import_labels(exported.folder).notes)
     assert stored(fresh) == TRUTH
-    assert project.import_labels(exported.folder).number is None
+    assert project.import_labels(exported.folder).replaced_frames == 0
     assert stored(project) == TRUTH
 
 
@@ -120,7 +120,7 @@ def test_unknown_classes_and_ignore_regions_never_become_background(project, exp
     exported = export(name)
     assert (exported.pictures, exported.left_out) == (5 - left_out, left_out)
     assert len(list(exported.folder.rglob("*.jpg"))) == exported.pictures
-    assert project.import_labels(exported.folder).number is None
+    assert project.import_labels(exported.folder).replaced_frames == 0
 
 
 def test_a_format_that_can_hold_no_frame_says_so(project, export):
@@ -176,7 +176,7 @@ def test_namesakes_stay_apart(tmp_path):
     fresh = Project(tmp_path / "fresh")
     fresh.import_labels(folder)
     assert stored(fresh) == {("case1_video", 2): [], ("case2_video", 2): [("=hook", BOX)]}
-    assert project.import_labels(folder).number is None
+    assert project.import_labels(folder).replaced_frames == 0
 
 
 @pytest.mark.parametrize("label_format", LABEL_FORMATS)

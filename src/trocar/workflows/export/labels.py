@@ -1,10 +1,11 @@
 """`export`: pictures and labels for other tools."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from trocar.core.progress import Progress
 from trocar.core.tags import UNKNOWN, Tags
 from trocar.formats.exported import ExportedPicture, grouped
 from trocar.formats.files import MODEL_LABELLED, disk_errors
+from trocar.formats.manifest import ManifestVideo, write_manifest
 from trocar.formats.presence import write_tags
 from trocar.formats.writing import WRITERS, Writer
 from trocar.media.owned import filling
@@ -25,10 +27,12 @@ from trocar.project.frames import LabelledFrame, boxed_by_split, decode, labelle
 from trocar.project.labels import class_names
 from trocar.project.naming import file_stem, picture_name
 from trocar.project.queue import read_queue
-from trocar.project.splits import Footage, footage
-from trocar.project.store import Store
-from trocar.project.videos import Video
+from trocar.project.splits import Footage, footage, stretches
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import Video, list_videos
 from trocar.workflows.export.pseudo_labels import model_labelled, unboxed_frames
+
+logger = logging.getLogger(__name__)
 
 LABEL_FORMATS = (*WRITERS, "tags")
 _JPEG_QUALITY = 95
@@ -51,7 +55,7 @@ def export_labels(
     if label_format not in LABEL_FORMATS:
         raise LabelError(f"Labels cannot be written as {label_format}. Choose from {', '.join(LABEL_FORMATS)}.")
     with store.reading() as db:
-        classes = class_names(db)
+        classes, videos = class_names(db), {video: _manifest_entry(db, video) for video in list_videos(db)}
         unboxed = unboxed_frames(db) if detector else []
         boxed = {} if label_format == "tags" else boxed_by_split(db)
         tagged = {split: _tagged(footage(db, split)) for split in get_args(Split) if label_format == "tags"}
@@ -63,7 +67,21 @@ def export_labels(
             exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
         else:
             exported = _write_boxes(scratch, classes, WRITERS[label_format], boxed, by_model, progress)
+        labelled = {each.video for group in (*boxed.values(), unboxed) for each in group}
+        labelled |= {video for group in tagged.values() for video, _, _ in group}
+        write_manifest(scratch, {file_stem(video.name): entry for video, entry in videos.items() if video in labelled})
+    if label_format == "yolo" and not (folder / "images" / "test").exists():
+        logger.warning(
+            "No held-out frame is in the export, so `val` in data.yaml is the training set, and scores on it mean "
+            "nothing. Run `trocar hold-out`, and box some of its frames."
+        )
     return replace(exported, folder=folder)
+
+
+def _manifest_entry(db: Transaction, video: Video) -> ManifestVideo:
+    kinds: tuple[Literal["test", "margin"], ...] = ("test", "margin")
+    blocks = [(kind, span.start, span.stop) for kind in kinds for span in stretches(db, video, kind)]
+    return ManifestVideo(operation=video.operation, split=video.split, fps=video.fps, blocks=blocks)
 
 
 def _write_boxes(

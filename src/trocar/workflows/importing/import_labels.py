@@ -18,6 +18,7 @@ from trocar.project.store import Store, Transaction
 from trocar.project.videos import list_videos
 from trocar.workflows.importing.contact_sheet import write_sheet
 from trocar.workflows.importing.matching import Matcher
+from trocar.workflows.importing.returning import restore_operations
 from trocar.workflows.importing.staging import StagedLabels
 from trocar.workflows.importing.storing import store_labels
 
@@ -89,6 +90,7 @@ def _import(
         cause = staged.notes[-1] if staged.notes else f"{sets[0].path} has no labels."
         raise LabelError(f"{cause}\nNothing was imported. `trocar add` the videos first; `trocar status` names them.")
 
+    staged.notes += restore_operations(db, sets, {*staged.boxes, *staged.tags})
     digest = staged.digest(overwrite, list(labels_by_id(db)))
     is_repeat = was_imported(db, digest)
     db.execute("SAVEPOINT labels")
