@@ -62,11 +62,12 @@ CREATE TABLE current_tags (
     is_present INTEGER NOT NULL,
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
-    step INTEGER NOT NULL
+    step INTEGER NOT NULL,
+    is_implied INTEGER NOT NULL
 ) STRICT;
-INSERT INTO "current_tags" VALUES(1,1,2,3,1,10,16,5);
-INSERT INTO "current_tags" VALUES(2,1,2,3,0,20,21,1);
-INSERT INTO "current_tags" VALUES(3,1,2,5,1,25,26,1);
+INSERT INTO "current_tags" VALUES(1,1,2,3,1,10,16,5,0);
+INSERT INTO "current_tags" VALUES(2,1,2,3,0,20,21,1,0);
+INSERT INTO "current_tags" VALUES(3,1,2,5,1,25,26,1,0);
 CREATE TABLE draft_boxes (
     id INTEGER PRIMARY KEY,
     draft_id INTEGER NOT NULL REFERENCES drafts ON DELETE CASCADE,
@@ -86,18 +87,19 @@ CREATE TABLE drafts (
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
     frame INTEGER NOT NULL,
     revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
-    state TEXT NOT NULL CHECK (state IN ('waiting', 'begun', 'passed', 'skipped'))
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'begun', 'passed', 'skipped')),
+    withdraws INTEGER NOT NULL  -- the frame's earlier boxes
 ) STRICT;
-INSERT INTO "drafts" VALUES(1,1,12,9,'begun');
-INSERT INTO "drafts" VALUES(2,1,13,10,'passed');
-INSERT INTO "drafts" VALUES(3,1,14,11,'skipped');
+INSERT INTO "drafts" VALUES(1,1,12,9,'begun',0);
+INSERT INTO "drafts" VALUES(2,1,13,10,'passed',1);
+INSERT INTO "drafts" VALUES(3,1,14,11,'skipped',1);
 CREATE TABLE evaluations (
     id INTEGER PRIMARY KEY,
     model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
     map REAL,
     map50 REAL,
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
-) STRICT;
+, presence_map REAL, caveats TEXT, report TEXT) STRICT;
 CREATE TABLE former_classes (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
@@ -190,20 +192,20 @@ CREATE TABLE revisions (
     annotator_id INTEGER REFERENCES annotators,
     import_id INTEGER REFERENCES imports ON DELETE CASCADE,
     model_id INTEGER REFERENCES models ON DELETE CASCADE,
-    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, is_assisted INTEGER NOT NULL DEFAULT 0,
     CHECK ((annotator_id IS NOT NULL) + (import_id IS NOT NULL) + (model_id IS NOT NULL) = 1)
 ) STRICT;
-INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(9,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(10,1,NULL,NULL,'2027-01-04 21:21:29');
-INSERT INTO "revisions" VALUES(11,1,NULL,NULL,'2027-01-04 21:21:29');
+INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(9,1,NULL,NULL,'2027-01-04 21:24:27',0);
+INSERT INTO "revisions" VALUES(10,1,NULL,NULL,'2027-01-04 21:24:28',0);
+INSERT INTO "revisions" VALUES(11,1,NULL,NULL,'2027-01-04 21:24:28',0);
 CREATE TABLE "stretches" (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL,
@@ -224,13 +226,13 @@ CREATE TABLE tags (
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL CHECK (stop > start),
     step INTEGER NOT NULL CHECK (step > 0)
-, after_revision INTEGER) STRICT;
-INSERT INTO "tags" VALUES(1,1,2,3,1,10,11,1,NULL);
-INSERT INTO "tags" VALUES(2,1,2,3,0,15,21,5,NULL);
-INSERT INTO "tags" VALUES(3,1,3,3,1,15,16,1,NULL);
-INSERT INTO "tags" VALUES(4,1,3,3,0,10,21,10,NULL);
-INSERT INTO "tags" VALUES(5,1,2,5,1,25,26,1,NULL);
-INSERT INTO "tags" VALUES(6,1,3,6,0,25,26,1,NULL);
+, is_implied INTEGER NOT NULL DEFAULT 0, after_revision INTEGER) STRICT;
+INSERT INTO "tags" VALUES(1,1,2,3,1,10,11,1,0,NULL);
+INSERT INTO "tags" VALUES(2,1,2,3,0,15,21,5,0,NULL);
+INSERT INTO "tags" VALUES(3,1,3,3,1,15,16,1,0,NULL);
+INSERT INTO "tags" VALUES(4,1,3,3,0,10,21,10,0,NULL);
+INSERT INTO "tags" VALUES(5,1,2,5,1,25,26,1,0,NULL);
+INSERT INTO "tags" VALUES(6,1,3,6,0,25,26,1,0,NULL);
 CREATE TABLE verdicts (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -270,7 +272,7 @@ CREATE INDEX videos_by_operation ON videos (operation_id);
 CREATE INDEX boxes_by_coverage ON boxes (video_id, frame, class_id, revision_id);
 CREATE INDEX tags_by_video ON tags (video_id);
 CREATE VIEW origins AS
-SELECT revisions.id AS revision_id, import_id, annotator_id IS NOT NULL AS is_personal,
+SELECT revisions.id AS revision_id, import_id, annotator_id IS NOT NULL AS is_personal, is_assisted,
     coalesce(overwrites, 1) AS prevails  -- over a person's labels
 FROM revisions LEFT JOIN imports ON imports.id = import_id WHERE model_id IS NULL;
 CREATE UNIQUE INDEX classes_by_name ON classes (name) WHERE merged_into IS NULL;
@@ -291,6 +293,10 @@ CREATE INDEX work_by_video ON work (video_id);
 CREATE INDEX former_videos_by_video ON former_videos (video_id);
 CREATE INDEX former_videos_by_path ON former_videos (path);
 CREATE INDEX former_videos_by_operation ON former_videos (operation_id);
+CREATE VIEW held_out AS
+SELECT video_id, start, stop FROM stretches WHERE kind = 'test'
+UNION ALL SELECT videos.id, 0, 9223372036854775807 FROM videos JOIN operations ON operations.id = operation_id
+WHERE split = 'test';
 CREATE VIEW current_classes AS SELECT * FROM classes WHERE merged_into IS NULL;
 CREATE VIEW current_coverage AS
 SELECT video_id, frame, coalesce(merged_into, class_id) AS class_id, revision_id, class_id AS logged_class_id

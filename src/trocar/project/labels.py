@@ -65,6 +65,9 @@ def write_boxes(
             for row in box_rows(boxes, class_ids)
         ),
     )
+    if db.column("SELECT is_assisted FROM revisions WHERE id = ?", revision) == [True]:
+        rows = [(video_id, frame) for frame in frames]  # to be boxed afresh if they are held out
+        db.executemany("INSERT OR IGNORE INTO queue (video_id, frame, score) VALUES (?, ?, 0)", rows)
     if frames:
         replay_boxes(db, video_id, range(min(frames), max(frames) + 1))
 
@@ -76,7 +79,10 @@ def box_rows(boxes: Boxes, class_ids: Sequence[int]) -> Iterator[tuple[float | N
         yield class_ids[label], *xyxy, score, ignore, None if track == NO_TRACK else track
 
 
-def write_tags(db: Transaction, revision: int, video_id: int, intervals: Iterable[TagInterval]) -> None:
+def write_tags(
+    db: Transaction, revision: int, video_id: int, intervals: Iterable[TagInterval], implied: bool = False
+) -> None:
+    """Tags that are only `implied`, since someone watched and marked nothing, give way to all others."""
     class_ids = list(labels_by_id(db))
     rows = [
         (video_id, class_ids[tag.label], revision, tag.present, tag.frames.start, tag.frames.stop, tag.frames.step)
@@ -84,10 +90,11 @@ def write_tags(db: Transaction, revision: int, video_id: int, intervals: Iterabl
     ]
     if not rows:
         return
-    insert = "INSERT INTO {} (video_id, class_id, revision_id, is_present, start, stop, step) VALUES (?,?,?,?,?,?,?)"
+    insert = f"""INSERT INTO {{}} (video_id, class_id, revision_id, is_present, start, stop, step, is_implied)
+        VALUES (?, ?, ?, ?, ?, ?, ?, {implied:d})"""
     db.executemany(insert.format("tags"), rows)
     if db.column("SELECT is_personal FROM origins WHERE revision_id = ?", revision) == [True]:
-        db.executemany(insert.format("current_tags"), rows)  # they always hold, so the studio need not wait
+        db.executemany(insert.format("current_tags"), rows)  # as a replay would have it, without the wait
     else:
         replay_tags(db, video_id)
     replay_boxes(db, video_id, range(min(row[4] for row in rows), max(row[5] for row in rows)))
@@ -160,7 +167,7 @@ class VideoLabels:
         label_of = labels_by_id(db)
         tags = """SELECT coalesce(merged_into, class_id), is_present, start, stop, step FROM {} AS tag
             JOIN classes ON classes.id = class_id JOIN origins USING (revision_id)
-            WHERE video_id = ? AND {} ORDER BY tag.id"""
+            WHERE video_id = ? AND {} ORDER BY is_implied DESC, tag.id"""
         intervals, imported_intervals = (
             [
                 TagInterval(label_of[class_id], bool(present), range(*span))

@@ -16,9 +16,9 @@ class Work(NamedTuple):
     seconds: float
 
 
-def begin_edit(db: Transaction, annotator: str) -> int:
-    """Return a new revision whose origin is this person."""
-    return db.insert("revisions", annotator_id=_annotator_id(db, annotator))
+def begin_edit(db: Transaction, annotator: str, assisted: bool = False) -> int:
+    """Return a new revision whose origin is this person. It is `assisted` if a model's proposals were on screen."""
+    return db.insert("revisions", annotator_id=_annotator_id(db, annotator), is_assisted=assisted)
 
 
 def log_work(db: Transaction, work: Work, action: str, video: Video, frame: int) -> None:

@@ -14,12 +14,17 @@ from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.choices import Split
 from trocar.core.frames import FrameId
 from trocar.project.labels import box_rows, labels_by_id
+from trocar.project.replay import ASSISTED_AND_HELD_OUT, replay_boxes
 from trocar.project.splits import usable
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, read_video
 
 State: TypeAlias = Literal["waiting", "begun", "passed", "skipped"]
 """Nobody has touched it; it has a draft; it waits for the surgeon; it is not offered again."""
+
+_ASSISTED = """EXISTS (SELECT 1 FROM coverage JOIN origins USING (revision_id)
+    WHERE video_id = queue.video_id AND frame = queue.frame AND is_assisted)"""
+_DRAFTED = "EXISTS (SELECT 1 FROM drafts WHERE video_id = queue.video_id AND frame = queue.frame)"
 
 
 class QueuedFrame(NamedTuple):
@@ -60,10 +65,10 @@ def read_entries(db: Transaction, split: Split) -> list[Entry]:
 def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
     by_video = defaultdict(list)
     for video_id, *row in db.execute(
-        """SELECT video_id, frame, queue.id, coalesce(state, 'waiting'), annotators.name, score
+        f"""SELECT video_id, frame, queue.id, coalesce(state, 'waiting'), annotators.name, score
         FROM queue LEFT JOIN current_drafts USING (video_id, frame)
         LEFT JOIN revisions ON revisions.id = revision_id LEFT JOIN annotators ON annotators.id = annotator_id
-        WHERE coalesce(state != 'skipped', split = ? AND NOT EXISTS (
+        WHERE coalesce(state != 'skipped', (split = ? OR {_ASSISTED}) AND NOT EXISTS (
             SELECT 1 FROM coverage WHERE video_id = queue.video_id AND frame = queue.frame AND holds))""",
         (split,),
     ):
@@ -82,8 +87,7 @@ def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
 
 def replace_queue(db: Transaction, split: Split, frames: Iterable[QueuedFrame]) -> None:
     """Frames that someone has touched stay."""
-    drafted = "EXISTS (SELECT 1 FROM drafts WHERE video_id = queue.video_id AND frame = queue.frame)"
-    db.execute(f"DELETE FROM queue WHERE split = ? AND NOT {drafted}", (split,))
+    db.execute(f"DELETE FROM queue WHERE split = ? AND NOT {_DRAFTED} AND NOT {_ASSISTED}", (split,))
     db.execute("UPDATE queue SET split = NULL WHERE split = ?", (split,))
     db.executemany(
         "REPLACE INTO queue (split, video_id, frame, score) VALUES (?, (SELECT id FROM videos WHERE name = ?), ?, ?)",
@@ -96,8 +100,10 @@ def handled_frames(db: Transaction, video: Video) -> list[int]:
 
 
 def read_draft(db: Transaction, video: Video, frame: int) -> Draft | None:
+    """One that was made from proposals shows no boxes while its frame is held out."""
     row = db.execute(
-        """SELECT current_drafts.id, state, name, revision_id FROM current_drafts
+        f"""SELECT iif({ASSISTED_AND_HELD_OUT.format("draft")}, NULL, draft.id), state, name, revision_id
+        FROM current_drafts AS draft
         JOIN revisions ON revisions.id = revision_id JOIN annotators ON annotators.id = annotator_id
         WHERE video_id = ? AND frame = ?""",
         (video.id, frame),
@@ -117,10 +123,17 @@ def read_draft(db: Transaction, video: Video, frame: int) -> Draft | None:
 
 
 def write_draft(db: Transaction, revision: int, video: Video, frame: int, boxes: Boxes, state: State) -> None:
-    """A frame that was not in the queue joins it, so that unfinished work comes up again."""
+    """A frame that was not in the queue joins it, so that unfinished work comes up again.
+
+    Passing or skipping it withdraws the boxes that it had.
+    """
     db.execute("INSERT OR IGNORE INTO queue (video_id, frame, score) VALUES (?, ?, 0)", (video.id, frame))
-    draft_id = db.insert("drafts", video_id=video.id, frame=frame, revision_id=revision, state=state)
+    withdraws = state in ("passed", "skipped")
+    draft_id = db.insert(
+        "drafts", video_id=video.id, frame=frame, revision_id=revision, state=state, withdraws=withdraws
+    )
     db.executemany(
         "INSERT INTO draft_boxes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(draft_id, *row) for row in box_rows(boxes, list(labels_by_id(db)))],
     )
+    replay_boxes(db, video.id, range(frame, frame + 1))

@@ -5,7 +5,9 @@ Every revision stores all that it says, so the result depends only on those that
 - Later labels of a class on a frame replace earlier ones.
 - Unless it overwrites, an import gives way to a person: to their boxes, tags, confirmed proposals and drafts.
 - A merged class has the boxes of both, and is present where either was.
-- An absence that an import only assumes holds where nothing else says otherwise.
+- An absence that an import assumes, or that watching implies, holds only where nothing else says otherwise.
+- Skipping or passing a frame withdraws its boxes.
+- Boxes made with a model's proposals on screen do not hold while their frame is held out.
 """
 
 from collections import defaultdict
@@ -17,11 +19,16 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from trocar.core.arrays import Bools, Ints
+from trocar.core.arrays import Ints
 from trocar.core.tags import PRESENT, UNKNOWN, Tags, intervals_from_tags
 from trocar.project.store import Transaction
 
 ALL_FRAMES = range(2**63 - 1)
+ASSISTED_AND_HELD_OUT = """(is_assisted AND EXISTS (SELECT 1 FROM held_out
+    WHERE held_out.video_id = {0}.video_id AND {0}.frame >= start AND {0}.frame < stop))"""
+"""In SQL, of a row of the table that is filled in. Such boxes would score a model against its own proposals."""
+
+_IMPLIED, _IMPORTED, _PERSONAL = range(3)  # the origins of a tag, weakest first
 
 _Step: TypeAlias = tuple[float, Callable[[], None]]
 """A revision's number, and what to do when the replay reaches it."""
@@ -39,22 +46,17 @@ def replay_tags(db: Transaction, video_id: int) -> None:
     state = _State(db, video_id, frames)
     state.run(state.tag_steps, state.merge_steps)
     db.execute("DELETE FROM current_tags WHERE video_id = ?", (video_id,))
-    for class_id, lane in state.tags.items():
-        for revision in np.unique(lane.revisions[lane.values != UNKNOWN]).tolist():
-            rows = lane.revisions == revision
-            db.executemany(
-                "INSERT INTO current_tags VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    (video_id, class_id, revision, tag.present, tag.frames.start, tag.frames.stop, tag.frames.step)
-                    for tag in intervals_from_tags(frames[rows], lane.values[rows, None])
-                ],
-            )
+    db.executemany(
+        "INSERT INTO current_tags VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(video_id, class_id, *row) for class_id, lane in state.tags.items() for row in lane.rows(frames)],
+    )
 
 
 def replay_boxes(db: Transaction, video_id: int, span: range = ALL_FRAMES) -> None:
     """Mark the rows of `coverage` that hold on some frames of a video."""
     rows = db.execute(
-        """SELECT frame, class_id, revision_id, is_personal, prevails, is_assumed, holds, EXISTS (SELECT 1 FROM boxes
+        f"""SELECT frame, class_id, revision_id, is_personal, prevails, is_assumed, holds,
+        {ASSISTED_AND_HELD_OUT.format("c")}, EXISTS (SELECT 1 FROM boxes
             WHERE (video_id, frame, class_id, revision_id) = (c.video_id, c.frame, c.class_id, c.revision_id)
             AND NOT is_ignored)
         FROM coverage AS c JOIN origins USING (revision_id) WHERE video_id = ? AND frame >= ? AND frame < ?""",
@@ -81,6 +83,7 @@ class _Coverage(NamedTuple):
     assumed: bool
     held: bool
     """Before this replay."""
+    set_aside: bool
     present: bool
 
 
@@ -90,17 +93,27 @@ class _TagLane:
 
     values: Tags
     revisions: Ints
-    personal: Bools
+    origins: Ints
 
     @classmethod
     def unknown(cls, frames: int) -> Self:
-        return cls(np.full(frames, UNKNOWN, np.int8), np.zeros(frames, np.int64), np.zeros(frames, np.bool_))
+        return cls(np.full(frames, UNKNOWN, np.int8), np.zeros(frames, np.int64), np.full(frames, _IMPLIED))
 
     def absorb(self, other: Self) -> None:
-        """Present wins over absent, and that over unknown. Where the two agree, the tag is a person's if either is."""
-        taken = (other.values > self.values) | (other.values == self.values) & other.personal
+        """Present wins over absent, and that over unknown. Where the two agree, the stronger origin stays."""
+        taken = (other.values > self.values) | (other.values == self.values) & (other.origins > self.origins)
         self.values[taken], self.revisions[taken] = other.values[taken], other.revisions[taken]
-        self.personal[taken] = other.personal[taken]
+        self.origins[taken] = other.origins[taken]
+
+    def rows(self, frames: Ints) -> Iterator[tuple[int, ...]]:
+        """As `current_tags` has them, from the revision on."""
+        known = np.flatnonzero(self.values != UNKNOWN)
+        groups = 2 * self.revisions[known] + (self.origins[known] == _IMPLIED)
+        order = np.argsort(groups, kind="stable")
+        for rows in np.split(known[order], np.flatnonzero(np.diff(groups[order])) + 1):
+            for tag in intervals_from_tags(frames[rows], self.values[rows, None]):
+                span, revision, implied = tag.frames, self.revisions[rows[0]], self.origins[rows[0]] == _IMPLIED
+                yield int(revision), tag.present, span.start, span.stop, span.step, bool(implied)
 
 
 class _State:
@@ -132,8 +145,9 @@ class _State:
 
     def tag_steps(self) -> Iterator[_Step]:
         for when, *tag in self._db.execute(
-            """SELECT coalesce(after_revision, revision_id), class_id, revision_id, is_personal, prevails, is_present,
-            start, stop, step FROM tags JOIN origins USING (revision_id)
+            f"""SELECT coalesce(after_revision, revision_id), class_id, revision_id,
+            iif(is_implied, {_IMPLIED}, iif(is_personal, {_PERSONAL}, {_IMPORTED})), prevails AND NOT is_implied,
+            is_present, start, stop, step FROM tags JOIN origins USING (revision_id)
             WHERE video_id = :video AND start <= :last AND stop > :first ORDER BY tags.id""",
             self._scope,
         ):
@@ -148,29 +162,35 @@ class _State:
             yield when, partial(self._judge, *verdict)
 
     def draft_steps(self) -> Iterator[_Step]:
-        for when, frame, unfinished in self._db.execute(
-            """SELECT revision_id, frame, state IN ('begun', 'passed') FROM drafts
+        for when, *draft in self._db.execute(
+            """SELECT revision_id, frame, state IN ('begun', 'passed'), withdraws FROM drafts
             WHERE video_id = :video AND frame BETWEEN :first AND :last ORDER BY id""",
             self._scope,
         ):
-            yield when, partial(self._drafted.update, {frame: unfinished})
+            yield when, partial(self._draft, *draft)
 
     def box_steps(self, log: list[_Coverage]) -> Iterator[_Step]:
-        return ((each.revision, partial(self._box, each)) for each in log)
+        return ((each.revision, partial(self._box, each)) for each in log if not each.set_aside)
 
     def merge_steps(self) -> Iterator[_Step]:
         for after, *pair in self._db.execute("SELECT after_revision, class_id, into_id FROM merges ORDER BY id"):
             yield after + 0.5, partial(self._merge, *pair)
 
-    def _tag(self, class_id: int, revision: int, personal: bool, prevails: bool, present: bool, *span: int) -> None:
+    def _tag(self, class_id: int, revision: int, origin: int, prevails: bool, present: bool, *span: int) -> None:
         (start, stop, step), lane = span, self.tags[class_id]
         rows = np.arange(*self._frames.searchsorted((start, stop)))
-        rows = rows[((self._frames[rows] - start) % step == 0) & (bool(prevails) | ~lane.personal[rows])]
-        lane.values[rows], lane.revisions[rows], lane.personal[rows] = present, revision, personal
+        rows = rows[((self._frames[rows] - start) % step == 0) & (bool(prevails) | (lane.origins[rows] <= origin))]
+        lane.values[rows], lane.revisions[rows], lane.origins[rows] = present, revision, origin
 
     def _judge(self, class_id: int, frame: int, right: bool, *xyxy: float) -> None:
         confirmed = self._confirmed[class_id][frame]
         (confirmed.add if right else confirmed.discard)(xyxy)
+
+    def _draft(self, frame: int, unfinished: bool, withdraws: bool) -> None:
+        self._drafted[frame] = unfinished
+        if withdraws:
+            for frames in (*self._boxed.values(), *self._assumed.values()):
+                frames.pop(frame, None)
 
     def _box(self, new: _Coverage) -> None:
         if not new.prevails and self._drafted.get(new.frame):
@@ -188,7 +208,7 @@ class _State:
             return not new.present
         if lane := self.tags.get(new.class_id):
             row = self._frames.searchsorted(new.frame)
-            return bool(lane.personal[row] and lane.values[row] != new.present)
+            return bool(lane.origins[row] == _PERSONAL and lane.values[row] != new.present)
         return False
 
     def _merge(self, gone: int, kept: int) -> None:

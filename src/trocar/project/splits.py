@@ -14,6 +14,7 @@ from trocar.media.source import Source
 from trocar.project.labels import VideoLabels
 from trocar.project.masks import apply_masks
 from trocar.project.people import logged_work
+from trocar.project.replay import replay_boxes
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, open_source
 
@@ -103,6 +104,7 @@ def excluded_stretches(db: Transaction, video_id: int) -> list[range]:
 
 def add_stretch(db: Transaction, video: Video, kind: StretchKind, span: range) -> None:
     db.insert("stretches", video_id=video.id, kind=kind, start=span.start, stop=span.stop)
+    replay_boxes(db, video.id, span)
 
 
 def set_excluded(db: Transaction, video: Video, span: range, excluded: bool, revision: int | None = None) -> None:
@@ -120,3 +122,5 @@ def set_split(db: Transaction, operation: str, split: Split) -> None:
         AND video_id NOT IN (SELECT id FROM videos))""",
         {"id": operation_id},
     )
+    for video_id in db.column("SELECT id FROM videos WHERE operation_id = ?", operation_id):
+        replay_boxes(db, video_id)

@@ -9,9 +9,11 @@ ALTER TABLE imports ADD overwrites INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE imports ADD digest TEXT;  -- of all that its files said. NULL if only what it changed was stored
 UPDATE imports SET overwrites = 1;  -- version 1 stored only the labels that had prevailed
 
+ALTER TABLE revisions ADD is_assisted INTEGER NOT NULL DEFAULT 0;  -- a model's proposals were on screen
+
 -- A model's label never replaces another and is never truth, so its revisions are left out.
 CREATE VIEW origins AS
-SELECT revisions.id AS revision_id, import_id, annotator_id IS NOT NULL AS is_personal,
+SELECT revisions.id AS revision_id, import_id, annotator_id IS NOT NULL AS is_personal, is_assisted,
     coalesce(overwrites, 1) AS prevails  -- over a person's labels
 FROM revisions LEFT JOIN imports ON imports.id = import_id WHERE model_id IS NULL;
 
@@ -56,13 +58,15 @@ UPDATE coverage SET holds = 1 WHERE (video_id, frame, class_id, revision_id) IN 
     SELECT video_id, frame, class_id, max(revision_id) FROM coverage JOIN origins USING (revision_id)
     GROUP BY video_id, frame, class_id);
 
+ALTER TABLE tags ADD is_implied INTEGER NOT NULL DEFAULT 0;  -- someone watched, and marked nothing
+
 -- Version 1 wrote a merge's tags under earlier revisions. They are replayed when they were written.
 ALTER TABLE tags ADD after_revision INTEGER;
 UPDATE tags SET after_revision = latest
 FROM (SELECT id, max(revision_id) OVER (PARTITION BY video_id ORDER BY id) AS latest FROM tags) AS written
 WHERE written.id = tags.id AND latest > revision_id;
 
--- Written by the replay. Where rows overlap, the later one holds.
+-- Written by the replay. Where rows overlap, one that is not implied holds, and otherwise the later one.
 CREATE TABLE current_tags (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -71,10 +75,11 @@ CREATE TABLE current_tags (
     is_present INTEGER NOT NULL,
     start INTEGER NOT NULL,
     stop INTEGER NOT NULL,
-    step INTEGER NOT NULL
+    step INTEGER NOT NULL,
+    is_implied INTEGER NOT NULL
 ) STRICT;
 INSERT INTO current_tags
-SELECT id, video_id, class_id, revision_id, is_present, start, stop, step FROM tags JOIN origins USING (revision_id);
+SELECT id, video_id, class_id, revision_id, is_present, start, stop, step, 0 FROM tags JOIN origins USING (revision_id);
 
 -- A person has begun a frame, passed it to the surgeon or skipped it. Its boxes are not labels.
 CREATE TABLE drafts (
@@ -82,9 +87,10 @@ CREATE TABLE drafts (
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
     frame INTEGER NOT NULL,
     revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
-    state TEXT NOT NULL CHECK (state IN ('waiting', 'begun', 'passed', 'skipped'))
+    state TEXT NOT NULL CHECK (state IN ('waiting', 'begun', 'passed', 'skipped')),
+    withdraws INTEGER NOT NULL  -- the frame's earlier boxes
 ) STRICT;
-INSERT INTO drafts SELECT id, video_id, frame, revision_id, state FROM queue WHERE revision_id NOT NULL;
+INSERT INTO drafts SELECT id, video_id, frame, revision_id, state, 0 FROM queue WHERE revision_id NOT NULL;
 
 CREATE TABLE draft_boxes (
     id INTEGER PRIMARY KEY,
@@ -179,6 +185,11 @@ CREATE INDEX former_videos_by_video ON former_videos (video_id);
 CREATE INDEX former_videos_by_path ON former_videos (path);
 CREATE INDEX former_videos_by_operation ON former_videos (operation_id);
 
+CREATE VIEW held_out AS
+SELECT video_id, start, stop FROM stretches WHERE kind = 'test'
+UNION ALL SELECT videos.id, 0, 9223372036854775807 FROM videos JOIN operations ON operations.id = operation_id
+WHERE split = 'test';
+
 CREATE VIEW current_classes AS SELECT * FROM classes WHERE merged_into IS NULL;
 
 -- After a merge, a class may have a row on a frame for each of the classes that it was made of.
@@ -212,3 +223,7 @@ WHERE NOT EXISTS (SELECT 1 FROM drafts AS later
     WHERE later.video_id = drafts.video_id AND later.frame = drafts.frame AND later.id > drafts.id)
 AND NOT EXISTS (SELECT 1 FROM coverage
     WHERE video_id = drafts.video_id AND frame = drafts.frame AND holds AND +revision_id > drafts.revision_id);
+
+ALTER TABLE evaluations ADD presence_map REAL;
+ALTER TABLE evaluations ADD caveats TEXT;
+ALTER TABLE evaluations ADD report TEXT;
