@@ -14,8 +14,8 @@ import torch
 from footage import SIZE
 
 from trocar.demo.scene import Scene
+from trocar.models.backbones import DINOV2_S
 from trocar.models.device import Device
-from trocar.models.pretrained import TEACHER_BACKBONE
 from trocar.models.teacher import Teacher
 
 BATCH, ROUNDS = 16, 3
@@ -32,8 +32,8 @@ def milliseconds(work: Callable[[torch.Tensor], object], pixels: torch.Tensor, a
 @torch.inference_mode()
 def main() -> None:
     device = Device.best()
-    teacher = device.place(Teacher(1, 448, pretrained=True)).eval()
-    peer = timm.create_model(TEACHER_BACKBONE, pretrained=True, dynamic_img_size=True).to(device.name).eval()
+    teacher = device.place(Teacher(DINOV2_S, 1, 448, "sizes", pretrained=True)).eval()
+    peer = timm.create_model(DINOV2_S, pretrained=True, dynamic_img_size=True).to(device.name).eval()
     pixels = teacher.pixels([Scene(seed, SIZE).render(0)[0] for seed in range(BATCH)])
     sides = lambda batch: teacher.stored_features(batch, device), lambda batch: peer(teacher.normalise(batch)).cpu()
     times = [[milliseconds(side, pixels, n) for side in sides for n in (BATCH, 1)] for _ in range(ROUNDS)]

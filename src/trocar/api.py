@@ -13,19 +13,16 @@ from typing import TYPE_CHECKING, TypeAlias
 from trocar.core.boxes import Boxes
 from trocar.core.choices import (
     DEFAULT_FPS,
-    DEFAULT_POOL,
     DEFAULT_THRESHOLD,
     AnyPath,
-    CoOccurrence,
     LabelFormat,
     ModelFormat,
-    Preset,
-    Recipe,
     Strategy,
 )
 from trocar.core.detector import Detector
 from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
+from trocar.core.signatures import taking
 from trocar.core.words import counted
 from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
 from trocar.project.queue import QueuedFrame
@@ -142,25 +139,12 @@ class Project:
         budget = Budget(frames, fraction, minutes)
         return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress)
 
-    def train(
-        self,
-        recipe: Recipe = "default",
-        *,
-        seed: int = 0,
-        size: int | None = None,
-        steps: int | None = None,
-        pool: int = DEFAULT_POOL,
-        epochs: int | None = None,
-        preset: Preset | None = None,
-        co_occurrence: CoOccurrence | None = None,
-        weights: str | None = None,
-        bare: bool = False,
-    ) -> ModelEntry:
-        """Learn from every box, tag and unlabelled frame. After an interruption, the same call carries on."""
-        settings = TrainOptions(recipe, seed, size, steps, pool, epochs, preset, co_occurrence, weights, bare)
+    @taking(TrainOptions)
+    def train(self, options: TrainOptions) -> ModelEntry:
+        """Learn from boxes, tags and unlabelled frames. After an interruption, the same call carries on."""
         from trocar.workflows.train.train import train
 
-        return train(self._store, settings, self._progress)
+        return train(self._store, options, self._progress)
 
     def model(self, model: ModelChoice = None) -> "Model":
         return load_model(self._locate(model)[1])

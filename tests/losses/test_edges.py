@@ -10,6 +10,7 @@ from trocar.losses.detection import detection_loss
 from trocar.losses.edges import BINS, distribution_focal_loss, expected_distances
 from trocar.losses.targets import build_targets
 from trocar.models.head import Head
+from trocar.training.config import DEFAULT
 
 
 def best_logits(distance):
@@ -33,12 +34,12 @@ def test_a_distance_beyond_the_bins_is_taught_as_the_last():
 def test_a_head_learns_a_box_by_its_edges(xyxy):
     torch.manual_seed(0)
     head, features = Head(16, 2, 16, torch.nn.Identity, "edges"), torch.randn(1, 16, 6, 10)
-    targets = build_targets([boxed(Boxes.of([xyxy], 1))], Size(160, 96), 16, "cpu")
+    targets = build_targets([boxed(Boxes.of([xyxy], 1))], Size(160, 96), 16, sigma=0.2)
     optimiser = torch.optim.Adam(head.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.02, total_steps=120)
     for _ in range(120):
         optimiser.zero_grad()
-        detection_loss(*(cells := head(features)), targets).backward()
+        detection_loss(*(cells := head(features)), targets, DEFAULT.loss).backward()
         optimiser.step()
         schedule.step()
     assert cells.xyxy[0, cells.logits[0, :, 1].argmax()].tolist() == pytest.approx(xyxy, abs=1)

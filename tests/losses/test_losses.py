@@ -6,6 +6,7 @@ import torch
 from trocar.losses.detection import detection_loss
 from trocar.losses.mil import mil_loss
 from trocar.losses.targets import Targets
+from trocar.training.config import DEFAULT
 
 
 def one_object(taught=(1.0, 1.0)):
@@ -17,17 +18,21 @@ def one_object(taught=(1.0, 1.0)):
 
 def test_undecided_cells_each_cost_a_quarter_of_log_two():
     targets = one_object()
-    assert detection_loss(torch.zeros(1, 2, 1), targets.xyxy, None, targets) == pytest.approx(2 * math.log(2) / 4)
+    assert detection_loss(torch.zeros(1, 2, 1), targets.xyxy, None, targets, DEFAULT.loss) == pytest.approx(
+        2 * math.log(2) / 4
+    )
 
 
 def test_an_untaught_cell_costs_nothing_whatever_it_says():
     targets = one_object(taught=(1.0, 0.0))
-    assert detection_loss(torch.full((1, 2, 1), 30.0), targets.xyxy, None, targets) == pytest.approx(0, abs=1e-6)
+    assert detection_loss(torch.full((1, 2, 1), 30.0), targets.xyxy, None, targets, DEFAULT.loss) == pytest.approx(
+        0, abs=1e-6
+    )
 
 
 def box_term(width):
     xyxy = torch.stack([0 * width, 0 * width, width, 0 * width + 2]).expand(1, 2, 4)
-    return detection_loss(torch.tensor([[[30.0], [-30.0]]]), xyxy, None, one_object())
+    return detection_loss(torch.tensor([[[30.0], [-30.0]]]), xyxy, None, one_object(), DEFAULT.loss)
 
 
 def test_the_box_term_counts_what_the_overlap_lacks_and_the_ratio_of_the_sides():

@@ -14,12 +14,12 @@ box = st.tuples(st.floats(0, 40), st.floats(0, 30), st.floats(0.5, 24), st.float
 
 
 def targets(frame):
-    return [column[0].numpy() for column in build_targets([frame], SIZE, STRIDE, "cpu")]
+    return [column[0].numpy() for column in build_targets([frame], SIZE, STRIDE, sigma=0.2)]
 
 
 def test_an_empty_frame_is_all_background():
-    heat, taught, _, share, _ = targets(boxed(Boxes.of()))
-    assert (heat.max(), taught.min(), share.sum()) == (0, 1, 0)
+    heat, loss_mask, _, share, _ = targets(boxed(Boxes.of()))
+    assert (heat.max(), loss_mask.min(), share.sum()) == (0, 1, 0)
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)
@@ -34,14 +34,14 @@ def test_every_box_gets_a_cell_and_an_equal_share(rows):
 
 def test_a_class_that_nobody_looked_for_is_not_background():
     frame = replace(boxed(Boxes.of([(0, 0, 16, 16)], 0)), boxed=np.array([True, False]))
-    _, taught, *_ = targets(frame)
-    assert taught[:, 0].all()
-    assert not taught[:, 1].any()
+    _, loss_mask, *_ = targets(frame)
+    assert loss_mask[:, 0].all()
+    assert not loss_mask[:, 1].any()
 
 
 def test_an_ignore_region_is_neither_object_nor_background():
-    heat, taught, _, share, _ = targets(boxed(Boxes.of([(2, 2, 12, 12)], 1, ignore=True)))
-    assert np.argwhere(taught == 0).tolist() == [[0, 1]]
+    heat, loss_mask, _, share, _ = targets(boxed(Boxes.of([(2, 2, 12, 12)], 1, ignore=True)))
+    assert np.argwhere(loss_mask == 0).tolist() == [[0, 1]]
     assert heat.max() == share.max() == 0
 
 

@@ -50,5 +50,5 @@ def test_eq_6_keeps_only_pairs_that_attract(form, value):
 
 
 def test_eq_7_adds_a_ten_thousandth_of_the_co_occurrence_loss():
-    loss = refiner_loss(INSTANCES.double(), torch.tensor([1, 1, 0]), affinities(TAGS, "sigmoid").double())
+    loss = refiner_loss(INSTANCES.double(), torch.tensor([1, 1, 0]), affinities(TAGS, "sigmoid").double(), alpha=1e-4)
     assert loss == pytest.approx(-math.log(0.7 * 0.6 * 0.7) - 1e-4 * 2 * 0.42 * 2 / 3, abs=1e-6)

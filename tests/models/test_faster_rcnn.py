@@ -13,8 +13,9 @@ from trocar.core.frames import FrameLabels
 from trocar.core.progress import silent
 from trocar.models.device import Device
 from trocar.models.faster_rcnn import FASTER_RCNNS, FasterRcnn
-from trocar.training.loop import Run
+from trocar.training.papers.config import PRESETS
 from trocar.training.papers.faster_rcnn import fit_faster_rcnn
+from trocar.training.run import Run
 from trocar.training.samples import Sample
 
 CPU = Device("cpu", bf16=False)
@@ -32,7 +33,7 @@ def test_the_cpu_preset_learns_to_find_and_name_squares(tmp_path):
     torch.manual_seed(0)
     network = CPU.place(FasterRcnn(2, 96, replace(FASTER_RCNNS["resnet18.a1_in1k"], regions=16), pretrained=True))
     samples = [square(x, y, label) for x in (0, 40, 80, 120) for y in (10, 50) for label in (0, 1)]
-    fit_faster_rcnn(network, samples, 60, Run(CPU, 0, tmp_path, silent), "teacher")
+    fit_faster_rcnn(network, samples, replace(PRESETS["cpu"], steps=60), Run(CPU, 0, tmp_path, silent), "teacher")
     for label in (0, 1):
         unseen = square(100, 30, label)
         [found] = network.detect([unseen.load()], 0.1, CPU)
@@ -59,7 +60,13 @@ def test_the_paper_preset_is_torchvisions_network_with_its_weights(tmp_path, mon
         torch.testing.assert_close(ours.backbone(images), theirs.backbone(images), rtol=1e-3, atol=1e-4)
     assert ours.rpn.anchor_generator.sizes == theirs.rpn.anchor_generator.sizes
 
-    fit_faster_rcnn(network, [square(0, 0, 0)], 2, Run(CPU, 0, tmp_path, silent), "teacher")
+    fit_faster_rcnn(
+        network,
+        [square(0, 0, 0)],
+        replace(PRESETS["paper"], batch=1, steps=2),
+        Run(CPU, 0, tmp_path, silent),
+        "teacher",
+    )
     same = [
         ours.backbone.body[name][0].conv1.weight.equal(theirs.backbone.body[name][0].conv1.weight)
         for name in ("layer1", "layer2")

@@ -10,18 +10,18 @@ from safetensors.torch import load_file, save_file
 
 import trocar
 from trocar.core.errors import ModelError
-from trocar.models.pretrained import STUDENT_BACKBONE
+from trocar.models.backbones import BACKBONES, MOBILENET_V4
 from trocar.models.student import Student
 
 
 def test_a_filled_folder_is_where_the_weights_come_from(tmp_path, monkeypatch):
-    assert len(trocar.download_weights(tmp_path)) == 3
-    file = tmp_path / f"{STUDENT_BACKBONE}.safetensors"
+    assert len(trocar.download_weights(tmp_path)) == len(BACKBONES)
+    file = tmp_path / f"{MOBILENET_V4}.safetensors"
     weights = {name: value.clone() for name, value in load_file(file).items()}
     weights["conv_stem.weight"].fill_(7)
     save_file(weights, file)
     monkeypatch.setenv("TROCAR_WEIGHTS", str(tmp_path))
-    assert (Student(1, 64, 16, pretrained=True).stem[0].weight == 7).all()
+    assert (Student(1, 64, 16, "sizes", pretrained=True).stem[0].weight == 7).all()
 
 
 @pytest.mark.parametrize(
@@ -33,10 +33,10 @@ def test_a_filled_folder_is_where_the_weights_come_from(tmp_path, monkeypatch):
     ],
 )
 def test_unusable_weights_are_never_a_random_start(tmp_path, monkeypatch, write, cause):
-    write(tmp_path / f"{STUDENT_BACKBONE}.safetensors")
+    write(tmp_path / f"{MOBILENET_V4}.safetensors")
     monkeypatch.setenv("TROCAR_WEIGHTS", str(tmp_path))
     with pytest.raises(ModelError, match=cause):
-        Student(1, 64, 16, pretrained=True)
+        Student(1, 64, 16, "sizes", pretrained=True)
 
 
 def test_a_failed_download_names_the_remedy(tmp_path):

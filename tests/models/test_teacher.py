@@ -5,6 +5,7 @@ import torch
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.demo.scene import Scene
+from trocar.models.backbones import DINOV2_S
 from trocar.models.device import Device
 from trocar.models.teacher import Teacher
 
@@ -13,7 +14,7 @@ CPU = Device("cpu", bf16=False)
 
 @pytest.fixture(scope="module")
 def teacher():
-    return Teacher(1, 224, pretrained=True).eval()
+    return Teacher(DINOV2_S, 1, 224, "sizes", pretrained=True).eval()
 
 
 def pixels(teacher, size):
@@ -34,7 +35,7 @@ def test_a_pictures_features_do_not_depend_on_its_batch(teacher):
     assert np.array_equal(teacher.stored_features(seen, CPU)[1:], teacher.stored_features(seen[1:], CPU))
 
 
-def test_a_boxs_look_is_the_mean_of_the_patches_that_it_touches(teacher):
+def test_a_boxs_embedding_is_the_mean_of_the_patches_that_it_touches(teacher):
     features = np.arange(8, dtype=np.float16).reshape(2, 4, 1)
     boxes = Boxes.of([(0, 0, 400, 200), (110, 10, 120, 20), (290, 110, 310, 120), (400, 0, 400, 200)])
-    assert teacher.looks(features, boxes, Size(400, 200)).tolist() == [[3.5], [1], [6.5], [0]]
+    assert teacher.embeddings(features, boxes, Size(400, 200)).tolist() == [[3.5], [1], [6.5], [0]]

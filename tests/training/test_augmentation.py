@@ -6,14 +6,18 @@ from knowing import boxed, tagged
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.training.augmentation import RandomAffine, mosaic
+from trocar.training.config import AugmentationConfig
 
 
 def views(picture_size, centre, axes, seen, window, count=60):
     picture = np.zeros((picture_size.height, picture_size.width, 3), np.uint8)
     cv2.ellipse(picture, centre, axes, 0, 0, 360, (255, 255, 255), -1)
     box = Boxes.of([*np.subtract(centre, axes), *np.add(centre, axes) + 1], 1)
-    warps = [RandomAffine.random(picture_size, box, seen, window, np.random.default_rng(seed)) for seed in range(count)]
-    return [(warp.picture(picture), warp.boxes(box)) for warp in warps]
+    warps = [
+        RandomAffine.draw(picture_size, box, seen, window, AugmentationConfig(), np.random.default_rng(seed))
+        for seed in range(count)
+    ]
+    return [(warp.picture(picture), warp.boxes(box, 0.5)) for warp in warps]
 
 
 def test_boxes_follow_their_objects():
@@ -34,7 +38,9 @@ def test_a_coarse_map_follows_the_picture_and_is_unknown_beyond_it(seed):
         x, y = np.meshgrid((np.arange(width) + 0.5) / width, (np.arange(height) + 0.5) / height)
         return np.dstack([50 + 200 * x, 50 + 200 * y, np.full_like(x, 255)])
 
-    warp = RandomAffine.random(Size(240, 140), Boxes.of(), Size(120, 70), Size(220, 130), np.random.default_rng(seed))
+    warp = RandomAffine.draw(
+        Size(240, 140), Boxes.of(), Size(120, 70), Size(220, 130), AugmentationConfig(), np.random.default_rng(seed)
+    )
     at_centres = warp.picture(ramps(240, 140).round().astype(np.uint8))[2::5, 2::5]
     cells = warp.cells(ramps(48, 28), stride=5)
     inside, outside = at_centres[..., 2] == 255, at_centres[..., 2] == 0
@@ -53,7 +59,7 @@ def test_a_small_window_seeks_out_small_objects():
     assert sum(len(boxes.objects) for _, boxes in seen) > 40
 
 
-def test_side_by_side_moves_boxes_and_keeps_an_unknown_class_from_being_background():
+def test_a_mosaic_moves_boxes_and_keeps_an_unknown_class_from_being_background():
     dark, light = np.zeros((32, 20, 3), np.uint8), np.full((32, 44, 3), 255, np.uint8)
     picture, known = mosaic((dark, tagged(1, 1)), (light, boxed(Boxes.of([(4, 4, 14, 24)], 1))))
     assert (picture[0, 19, 0], picture[0, 20, 0]) == (0, 255)

@@ -6,7 +6,8 @@ from trocar.core.errors import ModelError
 from trocar.core.progress import silent
 from trocar.models.device import Device
 from trocar.training import loop
-from trocar.training.loop import Run, fit
+from trocar.training.loop import fit
+from trocar.training.run import Run
 
 CPU = Device("cpu", bf16=False)
 
@@ -17,7 +18,7 @@ def fit_a_line(folder, stop_after=None, seed=0, device=CPU):
     model = nn.Sequential(nn.Linear(1, 16), nn.BatchNorm1d(16), nn.Dropout(0.05), nn.Linear(16, 1))
     steps = []
 
-    def draw(rng, _):
+    def load_batch(rng, _):
         return torch.from_numpy(rng.normal(size=(64, 1))).float()
 
     def loss(x):
@@ -26,7 +27,7 @@ def fit_a_line(folder, stop_after=None, seed=0, device=CPU):
         steps.append(None)
         return (model(x) - 3 * x).square().mean()
 
-    fit(Run(device, seed, folder, silent), "line", {model: 0.05}, 60, draw, loss)
+    fit(Run(device, seed, folder, silent), "line", {model: 0.05}, 60, load_batch, loss)
     return model.eval()(torch.ones(1, 1)).item(), len(steps)
 
 

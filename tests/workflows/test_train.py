@@ -116,11 +116,6 @@ def test_the_card_says_what_the_model_is_and_saw(trained):
     assert [card["training"][count] for count in ("boxed_frames", "tagged_frames", "pool_frames")] == [4, 8, 16]
 
 
-def test_the_student_imitates_the_teachers_features(trained, monkeypatch):
-    monkeypatch.setattr("trocar.training.student._HINT_WEIGHT", 0)
-    assert weights(trained.train(**QUICK)) != weights(trained.status().models[0])
-
-
 def test_fully_boxed_footage_needs_no_teacher(tmp_path):
     project, truth = trocar.Project(tmp_path / "project"), film(tmp_path, "a", 0)
     project.add(tmp_path / "a")

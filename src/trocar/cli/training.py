@@ -1,51 +1,53 @@
 """The commands that train."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 from typer import Argument, Context, Option
 
-from trocar.cli.app import Ray, Seed, app, open_project
+from trocar.cli.app import Ray, app, open_project
 from trocar.cli.scoring import print_evaluation
 from trocar.cli.terminal import progress
-from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
 from trocar.core.words import counted
+from trocar.training.options import TrainOptions, recipes_taking
 
 logger = logging.getLogger(__name__)
 
 
-@app.command()
-def train(
-    context: Context,
-    recipe: Annotated[Recipe, Option(help="Ours, its quick teacher alone, or one of the papers'.")] = "default",
-    seed: Seed = 0,
-    size: Annotated[int | None, Option(help="The input's long side. By default it follows the boxes.")] = None,
-    steps: Annotated[int | None, Option(help="Training steps. By default they follow the frames.")] = None,
-    pool: Annotated[int, Option(help="The most unboxed frames to learn from.")] = DEFAULT_POOL,
-    epochs: Annotated[int | None, Option(help="Of YOLO, or of the refiner.")] = None,
-    preset: Annotated[Preset | None, Option(help="Of Faster R-CNN and the refiner. `paper` on CUDA.")] = None,
-    co_occurrence: Annotated[CoOccurrence | None, Option(help="The refiner's prior. By default, `sigmoid`.")] = None,
-    weights: Annotated[str | None, Option(help="Other Ultralytics weights, by name or as a file.")] = None,
-    bare: Annotated[bool, Option("--bare", help="Start YOLO or Faster R-CNN from random weights.")] = False,
-    _: Ray = None,
-) -> None:
+def _is_for_papers(option: str) -> bool:
+    return bool(recipes := recipes_taking(option)) and "default" not in recipes
+
+
+def _with_train_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts the fields of `TrainOptions` in place of the command's `**options`."""
+    *own, _ = signature(command).parameters.values()
+    for name, field in signature(TrainOptions).parameters.items():
+        kind, text = get_args(field.annotation)
+        option = Option(
+            _flag(name), help=text, hidden=_is_for_papers(name), metavar="NAME" if name == "recipe" else None
+        )
+        own.insert(-1, field.replace(annotation=Annotated[kind, option]))
+    vars(command)["__signature__"] = Signature(own)
+    return command
+
+
+def _flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
+_PAPERS = ", ".join(map(_flag, filter(_is_for_papers, signature(TrainOptions).parameters)))
+
+
+@app.command(epilog=f"The papers' recipes, and their options ({_PAPERS}), are in docs/papers.md.")
+@_with_train_options
+def train(context: Context, _: Ray = None, **options: Any) -> None:  # noqa: ANN401
     """Learn a detector from boxes, tags and unlabelled frames."""
     with _resumable():
-        model = open_project(context).train(
-            recipe,
-            seed=seed,
-            size=size,
-            steps=steps,
-            pool=pool,
-            epochs=epochs,
-            preset=preset,
-            co_occurrence=co_occurrence,
-            weights=weights,
-            bare=bare,
-        )
+        model = open_project(context).train(**options)
     print(f"Model {model.number} is in {model.folder}")
 
 

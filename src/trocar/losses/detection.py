@@ -1,5 +1,7 @@
 """The loss on boxed frames."""
 
+from dataclasses import dataclass
+
 from torch import Tensor
 from torch.nn import functional as F
 from torchvision.ops import generalized_box_iou_loss
@@ -7,28 +9,34 @@ from torchvision.ops import generalized_box_iou_loss
 from trocar.losses.edges import distribution_focal_loss
 from trocar.losses.targets import Targets
 
-_BOX_WEIGHT = 2.0
-_SIZE_WEIGHT = 0.25
-_EDGE_WEIGHT = 0.25
+
+@dataclass(frozen=True)
+class LossConfig:
+    sigma: float
+    """Of the heat map's Gaussians, as a share of a box's sides."""
+    box_weight: float
+    size_weight: float
+    dfl_weight: float
 
 
-def detection_loss(logits: Tensor, xyxy: Tensor, edges: Tensor | None, targets: Targets) -> Tensor:
+def detection_loss(logits: Tensor, xyxy: Tensor, edges: Tensor | None, targets: Targets, config: LossConfig) -> Tensor:
     """Quality focal loss (Li et al., arXiv 2006.04388) on B×N×C logits plus GIoU on B×N×4 boxes.
 
     Every object counts equally in the box term, whatever its size. GIoU is flat for a box that is far too large, so
     the term also has the error in the logarithm of each side, whose slope brings such a box back. If the boxes
-    came from distributions over `edges`, those are taught too.
+    came from distributions over `edges`, it has the distribution focal loss too.
     """
-    entropy = F.binary_cross_entropy_with_logits(logits, targets.heat, reduction="none")
-    focal = entropy * (logits.sigmoid() - targets.heat).square() * targets.taught
-    own = targets.share > 0
+    targets = Targets(*(each.to(logits.device) for each in targets))
+    entropy = F.binary_cross_entropy_with_logits(logits, targets.heat_map, reduction="none")
+    focal = entropy * (logits.sigmoid() - targets.heat_map).square() * targets.loss_mask
+    own = targets.box_weights > 0
     giou: Tensor = generalized_box_iou_loss(xyxy[own], targets.xyxy[own])
     sizes = (_log_sides(xyxy[own]) - _log_sides(targets.xyxy[own])).abs().sum(dim=1)
-    errors = giou + _SIZE_WEIGHT * sizes
+    errors = giou + config.size_weight * sizes
     if edges is not None:
-        errors = errors + _EDGE_WEIGHT * distribution_focal_loss(edges[own], targets.distances[own]).mean(dim=1)
-    boxes = (errors * targets.share[own]).sum() / targets.share.sum().clamp(min=1)
-    return focal.sum() / targets.heat.sum().clamp(min=1) + _BOX_WEIGHT * boxes
+        errors = errors + config.dfl_weight * distribution_focal_loss(edges[own], targets.distances[own]).mean(dim=1)
+    boxes = (errors * targets.box_weights[own]).sum() / targets.box_weights.sum().clamp(min=1)
+    return focal.sum() / targets.heat_map.sum().clamp(min=1) + config.box_weight * boxes
 
 
 def _log_sides(xyxy: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ _SHARPNESS = 2.0  # a cell that scores 0.8 makes its frame 0.94 sure
 def mil_loss(logits: Tensor, tags: Tensor) -> Tensor:
     """Binary cross-entropy between B×C tags and the best of B×N×C logits. Unknown tags teach nothing.
 
-    Fujii et al. (arXiv 2401.02791) pool with the maximum; the mean of the best few cells spreads the gradient.
+    Fujii et al. (arXiv 2401.02791) pool with the maximum; the mean of the best few cells shares out the gradient.
     """
     bag = _SHARPNESS * logits.topk(min(_TOP_CELLS, logits.shape[1]), dim=1).values.mean(dim=1)
     known = tags != UNKNOWN

@@ -10,17 +10,16 @@ from torch import Tensor
 from trocar.core.arrays import Floats, Size
 from trocar.core.frames import FrameLabels
 
-_SIGMA = 0.2  # of a box's sides
 _REGRESS_ABOVE = 0.3
 
 
 class Targets(NamedTuple):
     """For B frames, N cells and C classes."""
 
-    heat: Tensor  # B×N×C, 1 at an object's centre
-    taught: Tensor  # B×N×C, 0 where nothing is known
+    heat_map: Tensor  # B×N×C, 1 at an object's centre
+    loss_mask: Tensor  # B×N×C, 0 where nothing is known
     xyxy: Tensor  # B×N×4
-    share: Tensor  # B×N, sums to 1 over each object's cells
+    box_weights: Tensor  # B×N, sums to 1 over each object's cells
     distances: Tensor  # B×N×4, in cells, from the centre outwards to each edge of `xyxy`
 
 
@@ -30,46 +29,47 @@ def cell_centres(size: Size, stride: int) -> Tensor:
     return (torch.stack([x.flatten(), y.flatten()], dim=1) + 0.5) * stride
 
 
-def build_targets(frames: Sequence[FrameLabels], size: Size, stride: int, device: str) -> Targets:
+def build_targets(frames: Sequence[FrameLabels], size: Size, stride: int, sigma: float) -> Targets:
+    """`sigma` is the width of the heat map's Gaussians, as a share of a box's sides."""
     centres = cell_centres(size, stride).numpy()
-    columns = zip(*(_frame_targets(frame, centres, stride) for frame in frames), strict=True)
-    return Targets(*(torch.from_numpy(np.stack(column)).to(device) for column in columns))
+    columns = zip(*(_frame_targets(frame, centres, stride, sigma) for frame in frames), strict=True)
+    return Targets(*(torch.from_numpy(np.stack(column)) for column in columns))
 
 
-def _frame_targets(frame: FrameLabels, centres: Floats, stride: int) -> tuple[Floats, ...]:
+def _frame_targets(frame: FrameLabels, centres: Floats, stride: int, sigma: float) -> tuple[Floats, ...]:
     cells = len(centres)
-    heat = np.zeros((cells, len(frame.boxed)), np.float32)
-    taught = np.tile(frame.boxed.astype(np.float32), (cells, 1))
+    heat_map = np.zeros((cells, len(frame.boxed)), np.float32)
+    loss_mask = np.tile(frame.boxed.astype(np.float32), (cells, 1))
     xyxy = np.tile(np.array([0, 0, 1, 1], np.float32), (cells, 1))
-    share = np.zeros(cells, np.float32)
+    box_weights = np.zeros(cells, np.float32)
 
     regions = frame.boxes[frame.boxes.ignore]
     for box, label in zip(regions.xyxy, regions.labels, strict=True):
-        taught[((centres >= box[:2] - stride / 2) & (centres <= box[2:] + stride / 2)).all(axis=1), label] = 0
+        loss_mask[((centres >= box[:2] - stride / 2) & (centres <= box[2:] + stride / 2)).all(axis=1), label] = 0
 
     objects = frame.boxes.objects
     objects = objects[np.argsort(objects.areas, kind="stable")]
     if len(objects):
-        closeness = _closeness(objects.xyxy, centres, stride)
-        owner = closeness.argmax(axis=0)
+        gaussians = _gaussians(objects.xyxy, centres, stride, sigma)
+        owner = gaussians.argmax(axis=0)
         for row, (box, label) in enumerate(zip(objects.xyxy, objects.labels, strict=True)):
-            heat[:, label] = np.maximum(heat[:, label], closeness[row])
-            own = (owner == row) & (closeness[row] > _REGRESS_ABOVE)
-            taught[own, label] = 1
+            heat_map[:, label] = np.maximum(heat_map[:, label], gaussians[row])
+            own = (owner == row) & (gaussians[row] > _REGRESS_ABOVE)
+            loss_mask[own, label] = 1
             xyxy[own] = box
-            share[own] = closeness[row, own] / closeness[row, own].sum()
-    return heat, taught, xyxy, share, np.hstack([centres - xyxy[:, :2], xyxy[:, 2:] - centres]) / stride
+            box_weights[own] = gaussians[row, own] / gaussians[row, own].sum()
+    return heat_map, loss_mask, xyxy, box_weights, np.hstack([centres - xyxy[:, :2], xyxy[:, 2:] - centres]) / stride
 
 
-def _closeness(xyxy: Floats, centres: Floats, stride: int) -> Floats:
+def _gaussians(xyxy: Floats, centres: Floats, stride: int, sigma: float) -> Floats:
     """A Gaussian around each box's centre, K×N. Each box in turn claims a cell of its own, however small it is."""
-    sigma = np.maximum(_SIGMA * (xyxy[:, 2:] - xyxy[:, :2]), 0.35 * stride)
+    widths = np.maximum(sigma * (xyxy[:, 2:] - xyxy[:, :2]), 0.35 * stride)
     middle = (xyxy[:, :2] + xyxy[:, 2:]) / 2
-    distance = (((centres[None] - middle[:, None]) / sigma[:, None]) ** 2).sum(axis=2)
-    closeness: Floats = np.exp((distance.min(axis=1, keepdims=True) - distance) / 2)
+    distance = (((centres[None] - middle[:, None]) / widths[:, None]) ** 2).sum(axis=2)
+    gaussians: Floats = np.exp((distance.min(axis=1, keepdims=True) - distance) / 2)
     for row in range(len(xyxy)):
         cell = distance[row].argmin()
         distance[:, cell] = np.inf
-        closeness[:, cell] = np.minimum(closeness[:, cell], 0.99)
-        closeness[row, cell] = 1
-    return closeness
+        gaussians[:, cell] = np.minimum(gaussians[:, cell], 0.99)
+        gaussians[row, cell] = 1
+    return gaussians

@@ -65,5 +65,5 @@ class _Deployed(nn.Module):
         self.student.normalise = lambda pixels: pixels.permute(0, 3, 1, 2).float() - mean  # type: ignore[method-assign]
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        cells = self.student(pixels)
-        return cells.xyxy, cells.logits.sigmoid()
+        output = self.student(pixels)
+        return output.xyxy, output.logits.sigmoid()

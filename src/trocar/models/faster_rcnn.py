@@ -16,9 +16,10 @@ from torchvision.ops import MultiScaleRoIAlign
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.models.backbones import RESNET_18
 from trocar.models.device import Device
 from trocar.models.network import Network
-from trocar.models.pretrained import CPU_BACKBONE, coco_faster_rcnn, create_backbone
+from trocar.models.pretrained import coco_faster_rcnn, create_backbone
 
 _REGION_SIDE = 7
 _ANCHOR_CELLS = {4: 8, 8: 4}  # an anchor's side in cells, by the finest stride: the smallest is 32 pixels either way
@@ -42,7 +43,7 @@ FASTER_RCNNS = {
     config.backbone: config
     for config in (
         FasterRcnnConfig("resnet50", 4, 256, mlp_width=1024, training_proposals=2000, proposals=1000, regions=512),
-        FasterRcnnConfig(CPU_BACKBONE, 8, 64, mlp_width=128, training_proposals=100, proposals=40, regions=48),
+        FasterRcnnConfig(RESNET_18, 8, 64, mlp_width=128, training_proposals=100, proposals=40, regions=48),
     )
 }
 
@@ -50,11 +51,12 @@ FASTER_RCNNS = {
 class FasterRcnn(Network):
     kind = "faster-rcnn"
     multiple = 32
+    licence = "A ResNet from timm (Apache-2.0) or torchvision (BSD). ImageNet and COCO have terms of their own."
 
     def __init__(self, classes: int, long_side: int, config: FasterRcnnConfig, pretrained: bool) -> None:
         super().__init__(config.backbone, long_side, config.finest_stride)
         self._pretrained = pretrained
-        from_imagenet = config.backbone == CPU_BACKBONE
+        from_imagenet = config.backbone == RESNET_18
         resnet = create_backbone(config.backbone, pretrained and from_imagenet)
         levels = [level for level in resnet.feature_info if level["reduction"] >= config.finest_stride]
         names = {level["module"]: str(number) for number, level in enumerate(levels)}
@@ -78,7 +80,7 @@ class FasterRcnn(Network):
         if pretrained:
             if not from_imagenet:
                 self._load_coco()
-            for part in (resnet.conv1, resnet.layer1, *self._norms()):  # they rest in Detectron2 too
+            for part in (resnet.conv1, resnet.layer1, *self._norms()):  # frozen in Detectron2 too
                 part.requires_grad_(False)
 
     def train(self, mode: bool = True) -> Self:

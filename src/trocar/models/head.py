@@ -11,14 +11,14 @@ from trocar.losses.edges import BINS, bin_places, expected_distances
 from trocar.losses.targets import cell_centres
 from trocar.runtime.card import BoxCode
 
-_NEAR, _FAR = (1, 1, 1), (1, 2, 4)  # the blocks' dilations, with which a cell sees 7 or 15 cells across
+_PLAIN, _DILATED = (1, 1, 1), (1, 2, 4)  # the blocks' dilations, with which a cell sees 7 or 15 cells across
 _BACKGROUND_LOGIT = -4.0  # nearly every cell is background, so start there
 _USUAL_SIDE = 3.0  # cells
 _LARGEST_LOG_SCALE = 5
 
 
 class HeadOutput(NamedTuple):
-    """One guess from each of the N cells of B pictures."""
+    """One prediction from each of the N cells of B pictures."""
 
     logits: Tensor  # B×N×C
     xyxy: Tensor  # B×N×4, in input pixels
@@ -29,13 +29,19 @@ class Head(nn.Module):
     """With `boxes="edges"` it fits tighter boxes. With `"sizes"` it places boxes of any size, however small."""
 
     def __init__(
-        self, width: int, classes: int, stride: int, norm: Callable[[int], nn.Module], boxes: BoxCode, far: bool = False
+        self,
+        width: int,
+        classes: int,
+        stride: int,
+        norm: Callable[[int], nn.Module],
+        boxes: BoxCode,
+        dilated: bool = False,
     ) -> None:
         super().__init__()
         self.classes, self.stride, self.boxes = classes, stride, boxes
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.Conv2d(width, width, 3, padding=step, dilation=step, bias=False), norm(width), nn.ReLU())
-            for step in (_FAR if far else _NEAR)
+            for step in (_DILATED if dilated else _PLAIN)
         )
         usual_box = -2 * (bin_places() - 1).square().repeat(4) if boxes == "edges" else torch.zeros(4)
         self.out = nn.Linear(width, classes + len(usual_box))

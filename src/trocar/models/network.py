@@ -21,7 +21,8 @@ from trocar.runtime.proposals import Proposals
 
 class Network(nn.Module, ABC):
     kind: ClassVar[Literal["student", "teacher", "faster-rcnn"]]
-    multiple: ClassVar[int]
+    licence = "Apache-2.0 backbones from timm. The student's was trained on ImageNet, which has terms of its own."
+    multiple: int
     """Both sides of the input divide by this."""
     boxes: BoxCode = "sizes"
     mean: Tensor
@@ -62,7 +63,7 @@ class Network(nn.Module, ABC):
 
 
 class GridNetwork(Network):
-    """The teacher and the student, which map B×H×W×3 bytes to `HeadOutput`: one guess from each cell of a grid."""
+    """The teacher and the student, which map B×H×W×3 bytes to `HeadOutput`: a prediction from each cell."""
 
     def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
         return [proposals.detections(min_score) for proposals in self.propose(pictures, device)]
@@ -72,11 +73,11 @@ class GridNetwork(Network):
         proposals = []
         for size, alike in groupby(pictures, Size.of):
             with device.autocast():
-                cells = self(self.pixels(list(alike)))
-            proposals += to_proposals(cells, self.input_size(size), size)
+                output = self(self.pixels(list(alike)))
+            proposals += to_proposals(output, self.input_size(size), size)
         return proposals
 
 
-def to_proposals(cells: HeadOutput, seen: Size, picture: Size) -> list[Proposals]:
-    xyxy, scores = cells.xyxy.cpu().numpy(), cells.logits.sigmoid().cpu().numpy()
-    return [Proposals.from_cells(*guesses, seen, picture) for guesses in zip(xyxy, scores, strict=True)]
+def to_proposals(output: HeadOutput, seen: Size, picture: Size) -> list[Proposals]:
+    xyxy, scores = output.xyxy.cpu().numpy(), output.logits.sigmoid().cpu().numpy()
+    return [Proposals.from_cells(*each, seen, picture) for each in zip(xyxy, scores, strict=True)]

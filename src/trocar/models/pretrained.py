@@ -16,12 +16,8 @@ from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
 from trocar.core.errors import ModelError
 from trocar.media.owned import output
+from trocar.models.backbones import BACKBONES
 
-TEACHER_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
-STUDENT_BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
-CPU_BACKBONE = "resnet18.a1_in1k"
-FASTER_RCNN_LICENCE = "A ResNet from timm (Apache-2.0) or torchvision (BSD). ImageNet and COCO have terms of their own."
-LICENCE = "Apache-2.0 backbones from timm. The student's was trained on ImageNet, which has terms of its own."
 FOLDER_VARIABLE = "TROCAR_WEIGHTS"
 
 
@@ -68,7 +64,7 @@ def coco_faster_rcnn() -> dict[str, torch.Tensor]:
 
 def copy_weights(folder: Path) -> list[Path]:
     """Put every backbone that training needs into a folder."""
-    files = {name: folder / f"{name}.safetensors" for name in (TEACHER_BACKBONE, STUDENT_BACKBONE, CPU_BACKBONE)}
+    files = {name: folder / f"{name}.safetensors" for name in BACKBONES}
     for name, file in files.items():
         published = _from_hub(name)
         if not (file.exists() and filecmp.cmp(published, file, shallow=False)):

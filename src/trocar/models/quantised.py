@@ -11,21 +11,21 @@ import torch
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
+from trocar.models.backbones import Backbone
 from trocar.runtime.engines import Cores, onnx_engine, thread_count
 
-_FLOAT_BLOCKS = 2  # the first ones' activations have outliers, which would use up the 8 bits
 _LARGEST_WEIGHT = 63  # 7 bits, since larger products overflow on a CPU with only AVX2
 _FUSED = "com.microsoft"
 
 
 @lru_cache(maxsize=1)
-def quantised_blocks(blocks: nn.Sequential, taps: tuple[int, ...], threads: int) -> Cores:
-    """From the 1×N×width tokens that enter timm's DINOv2 blocks, to those that leave each block in `taps`."""
+def quantised_blocks(blocks: nn.Sequential, spec: Backbone, threads: int) -> Cores:
+    """From the 1×N×width tokens that enter timm's DINOv2 blocks, to those that leave each tapped block."""
     graph, tokens = _Graph(), ["tokens"]
     for number, block in enumerate(blocks):
-        tokens.append(graph.block(tokens[-1], block, number >= _FLOAT_BLOCKS))
+        tokens.append(graph.block(tokens[-1], block, number not in (spec.float_blocks or ())))
     first, *after = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, "N", "width"]) for name in tokens)
-    body = helper.make_graph(graph.nodes, "blocks", [first], [after[tap] for tap in taps], graph.weights)
+    body = helper.make_graph(graph.nodes, "blocks", [first], [after[tap] for tap in spec.taps], graph.weights)
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
     model = helper.make_model(body, opset_imports=opsets, ir_version=8).SerializeToString()
     return Cores(partial(onnx_engine, model), min(threads, thread_count()))

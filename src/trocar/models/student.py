@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from trocar.models.backbones import MOBILENET_V4
 from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork
-from trocar.models.pretrained import STUDENT_BACKBONE, create_backbone
+from trocar.models.pretrained import create_backbone
 from trocar.runtime.card import BoxCode
 
 _CHANNELS_AT_STRIDE = {8: 64, 16: 96, 32: 960}  # of the backbone
@@ -19,16 +20,16 @@ class Student(GridNetwork):
     kind = "student"
     multiple = 32
 
-    def __init__(self, classes: int, long_side: int, stride: int, pretrained: bool, boxes: BoxCode = "sizes") -> None:
-        super().__init__(STUDENT_BACKBONE, long_side, stride)
+    def __init__(self, classes: int, long_side: int, stride: int, boxes: BoxCode, pretrained: bool) -> None:
+        super().__init__(MOBILENET_V4, long_side, stride)
         self.boxes = boxes
-        self.width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(STUDENT_BACKBONE, pretrained)
-        # The layers down to stride 4 hold generic filters and would take half of each training step, so they rest.
+        self.width, backbone = _WIDTH_AT_STRIDE[stride], create_backbone(MOBILENET_V4, pretrained)
+        # Frozen: the layers down to stride 4 hold generic filters, and would take half of each training step.
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0]).requires_grad_(False)
         self.stages = nn.ModuleList([backbone.blocks[1], backbone.blocks[2], backbone.blocks[3:]])
         for name, layer in [*self.stages.named_modules()]:
             if isinstance(layer, nn.Conv2d) and layer.groups > 1:
-                self.stages.set_submodule(name, _FixedFilters(layer))
+                self.stages.set_submodule(name, _FrozenDepthwise(layer))
         self.laterals = nn.ModuleList(
             _lateral(channels, self.width, level, stride) for level, channels in _CHANNELS_AT_STRIDE.items()
         )
@@ -49,12 +50,12 @@ class Student(GridNetwork):
         return sum(levels[1:], levels[0])
 
     def forward(self, pixels: Tensor) -> HeadOutput:
-        cells: HeadOutput = self.head(self.features(pixels))
-        return cells
+        output: HeadOutput = self.head(self.features(pixels))
+        return output
 
 
-class _FixedFilters(nn.Module):
-    """A depthwise convolution that rests, in float32. On a CPU its gradients would take a third of each bf16 step."""
+class _FrozenDepthwise(nn.Module):
+    """A frozen depthwise convolution, in float32. On a CPU its gradients would take a third of each bf16 step."""
 
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()

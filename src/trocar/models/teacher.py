@@ -1,4 +1,4 @@
-"""The teacher: a frozen DINOv2 under a light head that learns in seconds from cached features."""
+"""The teacher: a frozen vision transformer under a light head that learns in seconds from cached features."""
 
 from functools import partial
 
@@ -9,51 +9,50 @@ from torchvision.ops import roi_align
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
+from trocar.models.backbones import BACKBONES
 from trocar.models.device import Device
 from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork, to_proposals
-from trocar.models.pretrained import TEACHER_BACKBONE, create_backbone
+from trocar.models.pretrained import create_backbone
 from trocar.models.quantised import quantised_blocks
 from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
 
-PATCH = 14
-_BLOCKS = (8, 11)
 _WIDTH = 96
 _REGION_SIDE = 2
 
 
 class Teacher(GridNetwork):
     kind = "teacher"
-    multiple = PATCH
 
-    def __init__(self, classes: int, long_side: int, pretrained: bool, boxes: BoxCode = "sizes") -> None:
-        super().__init__(TEACHER_BACKBONE, long_side, PATCH)
-        self.boxes = boxes
-        self.backbone = create_backbone(TEACHER_BACKBONE, pretrained, dynamic_img_size=True).requires_grad_(False)
+    def __init__(self, backbone: str, classes: int, long_side: int, boxes: BoxCode, pretrained: bool) -> None:
+        transformer = create_backbone(backbone, pretrained, dynamic_img_size=True).requires_grad_(False)
+        super().__init__(backbone, long_side, stride=transformer.patch_embed.patch_size[0])
+        self.backbone, self.multiple, self.boxes, self.spec = transformer, self.stride, boxes, BACKBONES[backbone]
+        self.channels: int = len(self.spec.taps) * transformer.embed_dim
         self.head = nn.Sequential(
             nn.Dropout2d(0.15),
-            nn.Conv2d(len(_BLOCKS) * self.backbone.embed_dim, _WIDTH, 1),
+            nn.Conv2d(self.channels, _WIDTH, 1),
             # A frozen backbone never learns how far off an object's edges are, so the head must see them itself.
-            Head(_WIDTH, classes, PATCH, partial(nn.GroupNorm, 8), boxes, far=boxes == "edges"),
+            Head(_WIDTH, classes, self.stride, partial(nn.GroupNorm, 8), boxes, dilated=boxes == "edges"),
         )
 
     @property
     def features_key(self) -> str:
         """Changes whenever `features` would give something else for the same picture."""
-        return "-".join(map(str, [TEACHER_BACKBONE, self.long_side, *_BLOCKS]))
+        return "-".join(map(str, [self.backbone_name, self.long_side, *self.spec.taps]))
 
     def features(self, pixels: Tensor) -> Tensor:
-        """Normalised tokens of two blocks, B×H×W×channels."""
+        """Normalised tokens of the tapped blocks, B×H×W×channels."""
         maps = self.backbone.forward_intermediates(
-            self.normalise(pixels), indices=[*_BLOCKS], norm=True, intermediates_only=True
+            self.normalise(pixels), indices=[*self.spec.taps], norm=True, intermediates_only=True
         )
         return torch.cat(maps, dim=1).permute(0, 2, 3, 1)
 
     @torch.inference_mode()
     def stored_features(self, pixels: Tensor, device: Device) -> Floats:
         """`features` as they are kept: in float16, off the device."""
-        if device.name == "cpu":
+        if device.name == "cpu" and self.spec.float_blocks is not None:
             features = self._quantised_features(pixels)
         else:
             with device.autocast():
@@ -63,7 +62,7 @@ class Teacher(GridNetwork):
     def _quantised_features(self, pixels: Tensor) -> Tensor:
         """Nearly `features`. Pictures go through the blocks singly, since a batch would share its 8-bit scales."""
         backbone, patches = self.backbone, self.backbone.patch_embed(self.normalise(pixels))
-        cores = quantised_blocks(backbone.blocks, _BLOCKS, torch.get_num_threads())
+        cores = quantised_blocks(backbone.blocks, self.spec, torch.get_num_threads())
         entering = [*backbone._pos_embed(patches).numpy()]
         taps = cores.map(lambda engine, tokens: np.stack(engine.run(tokens[None]), axis=2), entering)
         leaving: Tensor = backbone.norm(torch.from_numpy(np.concatenate(taps)))  # B×N×taps×width
@@ -72,35 +71,35 @@ class Teacher(GridNetwork):
     def from_features(self, features: Tensor) -> HeadOutput:
         kind = features.device.type
         precision = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
-        cells: HeadOutput = self.head(features.to(precision).permute(0, 3, 1, 2))
-        return cells
+        output: HeadOutput = self.head(features.to(precision).permute(0, 3, 1, 2))
+        return output
 
     @torch.inference_mode()
     def propose_from_features(self, features: Floats, picture: Size, device: Device) -> list[Proposals]:
         """From the `stored_features` of pictures of one size."""
         with device.autocast():
-            cells = self.from_features(torch.from_numpy(features).to(device.name))
-        return to_proposals(cells, self.input_size(picture), picture)
+            output = self.from_features(torch.from_numpy(features).to(device.name))
+        return to_proposals(output, self.input_size(picture), picture)
 
     @property
     def region_features(self) -> int:
-        return int(len(_BLOCKS) * self.backbone.embed_dim * _REGION_SIDE**2)
+        return self.channels * _REGION_SIDE**2
 
     def regions(self, features: Floats, boxes: Boxes, picture: Size) -> Tensor:
         """The features under each box, pooled on a grid: boxes × `region_features`."""
         xyxy = torch.from_numpy(boxes.resized(picture, self.input_size(picture)).xyxy).float()
         maps = torch.from_numpy(features).float().permute(2, 0, 1)[None]
-        pooled: Tensor = roi_align(maps, [xyxy], _REGION_SIDE, 1 / PATCH, aligned=True)
+        pooled: Tensor = roi_align(maps, [xyxy], _REGION_SIDE, 1 / self.stride, aligned=True)
         return pooled.flatten(1)
 
-    def looks(self, features: Floats, boxes: Boxes, picture: Size) -> Floats:
+    def embeddings(self, features: Floats, boxes: Boxes, picture: Size) -> Floats:
         """The mean feature of the patches that each box touches, boxes × channels."""
         corners = boxes.resized(picture, Size(*features.shape[1::-1])).xyxy
         spans = np.hstack([np.floor(corners[:, :2]), np.ceil(corners[:, 2:])]).astype(int).clip(min=0)
-        looks, maps = np.zeros((len(boxes), features.shape[2]), np.float32), torch.from_numpy(features)
+        embeddings, maps = np.zeros((len(boxes), features.shape[2]), np.float32), torch.from_numpy(features)
         for row, (x1, y1, x2, y2) in enumerate(spans.tolist()):
-            looks[row] = maps[y1:y2, x1:x2].mean(dim=(0, 1), dtype=torch.float32).nan_to_num().numpy()
-        return looks
+            embeddings[row] = maps[y1:y2, x1:x2].mean(dim=(0, 1), dtype=torch.float32).nan_to_num().numpy()
+        return embeddings
 
     def forward(self, pixels: Tensor) -> HeadOutput:
         return self.from_features(self.features(pixels))

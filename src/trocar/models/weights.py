@@ -23,11 +23,11 @@ def save_network(network: Network, folder: Path) -> None:
 def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
     shape, classes = card.architecture, len(card.classes)
     if shape.network == "teacher":
-        network: Network = Teacher(classes, shape.long_side, pretrained=False, boxes=shape.boxes)
+        network: Network = Teacher(shape.backbone, classes, shape.long_side, shape.boxes, pretrained=False)
     elif shape.network == "faster-rcnn":
         network = FasterRcnn(classes, shape.long_side, FASTER_RCNNS[shape.backbone], pretrained=False)
     else:
-        network = Student(classes, shape.long_side, shape.stride, pretrained=False, boxes=shape.boxes)
+        network = Student(classes, shape.long_side, shape.stride, shape.boxes, pretrained=False)
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

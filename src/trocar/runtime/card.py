@@ -1,7 +1,7 @@
 """The JSON that describes a saved model fully: how to rebuild it, how to feed it, and what it has seen."""
 
 from pathlib import Path
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -53,6 +53,8 @@ class Training(_Record):
     annotation_minutes: float
     preset: Preset | None = None
     pretrained: bool = True
+    config: dict[str, Any] = {}
+    """The recipe's hyperparameters."""
 
     @property
     def qualifiers(self) -> list[str]:

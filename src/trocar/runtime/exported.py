@@ -49,13 +49,13 @@ def load_exported(file: Path, card: ModelCard, exact: bool = False) -> PredictFu
     if file.with_name(WEIGHTS_FILE).exists() and not provenance(file.parent).items() <= engine.metadata.items():
         raise ModelError(f"{file} was not made from the {WEIGHTS_FILE} beside it. Restore them, or export again.")
 
-    def find_in(min_score: float, engine: Engine, picture: Picture) -> Boxes:
+    def predict_one(min_score: float, engine: Engine, picture: Picture) -> Boxes:
         size = Size.of(picture)
         seen = input_size(size, card.architecture.long_side, card.architecture.multiple)
         xyxy, scores = engine.run(resize(picture, seen)[None])
         return Proposals.from_cells(xyxy[0], scores[0], seen, size).detections(min_score)
 
-    def find(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
-        return cores.map(partial(find_in, min_score), pictures)
+    def predict(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
+        return cores.map(partial(predict_one, min_score), pictures)
 
-    return find
+    return predict

@@ -1,14 +1,13 @@
-"""A network's raw guesses for one picture, and how they become detections."""
+"""A network's raw predictions for one picture, and how they become detections."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Self
 
 import numpy as np
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes, box_areas, box_containment, box_iou
+from trocar.runtime.nms import nms
 
 SAME_OBJECT_IOU = 0.45
 MAX_DETECTIONS = 100
@@ -36,26 +35,12 @@ class Proposals:
         return replace(self, xyxy=Boxes.of(self.xyxy).resized(old, new).xyxy)
 
     def detections(self, min_score: float) -> Boxes:
-        """Per class, keep the best of each group of overlapping proposals, placed where the group agrees."""
-        if not (peaks := list(islice(self._nms(min_score), MAX_DETECTIONS))):
-            return Boxes.of()
-        rows, labels = np.transpose(peaks)
-        found = Boxes.of(self.box_voting(self.xyxy[rows], self.scores.T[labels]), labels, self.scores[rows, labels])
-        if len({label for _, label in peaks}) == len(peaks):  # the usual frame, with nothing to mark down
-            return found
-        found = _soft_nms(found)
+        """NMS within each class, box voting among the proposals that it suppresses, and then soft NMS."""
+        labels, rows = np.nonzero(min_score <= self.scores.T)
+        ranked = Boxes.of(self.xyxy[rows], labels, self.scores[rows, labels]).best_first()
+        found = ranked[nms(ranked, SAME_OBJECT_IOU)[:MAX_DETECTIONS]]
+        found = _soft_nms(replace(found, xyxy=self.box_voting(found.xyxy, self.scores.T[found.labels])))
         return found[found.scores >= min_score].best_first()
-
-    def _nms(self, min_score: float) -> Iterator[tuple[int, int]]:
-        """Each row and label that no better peak of its class overlaps, best first."""
-        strong = np.flatnonzero((self.scores >= min_score).any(axis=1))
-        xyxy, scores = self.xyxy[strong], self.scores[strong].T
-        apart, alive = box_iou(xyxy, xyxy) <= SAME_OBJECT_IOU, scores >= min_score
-        for best in np.argsort(-scores, axis=None, kind="stable")[: np.count_nonzero(alive)].tolist():
-            label, row = divmod(best, len(strong))
-            if alive[label, row]:
-                alive[label] &= apart[row]
-                yield strong[row], label
 
     def box_voting(self, xyxy: Floats, scores: Floats) -> Floats:
         """Move each of K boxes to the mean of the proposals that overlap it, weighted by K×N scores."""

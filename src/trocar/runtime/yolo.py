@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from trocar.core.arrays import Floats, Picture, Size
-from trocar.core.boxes import Boxes, box_iou
+from trocar.core.boxes import Boxes
 from trocar.runtime.card import Architecture, ModelCard
 from trocar.runtime.engines import onnx_session
 from trocar.runtime.exported import FILES
 from trocar.runtime.model import PredictFunction
+from trocar.runtime.nms import nms
 
 _GREY = 114
 _SAME_OBJECT_IOU = 0.7
@@ -21,17 +22,18 @@ _MAX_DETECTIONS = 300
 def load_yolo(folder: Path, card: ModelCard) -> PredictFunction:
     session = onnx_session(folder / FILES["onnx"])
 
-    def find_in(picture: Picture, min_score: float) -> Boxes:
+    def predict_one(picture: Picture, min_score: float) -> Boxes:
         padded, inner, corner = _letterbox(picture, card.architecture)
         pixels = np.ascontiguousarray(padded.transpose(2, 0, 1)[None], np.float32) / 255
         cells = session.run(None, {"images": pixels})[0][0].T  # N×(centre, sides, a score per class)
-        found = _suppress(_candidates(cells, corner, min_score)).clipped(inner).resized(inner, Size.of(picture))
+        ranked = _candidates(cells, corner, min_score)
+        found = ranked[nms(ranked, _SAME_OBJECT_IOU)[:_MAX_DETECTIONS]].clipped(inner).resized(inner, Size.of(picture))
         return found[found.areas > 0]
 
-    def find(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
-        return [find_in(picture, min_score) for picture in pictures]
+    def predict(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
+        return [predict_one(picture, min_score) for picture in pictures]
 
-    return find
+    return predict
 
 
 def _letterbox(picture: Picture, architecture: Architecture) -> tuple[Picture, Size, tuple[int, int]]:
@@ -50,14 +52,3 @@ def _candidates(cells: Floats, corner: tuple[int, int], min_score: float) -> Box
     centres, halves, scores = cells[:, :2] - corner, cells[:, 2:4] / 2, cells[:, 4:]
     boxes = Boxes.of(np.hstack([centres - halves, centres + halves]), scores.argmax(axis=1), scores.max(axis=1))
     return boxes[boxes.scores >= min_score].best_first()
-
-
-def _suppress(ranked: Boxes) -> Boxes:
-    kept: list[int] = []
-    alive = np.ones(len(ranked), np.bool_)
-    while alive.any() and len(kept) < _MAX_DETECTIONS:
-        kept.append(best := int(alive.argmax()))
-        alive[best] = False
-        rivals = np.flatnonzero(alive & (ranked.labels == ranked.labels[best]))
-        alive[rivals] = box_iou(ranked.xyxy[[best]], ranked.xyxy[rivals])[0] <= _SAME_OBJECT_IOU
-    return ranked[kept]

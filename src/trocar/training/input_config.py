@@ -1,4 +1,4 @@
-"""Sizes, strides and schedules, worked out from the labelled boxes."""
+"""Input sizes and strides, worked out from the labelled boxes."""
 
 import math
 from collections.abc import Sequence
@@ -9,10 +9,9 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Size
 from trocar.core.boxes import Boxes
-from trocar.models.student import Student
-from trocar.models.teacher import PATCH
 from trocar.runtime.card import BoxCode
 
+_MULTIPLE, _PATCH = 32, 14  # of the input's sides: the student's, and the teacher's
 _LEAST_SIZE = 320
 _USUAL_SIZE = 384
 _LARGEST_SIZE = 1280
@@ -43,18 +42,18 @@ class InputConfig:
         teacher_size = _TEACHER_SIZE
         if size is not None:
             size = _rounded_up(size)
-            teacher_size = min(round(size * _TEACHER_SIZE / _USUAL_SIZE / PATCH) * PATCH, _TEACHER_SIZE)
+            teacher_size = min(round(size * _TEACHER_SIZE / _USUAL_SIZE / _PATCH) * _PATCH, _TEACHER_SIZE)
         elif small.min() * _LEAST_SIZE >= _LARGE_OBJECT:
             size = _LEAST_SIZE
         else:
             native = max(max(picture) for _, picture in frames)
             size = _rounded_up(max(_USUAL_SIZE, min(_SMALLEST_OBJECT / small.min(), native, _LARGEST_SIZE)))
         stride = 16 if small.min() * size >= _CELLS_ACROSS * 16 else 8
-        return cls(size, stride, teacher_size, small * teacher_size >= PATCH / 2)
+        return cls(size, stride, teacher_size, small * teacher_size >= _PATCH / 2)
 
 
 def _rounded_up(size: float) -> int:
-    return math.ceil(size / Student.multiple) * Student.multiple
+    return math.ceil(size / _MULTIPLE) * _MULTIPLE
 
 
 def _small_sides(frames: Sequence[tuple[Boxes, Size]], classes: int) -> Floats:

@@ -1,87 +1,77 @@
-"""What a user may choose about training. Whatever is left out follows from the labels."""
+"""What a user may choose about training. The command line, the API and studies all take their options from here."""
 
-from dataclasses import dataclass, replace
-from typing import Self, get_args
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, NamedTuple, Self, get_args
 
 from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
 from trocar.core.errors import ProjectError
 
+
+class RecipeTraits(NamedTuple):
+    options: tuple[str, ...]
+    """Those that it takes, besides the ones that every recipe does."""
+    reads_tags: bool = False
+    pseudo_labels: bool = False
+    first_stage: Recipe | None = None
+    """The recipe that trains its teacher, whose checkpoints it can share."""
+
+
+_FASTER_RCNN, _REFINER = ("steps", "preset", "bare"), ("epochs", "co_occurrence")
+RECIPES: dict[Recipe, RecipeTraits] = {
+    "default": RecipeTraits(("steps",), reads_tags=True, pseudo_labels=True),
+    "teacher": RecipeTraits(("steps",), reads_tags=True),
+    "yolov8n": RecipeTraits(("epochs", "weights", "bare")),
+    "faster-rcnn": RecipeTraits(_FASTER_RCNN),
+    "faster-rcnn-pseudo": RecipeTraits(_FASTER_RCNN, pseudo_labels=True, first_stage="faster-rcnn"),
+    "faster-rcnn-mil": RecipeTraits((*_FASTER_RCNN, *_REFINER), True, True, "faster-rcnn"),
+    "teacher-boxes": RecipeTraits(("steps",)),
+    "teacher-pseudo": RecipeTraits(("steps",), pseudo_labels=True, first_stage="teacher-boxes"),
+    "teacher-mil": RecipeTraits(("steps", "preset", *_REFINER), True, True, "teacher-boxes"),
+}
 _LIMITS = {"seed": (0, 2**32 - 1), "size": (64, 4096), "steps": (2, 10**7), "pool": (0, 10**7), "epochs": (1, 10**4)}
 _CHOICES = {"recipe": Recipe, "preset": Preset, "co_occurrence": CoOccurrence}
-_FASTER_RCNN = ("faster-rcnn", "faster-rcnn-pseudo", "faster-rcnn-mil")
-_REFINING = ("faster-rcnn-mil", "teacher-mil")
-_TEACHER_OF: dict[Recipe, Recipe] = {
-    "faster-rcnn-pseudo": "faster-rcnn",
-    "faster-rcnn-mil": "faster-rcnn",
-    "teacher-pseudo": "teacher-boxes",
-    "teacher-mil": "teacher-boxes",
-}
-_ONLY_FOR = {
-    "steps": tuple(recipe for recipe in get_args(Recipe) if recipe != "yolov8n"),
-    "epochs": ("yolov8n", *_REFINING),
-    "preset": (*_FASTER_RCNN, "teacher-mil"),
-    "co_occurrence": _REFINING,
-    "weights": ("yolov8n",),
-    "bare": ("yolov8n", *_FASTER_RCNN),
-}
 
 
 @dataclass(frozen=True)
 class TrainOptions:
-    recipe: Recipe = "default"
-    seed: int = 0
-    size: int | None = None
-    """The long side of the input, in pixels."""
-    steps: int | None = None
-    """Of the model that is saved. The teacher behind a student takes at most half as many."""
-    pool: int = DEFAULT_POOL
-    """The most unboxed frames to learn from."""
-    epochs: int | None = None
-    """Of YOLO, or of the refiner."""
-    preset: Preset | None = None
-    """By default `paper` on a CUDA GPU, and `cpu` without one."""
-    co_occurrence: CoOccurrence | None = None
-    """By default `sigmoid`."""
-    weights: str | None = None
-    """The name or file of other Ultralytics weights to start from."""
-    bare: bool = False
-    """Start from random weights."""
+    """Whatever is left out follows from the labels. Each annotation is the option's help."""
+
+    recipe: Annotated[Recipe, "`default`, its quick `teacher` alone, or one of the papers'."] = "default"
+    seed: Annotated[int, "The same seed gives the same result."] = 0
+    size: Annotated[int | None, "The input's long side. By default it follows the boxes."] = None
+    steps: Annotated[int | None, "Training steps. By default they follow the frames."] = None
+    pool: Annotated[int, "The most unboxed frames to learn from."] = DEFAULT_POOL
+    epochs: Annotated[int | None, "Of YOLO, or of the refiner."] = None
+    preset: Annotated[Preset | None, "Of Faster R-CNN and the refiner. By default `paper` on CUDA, else `cpu`."] = None
+    co_occurrence: Annotated[CoOccurrence | None, "The refiner's prior. By default, `sigmoid`."] = None
+    weights: Annotated[str | None, "Other Ultralytics weights, by name or as a file."] = None
+    bare: Annotated[bool, "Start YOLO or Faster R-CNN from random weights."] = False
 
     def __post_init__(self) -> None:
-        for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in (None, *get_args(choices)):
+        for name in (field.name for field in fields(self) if getattr(self, field.name) is not None):
+            value, option, choices = getattr(self, name), name.replace("_", "-"), get_args(_CHOICES.get(name))
+            if choices and value not in choices:
+                raise ProjectError(f"There is no {option} called {value}. Choose from {', '.join(choices)}.")
+            if (limits := _LIMITS.get(name)) and not limits[0] <= value <= limits[1]:
+                raise ProjectError(f"--{option} must be from {limits[0]} to {limits[1]:,}, not {value}.")
+            if value and (takers := recipes_taking(name)) and self.recipe not in takers:
                 raise ProjectError(
-                    f"There is no {_option(name)} called {value}. Choose from {', '.join(get_args(choices))}."
-                )
-        for name, (low, high) in _LIMITS.items():
-            if (value := getattr(self, name)) is not None and not low <= value <= high:
-                raise ProjectError(f"--{name} must be from {low} to {high:,}, not {value}.")
-        for name, recipes in _ONLY_FOR.items():
-            if getattr(self, name) and self.recipe not in recipes:
-                raise ProjectError(
-                    f"--{_option(name)} does not apply to the recipe {self.recipe}. It is for {', '.join(recipes)}."
+                    f"--{option} does not apply to the recipe {self.recipe}. It is for {', '.join(takers)}."
                 )
 
     @property
-    def reads_tags(self) -> bool:
-        return self.recipe in ("default", "teacher", *_REFINING)
-
-    @property
-    def labels_the_pool(self) -> bool:
-        return self.recipe == "default" or self.recipe in _TEACHER_OF
-
-    @property
-    def has_presets(self) -> bool:
-        return self.recipe in _ONLY_FOR["preset"]
+    def traits(self) -> RecipeTraits:
+        return RECIPES[self.recipe]
 
     @property
     def first_stage(self) -> Self:
-        """The settings that stop after the first of the second paper's five stages. Other recipes are their own."""
-        if (teacher := _TEACHER_OF.get(self.recipe)) is None:
+        """The options that stop after the first of the second paper's five stages. Other recipes are their own."""
+        if (teacher := self.traits.first_stage) is None:
             return self
         preset = self.preset if teacher == "faster-rcnn" else None
         return replace(self, recipe=teacher, epochs=None, co_occurrence=None, preset=preset)
 
 
-def _option(name: str) -> str:
-    return name.replace("_", "-")
+def recipes_taking(option: str) -> list[Recipe]:
+    """Empty for an option that every recipe takes."""
+    return [recipe for recipe, traits in RECIPES.items() if option in traits.options]

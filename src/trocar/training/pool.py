@@ -1,4 +1,4 @@
-"""The bounded set of examples that learning works on."""
+"""The bounded set of frames that learning works on."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,11 +36,11 @@ def contradicted_frames(part: Footage) -> list[FrameId]:
 
 def _audited(part: Footage, pool: list[LabelledFrame]) -> list[LabelledFrame]:
     """Tags that the boxes discredit become unknown, but for those that a verdict bears out."""
-    doubted = discredited(*_given_and_boxed(part, pool))
-    for row in np.flatnonzero(doubted.any(axis=1)).tolist():
+    suspect = discredited(*_given_and_boxed(part, pool))
+    for row in np.flatnonzero(suspect.any(axis=1)).tolist():
         known = pool[row].known
-        doubted[row, known.boxes.objects.labels] = False
-        pool[row] = replace(pool[row], known=replace(known, tags=np.where(doubted[row], UNKNOWN, known.tags)))
+        suspect[row, known.boxes.objects.labels] = False
+        pool[row] = replace(pool[row], known=replace(known, tags=np.where(suspect[row], UNKNOWN, known.tags)))
     return pool
 
 

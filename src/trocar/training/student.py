@@ -1,8 +1,7 @@
-"""The student learns end to end, on random views of the pictures."""
+"""The student learns end to end on augmented crops: from boxes, from pseudo-labels, and by feature distillation."""
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,66 +14,58 @@ from trocar.losses.targets import Targets, build_targets
 from trocar.models.head import HeadOutput
 from trocar.models.student import Student
 from trocar.training.augmentation import mosaic
-from trocar.training.distillation import HINT_CHANNELS, DistillationHead
-from trocar.training.loop import MUON, Run, fit
+from trocar.training.config import RecipeConfig
+from trocar.training.distillation import DistillationHead
+from trocar.training.loop import fit
+from trocar.training.run import Run
 from trocar.training.samples import Sample, augmented_crop, sample_batch
-
-_BATCH = 12
-_PIXELS = _BATCH * 384 * 224  # at most, in a step
-_LARGEST_WINDOW = Size(448, 320)
-_BOXED_SHARE = 0.25
-_HALVED_SHARE = 0.75
-_HINT_WEIGHT = 2.0
-
-
-class _View(NamedTuple):
-    picture: Picture
-    known: FrameLabels
-    hints: Floats  # one for each cell; NaN where there is none
 
 
 def fit_student(
     student: Student,
-    distillation_head: DistillationHead,
+    distillation: DistillationHead,
     boxed: Sequence[Sample[Picture]],
     pseudo: Sequence[Sample[Picture]],
     steps: int,
+    recipe: RecipeConfig,
     run: Run,
     stage: str,
 ) -> None:
-    """Boxed frames keep their share of each step however few they are."""
-    sizes = [student.input_size(sample.size) for sample in boxed]
+    """Boxed frames keep their share of each batch however few they are."""
+    config, sizes = recipe.student, [student.input_size(sample.size) for sample in boxed]
     usual = Size(*np.quantile(sizes, 0.5, axis=0, method="lower").tolist())
-    window = Size(*map(min, usual, _LARGEST_WINDOW))
-    batch = min(_BATCH, _PIXELS // math.prod(window))
-    is_cropped = 2 * math.prod(window) < math.prod(usual)  # then it seeks out objects already
-    boxed_share = max(_BOXED_SHARE, len(boxed) / (len(boxed) + len(pseudo)))
+    size = Size(*map(min, usual, config.max_crop))
+    count = min(config.batch, config.max_pixels // math.prod(size))
+    is_cropped = 2 * math.prod(size) < math.prod(usual)  # then each crop seeks out an object already
+    boxed_share = max(config.min_boxed_share, len(boxed) / (len(boxed) + len(pseudo)))
+    not_distilled = np.full((1, 1, config.distilled_channels), np.nan)
 
-    def view(size: Size, rng: np.random.Generator) -> _View:
+    def crop(size: Size, rng: np.random.Generator) -> tuple[Picture, FrameLabels, Floats]:
         [sample] = sample_batch(boxed if rng.random() < boxed_share else pseudo, 1, rng)
-        picture, known, warp = augmented_crop(sample, student.input_size(sample.size), size, rng)
-        hints = np.full((1, 1, HINT_CHANNELS), np.nan) if sample.hints is None else sample.hints
-        return _View(picture, known, warp.cells(hints, student.stride))
+        picture, known, affine = augmented_crop(sample, student.input_size(sample.size), size, recipe.augmentation, rng)
+        distilled = not_distilled if sample.distilled is None else sample.distilled
+        return picture, known, affine.cells(distilled, student.stride)
 
-    def whole_or_halves(rng: np.random.Generator) -> _View:
+    def crop_or_mosaic(rng: np.random.Generator) -> tuple[Picture, FrameLabels, Floats]:
         """Most of a frame is tissue. Two halves, each around an object, teach twice as much for the same cost."""
-        if is_cropped or rng.random() > _HALVED_SHARE:
-            return view(window, rng)
-        split = student.stride * round(window.width / student.stride * rng.uniform(0.4, 0.6))
-        left, right = (view(Size(width, window.height), rng) for width in (split, window.width - split))
-        return _View(*mosaic(left[:2], right[:2]), np.hstack([left.hints, right.hints]))
+        if is_cropped or rng.random() > config.mosaic:
+            return crop(size, rng)
+        split = student.stride * round(size.width / student.stride * rng.uniform(0.4, 0.6))
+        left, right = (crop(Size(width, size.height), rng) for width in (split, size.width - split))
+        return *mosaic(left[:2], right[:2]), np.hstack([left[2], right[2]])
 
-    def draw(rng: np.random.Generator, _: int) -> tuple[Picture, Floats, Targets]:
-        pictures, known, hints = zip(*(whole_or_halves(rng) for _ in range(batch)), strict=True)
-        return np.stack(pictures), np.stack(hints), build_targets(known, window, student.stride, run.device.name)
+    def load_batch(rng: np.random.Generator, _: int) -> tuple[Picture, Floats, Targets]:
+        pictures, known, distilled = zip(*(crop_or_mosaic(rng) for _ in range(count)), strict=True)
+        return np.stack(pictures), np.stack(distilled), build_targets(known, size, student.stride, recipe.loss.sigma)
 
-    def loss(drawn: tuple[Picture, Floats, Targets]) -> Tensor:
-        pixels, hints = (torch.from_numpy(array).to(run.device.name) for array in drawn[:2])
+    def loss(batch: tuple[Picture, Floats, Targets]) -> Tensor:
+        pixels, distilled = (torch.from_numpy(array).to(run.device.name) for array in batch[:2])
         features = student.features(pixels)
-        cells: HeadOutput = student.head(features)
-        return detection_loss(*cells, drawn[2]) + _HINT_WEIGHT * distillation_head.loss(features, hints)
+        output: HeadOutput = student.head(features)
+        detection = detection_loss(*output, batch[2], recipe.loss)
+        return detection + config.distillation_weight * distillation.loss(features, distilled)
 
+    new = dict.fromkeys((student.laterals, student.head, distillation), config.learning_rate)
     student.train()
-    rates = {student.stages: 1e-3, student.laterals: 3e-3, student.head: 3e-3, distillation_head: 3e-3}
-    fit(run, stage, rates, steps, draw, loss, MUON)
+    fit(run, stage, {student.stages: config.backbone_learning_rate} | new, steps, load_batch, loss, config.optimiser)
     student.eval()

@@ -17,19 +17,19 @@ def contradictions(given: Tags, boxed: Tags) -> Bools:
 def discredited(given: Tags, boxed: Tags) -> Bools:
     """Frames × classes of one video: the tags that repeat a mistake which a boxed frame has shown up.
 
-    Doubt spreads both ways until one of the mistaken tags changes or other boxes settle it. Where one tool was taken
-    for another, that is the misnamed interval and no more.
+    Each mistake reaches both ways until one of its tags changes or other boxes settle it. Where one tool was taken for
+    another, that is the misnamed interval and no more.
     """
-    wrong, doubted = contradictions(given, boxed), np.zeros(given.shape, np.bool_)
+    wrong, suspect = contradictions(given, boxed), np.zeros(given.shape, np.bool_)
 
-    def spread(row: int, neighbours: Iterable[int]) -> None:
+    def extend(row: int, neighbours: Iterable[int]) -> None:
         classes = wrong[row]
         for near in neighbours:
             if (boxed[near, classes] != UNKNOWN).any() or (given[near, classes] == 1 - given[row, classes]).any():
                 return
-            doubted[near, classes] = given[near, classes] != UNKNOWN
+            suspect[near, classes] = given[near, classes] != UNKNOWN
 
     for row in np.flatnonzero(wrong.any(axis=1)).tolist():
-        spread(row, reversed(range(row)))
-        spread(row, range(row + 1, len(given)))
-    return doubted
+        extend(row, reversed(range(row)))
+        extend(row, range(row + 1, len(given)))
+    return suspect

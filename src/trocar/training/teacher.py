@@ -1,8 +1,9 @@
-"""The teacher's head learns from features that were computed beforehand."""
+"""The teacher's head learns from cached features: where things are from boxes, and what they are from tags as well."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -15,64 +16,83 @@ from trocar.losses.detection import detection_loss
 from trocar.losses.mil import mil_loss
 from trocar.losses.targets import build_targets
 from trocar.models.head import HeadOutput
-from trocar.models.teacher import PATCH, Teacher
+from trocar.models.teacher import Teacher
+from trocar.project.frames import LabelledFrame
 from trocar.training.augmentation import mirrored
-from trocar.training.loop import ADAMW, MUON, Run, fit
-from trocar.training.samples import Sample, sample_batch
+from trocar.training.config import RecipeConfig
+from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.features import crop_samples, feature_samples
+from trocar.training.loop import fit
+from trocar.training.run import Run
+from trocar.training.samples import Sample, picture_samples, sample_batch
 
 _Maps: TypeAlias = tuple[Floats, list[FrameLabels], Size]
 
-_BATCH = 8  # of each: boxed frames or their views, and tagged frames
-_BESIDE_VIEWS = 3  # whole boxed frames
-_MIL_WEIGHT = 0.5
+
+def new_teacher(data: TrainingSet, config: RecipeConfig, run: Run) -> Teacher:
+    teacher = Teacher(config.teacher.backbone, data.classes, data.input.teacher_size, data.input.boxes, pretrained=True)
+    return run.device.place(teacher).eval()
+
+
+def train_teacher(
+    data: TrainingSet, unfinished: Sequence[LabelledFrame], config: RecipeConfig, run: Run
+) -> tuple[Teacher, dict[LabelledFrame, Sample[Floats]]]:
+    """It learns from the boxes, and from the tags on `unfinished`. The features of all those frames come with it."""
+    teacher, most = new_teacher(data, config, run), min(len(data.boxed), config.teacher.max_boxed_frames)
+    boxed = [data.boxed[row * len(data.boxed) // most] for row in range(most)]
+    wanted = {*boxed, *unfinished}
+    samples = feature_samples(data.project, teacher, [each for each in data.frames if each in wanted], run.progress)
+    tagged = [samples[each] for each in unfinished if each in samples and each.known.is_tagged]
+    crops = []
+    if config.teacher.crops:
+        pictures = picture_samples(boxed, teacher.long_side, run.progress)
+        crops = crop_samples(teacher, boxed_among(pictures), config, run)
+    fit_teacher(teacher, boxed_among(samples), crops, tagged, config, run)
+    return teacher, samples
 
 
 def fit_teacher(
     teacher: Teacher,
     boxed: Sequence[Sample[Floats]],
+    crops: Sequence[Sample[Floats]],
     tagged: Sequence[Sample[Floats]],
-    steps: int,
+    recipe: RecipeConfig,
     run: Run,
     stage: str = "teacher",
-    views: Sequence[Sample[Floats]] = (),
 ) -> None:
-    """Teach the head where things are from boxes, and what they are from tags as well.
+    config, device = recipe.teacher, run.device.name
 
-    `views` are the features of zoomed and turned cuts of the boxed frames. They take minutes to compute, but without
-    them the only augmentation is to mirror a feature map, and the head gives every tool about its usual size.
-    """
-    whole, mirror = (_BESIDE_VIEWS, 0.0) if views else (_BATCH, 0.5)
+    def box_loss(output: HeadOutput, known: list[FrameLabels], seen: Size) -> Tensor:
+        return detection_loss(*output, build_targets(known, seen, teacher.stride, recipe.loss.sigma), recipe.loss)
 
-    def box_loss(cells: HeadOutput, known: list[FrameLabels], seen: Size) -> Tensor:
-        return detection_loss(*cells, build_targets(known, seen, teacher.stride, run.device.name))
+    def tag_loss(output: HeadOutput, known: list[FrameLabels], _: Size) -> Tensor:
+        tags = torch.from_numpy(np.stack([frame.tags for frame in known])).to(device)
+        return config.mil_weight * mil_loss(output.logits, tags)
 
-    def tag_loss(cells: HeadOutput, known: list[FrameLabels], seen: Size) -> Tensor:
-        tags = torch.from_numpy(np.stack([frame.tags for frame in known])).to(run.device.name)
-        return _MIL_WEIGHT * mil_loss(cells.logits, tags)
+    def load_batch(rng: np.random.Generator, _: int) -> tuple[list[_Maps], list[_Maps]]:
+        chosen = [*sample_batch(boxed, config.whole_frames, rng), *sample_batch(crops, config.batch, rng)]
+        stacks = partial(_stacks, stride=teacher.stride, mirror=config.mirror, rng=rng)
+        return stacks(chosen), stacks(sample_batch(tagged, config.batch, rng))
 
-    def draw(rng: np.random.Generator, _: int) -> tuple[list[_Maps], list[_Maps]]:
-        with_boxes = _batches([*sample_batch(boxed, whole, rng), *sample_batch(views, _BATCH, rng)], mirror, rng)
-        return with_boxes, _batches(sample_batch(tagged, _BATCH, rng), mirror, rng)
-
-    def loss(drawn: tuple[list[_Maps], list[_Maps]]) -> Tensor:
+    def loss(batch: tuple[list[_Maps], list[_Maps]]) -> Tensor:
         terms = [
-            term(teacher.from_features(torch.from_numpy(features).to(run.device.name)), known, seen)
-            * (len(known) / sum(len(frames) for _, frames, _ in batches))
-            for batches, term in zip(drawn, (box_loss, tag_loss), strict=True)
-            for features, known, seen in batches
+            term(teacher.from_features(torch.from_numpy(features).to(device)), known, seen)
+            * (len(known) / sum(len(frames) for _, frames, _ in stacks))
+            for stacks, term in zip(batch, (box_loss, tag_loss), strict=True)
+            for features, known, seen in stacks
         ]
         return torch.stack(terms).sum()
 
-    fit(run, stage, {teacher.head.train(): 3e-3}, steps, draw, loss, MUON if views else ADAMW)
+    fit(run, stage, {teacher.head.train(): config.learning_rate}, config.steps, load_batch, loss, config.optimiser)
     teacher.eval()
 
 
-def _batches(samples: Sequence[Sample[Floats]], mirror: float, rng: np.random.Generator) -> list[_Maps]:
-    """One for each shape of map, since only those stack. `mirror` is the chance that a map is mirrored."""
+def _stacks(samples: Sequence[Sample[Floats]], stride: int, mirror: float, rng: np.random.Generator) -> list[_Maps]:
+    """One for each shape of feature map. `mirror` is the chance that a map is mirrored."""
     by_size = defaultdict(list)
     for sample in samples:
         features = sample.load()
-        seen = Size(PATCH * features.shape[1], PATCH * features.shape[0])
+        seen = Size(stride * features.shape[1], stride * features.shape[0])
         boxes = sample.known.boxes.resized(sample.size, seen)
         if rng.random() < mirror:
             features, boxes = features[:, ::-1], mirrored(boxes, seen.width)

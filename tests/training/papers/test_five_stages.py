@@ -13,10 +13,11 @@ from trocar.core.progress import silent
 from trocar.models.device import Device
 from trocar.models.student import Student
 from trocar.project.frames import LabelledFrame
-from trocar.training.loop import Run
+from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
+from trocar.training.papers.config import PRESETS
 from trocar.training.papers.five_stages import Instances, train_in_stages
-from trocar.training.task import Task
+from trocar.training.run import Run
 
 PLACES = np.array([(0, 0, 10, 10), (20, 0, 30, 10)])
 
@@ -24,19 +25,21 @@ PLACES = np.array([(0, 0, 10, 10), (20, 0, 30, 10)])
 class Misnaming:
     """A teacher that places every box, calls each class 2 a class 0, and hesitates over each first box."""
 
-    steps, licence = 1, ""
+    config = PRESETS["cpu"]
 
-    def __init__(self, truth):
+    def __init__(self, truth, run):
+        self.data, self.run = TrainingSet(run.folder, list(truth), 3), run
+        run.out.mkdir()
         self.truth, self.taught, self.searches = truth, {}, 0
 
     def fit(self, labels, stage):
         self.taught = labels
-        return Student(3, 64, 16, pretrained=False)
+        return Student(3, 64, 16, "sizes", pretrained=False)
 
-    def find(self, teacher, examples, min_score):
+    def find(self, teacher, frames):
         self.searches += 1
         looks = np.random.default_rng(0).normal(size=(3, 16))
-        for each in examples:
+        for each in frames:
             found = self.truth[each][[*range(len(self.truth[each])), 0]]
             regions = looks[found.labels] + 0.3 * np.random.default_rng(each.frame).normal(size=(len(found), 16))
             yield each, Instances(replace(found, labels=found.labels % 2), torch.from_numpy(regions))
@@ -54,10 +57,10 @@ def test_the_refiner_corrects_planted_class_errors_and_moves_no_box(tmp_path):
         tags = np.isin(range(3), boxes.labels).astype(np.int8)
         known = FrameLabels(boxes if frame < 5 else Boxes.of(), np.full(3, frame < 5), tags)
         truth[LabelledFrame(None, None, frame, 0, known)] = boxes
-    family, run = Misnaming(truth), Run(Device("cpu", bf16=False), 0, tmp_path, silent)
+    family = Misnaming(truth, Run(Device("cpu", bf16=False), 0, tmp_path, silent))
 
     def share_named_right(recipe):
-        train_in_stages(Task(tmp_path, list(truth), 3, TrainOptions(recipe), run, tmp_path), family)
+        train_in_stages(family, TrainOptions(recipe))
         assert all(np.array_equal(family.taught[each].boxes.xyxy, boxes.xyxy) for each, boxes in truth.items())
         return np.concatenate([family.taught[each].boxes.labels == truth[each].labels for each in truth]).mean()
 
@@ -68,7 +71,7 @@ def test_the_refiner_corrects_planted_class_errors_and_moves_no_box(tmp_path):
 
 @pytest.mark.parametrize(("recipe", "options"), [("faster-rcnn-mil", {"preset": "cpu"}), ("teacher-mil", {})])
 def test_all_five_stages_give_a_model_that_says_how_it_was_made(trained, recipe, options, monkeypatch):
-    monkeypatch.setattr("trocar.training.papers.five_stages.LEAST_SCORE", 0.001)  # four steps find little
+    monkeypatch.setitem(PRESETS, "cpu", replace(PRESETS["cpu"], min_score=0.001))  # four steps find little
     entry = trained.train(recipe, epochs=1, **options, **trainer.QUICK)
     model = trocar.load_model(entry.folder)
     assert (model.card.training.recipe, model.card.training.tagged_frames) == (recipe, 8)

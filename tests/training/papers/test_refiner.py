@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torchvision.models.detection.faster_rcnn import TwoMLPHead
@@ -5,8 +7,9 @@ from torchvision.models.detection.faster_rcnn import TwoMLPHead
 from trocar.core.progress import silent
 from trocar.models.device import Device
 from trocar.models.refiner import Refiner
-from trocar.training.loop import Run
+from trocar.training.papers.config import PRESETS
 from trocar.training.papers.refiner import Bag, fit_refiner
+from trocar.training.run import Run
 
 
 def test_it_learns_which_region_is_which_from_tags_alone(tmp_path):
@@ -21,6 +24,6 @@ def test_it_learns_which_region_is_which_from_tags_alone(tmp_path):
     torch.manual_seed(0)
     refiner = Refiner(TwoMLPHead(16, 32), 32, 4)
     run = Run(Device("cpu", bf16=False), 0, tmp_path, silent)
-    fit_refiner(refiner, [frame()[1] for _ in range(150)], 6, "sigmoid", run, "refiner")
+    fit_refiner(refiner, [frame()[1] for _ in range(150)], replace(PRESETS["cpu"], refiner_epochs=6), run, "refiner")
     unseen = [(labels, bag) for labels, bag in (frame() for _ in range(100)) if len(labels) > 1]
     assert np.concatenate([refiner.classify(bag.regions) == labels for labels, bag in unseen]).mean() > 0.9

@@ -8,7 +8,7 @@ from knowing import boxed, tagged
 from trocar.core.boxes import Boxes, box_iou
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
 from trocar.demo.scene import Scene
-from trocar.training.pseudo_labels.optical_flow import View, carry
+from trocar.training.pseudo_labels.optical_flow import FlowFrame, carry
 
 NOTHING = tagged(UNKNOWN, UNKNOWN)
 SWING = [(100 + round(90 * np.sin(np.pi * frame / 20)), 60 + 2 * frame) for frame in range(21)]
@@ -31,7 +31,9 @@ def carried(shots, given=None, classes=2):
     """Both ends are boxed, unless `given` says otherwise of them."""
     known = {0: boxed(shots[0][1], classes), len(shots) - 1: boxed(shots[-1][1], classes)} | (given or {})
     nothing = tagged(*[UNKNOWN] * classes)
-    return carry([View.of(picture, frame / 25, known.get(frame, nothing)) for frame, (picture, _) in enumerate(shots)])
+    return carry(
+        [FlowFrame.of(picture, frame / 25, known.get(frame, nothing)) for frame, (picture, _) in enumerate(shots)]
+    )
 
 
 def worst_iou(result, shots):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import nn
@@ -13,84 +13,92 @@ from trocar.core.arrays import Picture
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameLabels
 from trocar.models.faster_rcnn import FasterRcnn
-from trocar.models.pretrained import FASTER_RCNN_LICENCE, LICENCE
 from trocar.models.teacher import Teacher
 from trocar.project.frames import LabelledFrame, decode
-from trocar.training.datasets import feature_samples, picture_samples, teachers_proposals
+from trocar.training.config import QUICK
+from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.features import feature_samples, teacher_proposals
+from trocar.training.options import TrainOptions
+from trocar.training.papers.config import FiveStageConfig, configured
 from trocar.training.papers.faster_rcnn import fit_faster_rcnn
-from trocar.training.papers.five_stages import Instances
-from trocar.training.samples import Sample
-from trocar.training.task import Task, require_boxed
+from trocar.training.papers.five_stages import Instances, train_in_stages
+from trocar.training.run import Run, Trained
+from trocar.training.samples import Sample, picture_samples
 from trocar.training.teacher import fit_teacher
 
 _TEACHER_STEPS = 400
 
 
-class FasterRcnnFamily:
-    licence = FASTER_RCNN_LICENCE
+def train_faster_rcnn(data: TrainingSet, options: TrainOptions, run: Run) -> Trained:
+    if not any(each.known.boxed.all() for each in data.boxed):
+        raise ProjectError(
+            "Faster R-CNN needs frames on which every class is boxed, and there are none. A class that came after "
+            "the boxes, as with tags, is unknown on them.\nImport the boxes again if they cover it, or box it."
+        )
+    return train_in_stages(_FasterRcnnFamily(data, configured(options, run.device), run, options.bare), options)
 
-    def __init__(self, task: Task) -> None:
-        if not any(each.known.boxed.all() for each in task.boxed):
-            raise ProjectError(
-                "Faster R-CNN needs frames on which every class is boxed, and there are none. A class that came after "
-                "the boxes, as with tags, is unknown on them.\nImport the boxes again if they cover it, or box it."
-            )
-        self.task, self.steps = task, task.settings.steps or task.scale.steps
-        self._pictures: dict[LabelledFrame, Sample[Picture]] = {}
+
+def train_teacher_in_stages(data: TrainingSet, options: TrainOptions, run: Run) -> Trained:
+    config = replace(configured(options, run.device), steps=options.steps or _TEACHER_STEPS)
+    return train_in_stages(_TeacherFamily(data, config, run), options)
+
+
+@dataclass
+class _FasterRcnnFamily:
+    data: TrainingSet
+    config: FiveStageConfig
+    run: Run
+    bare: bool
+    pictures: dict[LabelledFrame, Sample[Picture]] = field(default_factory=dict)
 
     def fit(self, labels: Mapping[LabelledFrame, FrameLabels], stage: str) -> FasterRcnn:
         """Its softmax cannot leave a class unknown, so it passes over partly boxed frames."""
-        task, settings = self.task, self.task.settings
-        size = math.ceil((settings.size or task.scale.long_side) / FasterRcnn.multiple) * FasterRcnn.multiple
-        torch.manual_seed(task.run.seed)
-        network = task.run.device.place(
-            FasterRcnn(task.classes, size, task.scale.network, pretrained=not settings.bare)
-        )
-        whole = [each for each in task.pool if each in labels and labels[each].boxed.all()]
-        self._pictures |= picture_samples(network, [each for each in whole if each not in self._pictures], task.run)
-        require_boxed(self._pictures)
-        samples = [replace(self._pictures[each], known=labels[each]) for each in whole if each in self._pictures]
-        fit_faster_rcnn(network, samples, task.scale, self.steps, task.run, stage)
+        data, config, run = self.data, self.config, self.run
+        size = math.ceil(config.long_side / FasterRcnn.multiple) * FasterRcnn.multiple
+        torch.manual_seed(run.seed)
+        network = run.device.place(FasterRcnn(data.classes, size, config.network, pretrained=not self.bare))
+        whole = [each for each in data.frames if each in labels and labels[each].boxed.all()]
+        self.pictures |= picture_samples([each for each in whole if each not in self.pictures], size, run.progress)
+        boxed_among(self.pictures)
+        samples = [replace(self.pictures[each], known=labels[each]) for each in whole if each in self.pictures]
+        fit_faster_rcnn(network, samples, config, run, stage)
         return network
 
-    def find(
-        self, teacher: FasterRcnn, examples: Sequence[LabelledFrame], min_score: float
-    ) -> Iterator[tuple[LabelledFrame, Instances]]:
-        for each, picture in decode(examples):
-            yield each, Instances(*teacher.detect_with_regions(picture, min_score, self.task.run.device))
+    def find(self, teacher: FasterRcnn, frames: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, Instances]]:
+        for each, picture in decode(frames):
+            yield each, Instances(*teacher.detect_with_regions(picture, self.config.min_score, self.run.device))
 
     def mlp(self, teacher: FasterRcnn) -> nn.Module:
         layers: nn.Module = deepcopy(teacher.detector.roi_heads.box_head)
         return layers
 
 
-class TeacherFamily:
-    licence = LICENCE
-
-    def __init__(self, task: Task) -> None:
-        self.task, self.steps = task, task.settings.steps or _TEACHER_STEPS
+@dataclass
+class _TeacherFamily:
+    data: TrainingSet
+    config: FiveStageConfig
+    run: Run
 
     def fit(self, labels: Mapping[LabelledFrame, FrameLabels], stage: str) -> Teacher:
-        task = self.task
-        torch.manual_seed(task.run.seed)
-        teacher = task.run.device.place(Teacher(task.classes, task.plan.teacher_size, pretrained=True)).eval()
-        samples = feature_samples(task.project, teacher, [each for each in task.pool if each in labels], task.run)
-        require_boxed(samples)
-        taught = [replace(sample, known=labels[each]) for each, sample in samples.items()]
-        fit_teacher(teacher, taught, [], self.steps, task.run, stage)
+        data, config, run = self.data, QUICK.with_teacher(steps=self.config.steps), self.run
+        torch.manual_seed(run.seed)
+        teacher = run.device.place(
+            Teacher(config.teacher.backbone, data.classes, data.input.teacher_size, "sizes", True)
+        ).eval()
+        samples = feature_samples(data.project, teacher, [each for each in data.frames if each in labels], run.progress)
+        boxed_among(samples)
+        labelled = [replace(sample, known=labels[each]) for each, sample in samples.items()]
+        fit_teacher(teacher, labelled, [], [], config, run, stage)
         return teacher
 
-    def find(
-        self, teacher: Teacher, examples: Sequence[LabelledFrame], min_score: float
-    ) -> Iterator[tuple[LabelledFrame, Instances]]:
-        run = self.task.run
-        samples = feature_samples(self.task.project, teacher, examples, run)
-        for each, features, proposals in teachers_proposals(teacher, samples.items(), run.device):
-            boxes = proposals.detections(min_score)
+    def find(self, teacher: Teacher, frames: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, Instances]]:
+        samples = feature_samples(self.data.project, teacher, frames, self.run.progress)
+        for each, features, proposals in teacher_proposals(teacher, samples.items(), self.run.device):
+            boxes = proposals.detections(self.config.min_score)
             yield each, Instances(boxes, teacher.regions(features, boxes, samples[each].size))
 
     def mlp(self, teacher: Teacher) -> nn.Module:
         """New layers: this teacher has none over regions."""
-        torch.manual_seed(self.task.run.seed)
-        layers: nn.Module = TwoMLPHead(teacher.region_features, self.task.scale.network.mlp_width)
+        torch.manual_seed(self.run.seed)
+        layers: nn.Module = TwoMLPHead(teacher.region_features, self.config.network.mlp_width)
         return layers

@@ -19,8 +19,10 @@ from trocar.media.writing import encode_jpeg
 from trocar.project.frames import LabelledFrame, decode
 from trocar.runtime.card import Architecture
 from trocar.runtime.exported import FILES
+from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.options import TrainOptions
 from trocar.training.papers.yolo_process import DEFAULT_WEIGHTS, Job, fit_yolo, starting_point
-from trocar.training.task import Outcome, Task, boxed_among
+from trocar.training.run import Run, Trained
 
 logger = logging.getLogger(__name__)
 
@@ -30,28 +32,27 @@ _MULTIPLE, _STRIDE = 32, 8
 _JPEG_QUALITY = 95
 
 
-def train_yolo(task: Task) -> Outcome:
-    settings = task.settings
-    weights, epochs = settings.weights or DEFAULT_WEIGHTS, settings.epochs or _EPOCHS
-    size = math.ceil((settings.size or _SIZE) / _MULTIPLE) * _MULTIPLE
-    frames = _usable(task.boxed)
-    start = starting_point(weights, settings.bare)
-    with _scratch(task.run.folder.absolute() / "data") as data:
-        pictures = _write_data_set(data, frames, task)
+def train_yolo(data: TrainingSet, options: TrainOptions, run: Run) -> Trained:
+    weights, epochs = options.weights or DEFAULT_WEIGHTS, options.epochs or _EPOCHS
+    size = math.ceil((options.size or _SIZE) / _MULTIPLE) * _MULTIPLE
+    frames = _usable(data.boxed)
+    start = starting_point(weights, options.bare)
+    with _scratch(run.folder.absolute() / "data") as folder:
+        pictures = _write_data_set(folder, frames, data.classes, run)
         job = Job(
             start=start,
-            pretrained=not settings.bare,
-            data=str(data / "data.yaml"),
-            out=str(task.out.absolute() / FILES["onnx"]),
+            pretrained=not options.bare,
+            data=str(folder / "data.yaml"),
+            out=str(run.out.absolute() / FILES["onnx"]),
             size=size,
             epochs=epochs,
             batch=_BATCH,
         )
-        fit_yolo(job, task.run)
+        fit_yolo(job, run)
     architecture = Architecture(
         network="yolo", backbone=Path(weights).stem, long_side=size, multiple=_MULTIPLE, stride=_STRIDE
     )
-    return Outcome(architecture, epochs * math.ceil(pictures / _BATCH), _LICENCE)
+    return Trained(architecture, epochs * math.ceil(pictures / _BATCH), _LICENCE, {"epochs": epochs, "batch": _BATCH})
 
 
 def _usable(boxed: Sequence[LabelledFrame]) -> list[LabelledFrame]:
@@ -73,8 +74,8 @@ def _usable(boxed: Sequence[LabelledFrame]) -> list[LabelledFrame]:
     return usable
 
 
-def _ignored(example: LabelledFrame) -> Floats:
-    return example.known.boxes.xyxy[example.known.boxes.ignore]
+def _ignored(frame: LabelledFrame) -> Floats:
+    return frame.known.boxes.xyxy[frame.known.boxes.ignore]
 
 
 @contextmanager
@@ -87,16 +88,16 @@ def _scratch(folder: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _write_data_set(folder: Path, frames: Sequence[LabelledFrame], task: Task) -> int:
+def _write_data_set(folder: Path, frames: Sequence[LabelledFrame], classes: int, run: Run) -> int:
     """Returns the number of pictures. Ultralytics sees only numbers: the names of the classes are the card's."""
     images, written = PurePosixPath("images/train"), {}
     (folder / images).mkdir(parents=True)
-    for number, (each, picture) in enumerate(task.run.progress(decode(frames), "Reading pictures", len(frames)), 1):
+    for number, (each, picture) in enumerate(run.progress(decode(frames), "Reading pictures", len(frames)), 1):
         file, video = images / f"{number:07d}.jpg", each.video
         (folder / file).write_bytes(encode_jpeg(black_out(picture, _ignored(each).tolist()), _JPEG_QUALITY))
         known = replace(each.known, boxes=each.known.boxes.objects)
         written[each] = ExportedPicture(
             number, "train", file, Size.of(picture), known, video.name, each.frame, video.operation
         )
-    yolo.write(folder, [f"class{label}" for label in range(task.classes)], boxed_among(written))
+    yolo.write(folder, [f"class{label}" for label in range(classes)], boxed_among(written))
     return len(written)

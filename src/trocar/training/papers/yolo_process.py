@@ -20,7 +20,7 @@ from trocar.core.errors import ModelError
 from trocar.media.atomic import replacing
 from trocar.models.pretrained import FOLDER_VARIABLE
 from trocar.runtime.engines import thread_count
-from trocar.training.loop import Run
+from trocar.training.run import Run
 
 DEFAULT_WEIGHTS = "yolov8n"
 RELEASE = "https://github.com/ultralytics/assets/releases/download/v8.4.0"

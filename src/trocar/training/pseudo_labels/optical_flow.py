@@ -35,7 +35,7 @@ _FEWEST_POINTS = 10
 _LONG_SIDE, _WINDOW, _SMALLEST_BOX, _ROUND_TRIP, _PATCH = 320, 11, 6, 1.0, 12
 
 
-class View(NamedTuple):
+class FlowFrame(NamedTuple):
     """A frame, with its picture made small and grey."""
 
     grey: Picture
@@ -52,7 +52,7 @@ class View(NamedTuple):
         return cls(np.asarray(grey, np.uint8), size, time, known)
 
 
-def carry(views: Sequence[View]) -> list[FrameLabels]:
+def carry(views: Sequence[FlowFrame]) -> list[FrameLabels]:
     """Complete what is known of consecutive frames of one size, of which the first, the last or both are boxed.
 
     A class becomes boxed only where all its objects are followed from end to end. One that neither end has becomes
@@ -88,7 +88,7 @@ def carry(views: Sequence[View]) -> list[FrameLabels]:
     return completed
 
 
-def _objects(view: View) -> Boxes:
+def _objects(view: FlowFrame) -> Boxes:
     boxes = view.known.boxes.objects
     return boxes[view.known.boxed[boxes.labels]].resized(view.size, Size.of(view.grey))
 
@@ -99,7 +99,7 @@ def _is_found(xyxy: Floats) -> Bools:
     return found
 
 
-def _follow(views: Sequence[View], boxes: Boxes) -> Floats:
+def _follow(views: Sequence[FlowFrame], boxes: Boxes) -> Floats:
     """The path of each box of the first view, boxes × frames × 4."""
     paths = np.full((len(boxes), len(views), 4), np.nan)
     paths[:, 0] = boxes.xyxy
@@ -157,7 +157,7 @@ def _pair_up(starts: Boxes, ends: Boxes, forwards: Floats, backwards: Floats) ->
     return a[worth[a, b] > 0], b[worth[a, b] > 0]
 
 
-def _bridge(views: Sequence[View], forward: Floats, backward: Floats) -> Floats:
+def _bridge(views: Sequence[FlowFrame], forward: Floats, backward: Floats) -> Floats:
     """Take each path's drift out evenly, so that it meets both ends, and blend the two."""
     times = np.array([view.time for view in views])
     late = np.interp(times, times[[0, -1]], (0, 1))[:, None]
@@ -167,7 +167,7 @@ def _bridge(views: Sequence[View], forward: Floats, backward: Floats) -> Floats:
     return np.where((patches @ patches[[0, -1]].T).max(axis=1, keepdims=True) >= _ALIKE_ENDS, path, np.nan)
 
 
-def _lone(views: Sequence[View], path: Floats) -> Floats:
+def _lone(views: Sequence[FlowFrame], path: Floats) -> Floats:
     """The beginning of a path, while it looks as it did at first. It stops short of halfway to another boxed frame."""
     first, last = views[0], views[-1]
     reach = min(REACH, abs(last.time - first.time) / 2.01) if last.known.boxed.any() else REACH

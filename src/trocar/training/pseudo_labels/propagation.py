@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from trocar.core.frames import FrameLabels
 from trocar.core.progress import Progress
 from trocar.project.frames import LabelledFrame, decode
-from trocar.training.pseudo_labels.optical_flow import LONGEST_BRIDGE, REACH, View, carry
+from trocar.training.pseudo_labels.optical_flow import LONGEST_BRIDGE, REACH, FlowFrame, carry
 
 
 def propagate(pool: Sequence[LabelledFrame], progress: Progress) -> dict[LabelledFrame, FrameLabels]:
@@ -16,25 +16,25 @@ def propagate(pool: Sequence[LabelledFrame], progress: Progress) -> dict[Labelle
     if not wanted:
         return {}
     carried: dict[LabelledFrame, FrameLabels] = {}
-    views: dict[LabelledFrame, View] = {}
-    for example, picture in progress(decode(wanted), "Carrying boxes", len(wanted)):
-        views[example] = View.of(picture, example.time, example.known)
-        if stretch := ending_at.get(example):
-            readable = [views[each] for each in stretch if each in views]
-            if len(readable) == len(stretch) and len({view.size for view in readable}) == 1:
+    flows: dict[LabelledFrame, FlowFrame] = {}
+    for each, picture in progress(decode(wanted), "Carrying boxes", len(wanted)):
+        flows[each] = FlowFrame.of(picture, each.time, each.known)
+        if stretch := ending_at.get(each):
+            readable = [flows[each] for each in stretch if each in flows]
+            if len(readable) == len(stretch) and len({flow.size for flow in readable}) == 1:
                 carried.update(zip(stretch, carry(readable), strict=True))
-            views = {example: views[example]}
+            flows = {each: flows[each]}
     return {each: known for each, known in carried.items() if len(known.boxes) > len(each.known.boxes)}
 
 
 def _runs(pool: Sequence[LabelledFrame]) -> list[list[LabelledFrame]]:
     """Split the pool wherever it lacks a frame, since that frame may be excluded or held out."""
     runs: list[list[LabelledFrame]] = []
-    for example in pool:
-        if runs and _follows(runs[-1][-1], example):
-            runs[-1].append(example)
+    for each in pool:
+        if runs and _follows(runs[-1][-1], each):
+            runs[-1].append(each)
         else:
-            runs.append([example])
+            runs.append([each])
     return runs
 
 
@@ -49,7 +49,7 @@ def _follows(before: LabelledFrame, after: LabelledFrame) -> bool:
 
 def _stretches(run: Sequence[LabelledFrame]) -> Iterator[Sequence[LabelledFrame]]:
     """From each boxed frame to the next if that is close, and otherwise the few frames beside each."""
-    boxed = {place for place, example in enumerate(run) if example.known.boxed.any()}
+    boxed = {place for place, each in enumerate(run) if each.known.boxed.any()}
     for start, stop in pairwise(sorted({0, *boxed, len(run) - 1})):
         gap = run[start : stop + 1]
         if {start, stop} <= boxed and gap[-1].time - gap[0].time <= LONGEST_BRIDGE:
@@ -61,5 +61,5 @@ def _stretches(run: Sequence[LabelledFrame]) -> Iterator[Sequence[LabelledFrame]
 
 
 def _has_work(stretch: Sequence[LabelledFrame]) -> bool:
-    known = [example.known for example in stretch]
+    known = [each.known for each in stretch]
     return any(each.boxes.objects for each in (known[0], known[-1])) and not all(each.boxed.any() for each in known)

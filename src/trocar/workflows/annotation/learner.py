@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -15,7 +13,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import MediaError
-from trocar.core.frames import FrameId, FrameLabels
+from trocar.core.frames import FrameId
 from trocar.core.progress import Progress, silent
 from trocar.core.tags import ABSENT
 from trocar.metrics.scores import score
@@ -30,11 +28,12 @@ from trocar.project.splits import Footage
 from trocar.project.store import CACHE_FOLDER, Store
 from trocar.runtime.proposals import Proposals
 from trocar.sampling.uncertainty import doubt
-from trocar.training.datasets import feature_samples
+from trocar.training.config import QUICK
+from trocar.training.features import feature_samples
 from trocar.training.input_config import InputConfig
-from trocar.training.loop import Run
 from trocar.training.options import TrainOptions
-from trocar.training.pseudo_labels.constraints import DOUBTFUL, instance_limits, pseudo_label
+from trocar.training.pseudo_labels.labeller import DOUBTFUL, PseudoLabeller
+from trocar.training.run import seeded_run
 from trocar.training.samples import Sample
 from trocar.training.teacher import fit_teacher
 from trocar.workflows.annotation.child import Channel
@@ -90,7 +89,7 @@ class Learner:
         if not any(len(each.known.boxes.objects) for each in boxed):
             return Refitted(0)
 
-        self._limits = instance_limits((each.known for each in boxed), len(self._classes))
+        self._labeller = PseudoLabeller.for_frames((each.known for each in boxed), len(self._classes))
         tagged = self._cached_samples([each for each in self._survey if each.known.is_tagged])
         steps = _WARM_STEPS if self._fits else int(np.clip(_COLD_STEPS_PER_FRAME * len(boxed), *_COLD_STEPS))
         samples = self._samples(boxed, progress)
@@ -99,10 +98,13 @@ class Learner:
         if self._fits:  # verdicts teach through the last head's labels, which they correct
             judged = self._cached_samples(judged_frames(self._train))
             drawn = np.random.default_rng(self._fits).permutation(len(judged))[: len(samples)]
-            samples += [replace(judged[n], known=self._label(self._propose(judged[n]), judged[n].known)) for n in drawn]
-        with TemporaryDirectory() as checkpoints:
-            run = Run(self._device, self._settings.seed + self._fits, Path(checkpoints), progress)
-            fit_teacher(self._teacher, samples, tagged, self._settings.steps or steps, run)
+            samples += [
+                replace(judged[n], known=self._labeller.label(self._propose(judged[n]), judged[n].known)) for n in drawn
+            ]
+        with seeded_run(self._settings.seed + self._fits, progress) as run:
+            fit_teacher(
+                self._teacher, samples, [], tagged, QUICK.with_teacher(steps=self._settings.steps or steps), run
+            )
         self._fits += 1
         return Refitted(self._fits)
 
@@ -125,7 +127,7 @@ class Learner:
         return InputConfig.for_boxes(frames, max(1, len(self._classes)), self._settings.size)
 
     def _new_teacher(self, plan: InputConfig) -> Teacher:
-        teacher = Teacher(max(1, len(self._classes)), plan.teacher_size, pretrained=True, boxes=plan.boxes)
+        teacher = Teacher(QUICK.teacher.backbone, max(1, len(self._classes)), plan.teacher_size, plan.boxes, True)
         return self._device.place(teacher).eval()
 
     def _cached_samples(self, wanted: Sequence[LabelledFrame]) -> list[Sample[Floats]]:
@@ -154,14 +156,11 @@ class Learner:
     def _guess(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
         self._guessed.add(_key(each))
         found = proposals.detections(DOUBTFUL)
-        boxes = self._label(proposals, each.known).boxes
+        boxes = self._labeller.label(proposals, each.known).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
         proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
         return Prediction(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
-
-    def _label(self, proposals: Proposals, known: FrameLabels) -> FrameLabels:
-        return pseudo_label(proposals, known, self._limits, np.ones(len(self._classes), np.bool_))
 
     def _score(self) -> Iterator[RefitScore | None]:
         if self._scored:
@@ -178,10 +177,9 @@ class Learner:
     def _samples(self, wanted: Sequence[LabelledFrame], progress: Progress = silent) -> list[Sample[Floats]]:
         """None if a file cannot be read: one unplugged disk must not end the proposals for all other videos."""
         folder, samples = self._library.store.folder, []
-        run = Run(self._device, self._settings.seed, folder, progress)
         for _, group in groupby(wanted, lambda each: each.video):
             with suppress(MediaError):
-                samples += [*feature_samples(folder, self._teacher, list(group), run).values()]
+                samples += [*feature_samples(folder, self._teacher, list(group), progress).values()]
         return samples
 
     def _propose(self, sample: Sample[Floats]) -> Proposals:

@@ -1,4 +1,4 @@
-"""The strategies that think in instruments: `coverage` goes by the tags, and `uncertainty` by the teacher as well."""
+"""Coreset sampling over instruments: `coverage` goes by the tags, and `uncertainty` by a quick teacher as well."""
 
 import logging
 import math
@@ -18,7 +18,7 @@ from trocar.project.splits import Footage
 from trocar.sampling import coverage, uniform
 from trocar.sampling.candidates import Candidates, Picks
 from trocar.sampling.clarity import LEAST_SHARE, detail
-from trocar.sampling.coverage import UNSEEN, Sightings
+from trocar.sampling.coverage import UNSEEN, Instances
 from trocar.training.pool import pool_by_video
 
 logger = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _BOXED_FRAMES = 1000
 _REFERENCE_FRAMES = 15
 
 
-def cover(
+def choose_coreset(
     project: Path,
     parts: Sequence[Footage],
     candidates: Candidates,
@@ -43,15 +43,15 @@ def cover(
             "Fitting a quick model, the teacher, to find the frames that it doubts. On a CPU, the first time takes "
             "minutes. `--strategy coverage` needs no model."
         )
-        from trocar.workflows.selection.uncertainty import teachers_sightings
+        from trocar.workflows.selection.uncertainty import uncertain_instances
 
-        sightings = teachers_sightings(project, pool, parts[0].labels.classes, seed, progress)
+        instances = uncertain_instances(project, pool, parts[0].labels.classes, seed, progress)
     else:
-        sightings = _tagged_sightings(pool)
+        instances = _tagged_instances(pool)
     by_row = dict(zip(rows.tolist(), pool, strict=True))
     least = LEAST_SHARE * np.median([_detail(each) for each in pool[:: math.ceil(len(pool) / _REFERENCE_FRAMES)]])
     picks = coverage.choose(
-        candidates, replace(sightings, rows=rows[sightings.rows]), count, lambda row: _detail(by_row[row]) >= least
+        candidates, replace(instances, rows=rows[instances.rows]), count, lambda row: _detail(by_row[row]) >= least
     )
     if len(picks.rows) == count:
         return picks
@@ -62,7 +62,7 @@ def cover(
 
 
 def _pool(parts: Sequence[Footage]) -> tuple[list[LabelledFrame], Ints]:
-    """The examples, and their rows among all frames. Of countless imported boxes, an even sample stands for all."""
+    """The frames, and their rows among all frames. Of countless imported boxes, an even sample stands for all."""
     starts = np.cumsum([0, *(len(part.frames) for part in parts)])
     pool = {
         int(start + np.searchsorted(part.frames, each.frame)): each
@@ -74,18 +74,18 @@ def _pool(parts: Sequence[Footage]) -> tuple[list[LabelledFrame], Ints]:
     return [pool[row] for row in rows], np.array(rows)
 
 
-def _tagged_sightings(pool: Sequence[LabelledFrame]) -> Sightings:
+def _tagged_instances(pool: Sequence[LabelledFrame]) -> Instances:
     """Rows are places in the pool. Untagged frames weigh by their share, and a boxed frame stands for those near it."""
     tags = np.array([each.known.tags for each in pool]).reshape(len(pool), -1)
     rows, labels = np.nonzero(tags == PRESENT)
     untagged = np.array([not each.known.is_tagged for each in pool])
     unseen = np.flatnonzero(untagged | [each.known.boxed.any() for each in pool])
     weights = [np.ones(len(rows)), untagged[unseen] * untagged.mean() * max(1, len(set(labels)))]
-    return Sightings(np.concatenate([rows, unseen]), np.append(labels, [UNSEEN] * len(unseen)), np.concatenate(weights))
+    return Instances(np.concatenate([rows, unseen]), np.append(labels, [UNSEEN] * len(unseen)), np.concatenate(weights))
 
 
-def _detail(example: LabelledFrame) -> float:
+def _detail(frame: LabelledFrame) -> float:
     try:
-        return detail(example.source.picture(example.frame))
+        return detail(frame.source.picture(frame.frame))
     except MediaError:  # the strategies that decode nothing do not stop at a damaged frame either
         return 0

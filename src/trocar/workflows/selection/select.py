@@ -1,4 +1,4 @@
-"""`select`: choose the frames that are worth an expert's boxes."""
+"""`select`: active learning, which chooses the frames that are worth an expert's boxes."""
 
 import logging
 import math
@@ -122,9 +122,9 @@ def choose(
         if strategy in _MODULES:
             picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
         else:
-            from trocar.workflows.selection.coreset import cover
+            from trocar.workflows.selection.coreset import choose_coreset
 
-            picks = cover(project, parts, candidates, count, seed, strategy == "uncertainty", progress)
+            picks = choose_coreset(project, parts, candidates, count, seed, strategy == "uncertainty", progress)
         if len(picks.rows) < count:
             logger.warning("Only %d frames are left without boxes.", len(picks.rows))
 

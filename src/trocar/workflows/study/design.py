@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -13,17 +14,19 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    Strict,
     ValidationError,
     model_validator,
 )
 
-from trocar.core.choices import DEFAULT_FPS, DEFAULT_POOL, CoOccurrence, Preset, Recipe, Strategy
+from trocar.core.choices import DEFAULT_FPS, Strategy
 from trocar.core.errors import ProjectError
 from trocar.core.words import counted
 from trocar.formats.files import read_bytes
 from trocar.training.options import TrainOptions
 
-_CAUSES = {"extra_forbidden": "a study has no such key", "model_type": "this should be a table of keys and values"}
+_CAUSES = dict.fromkeys(("extra_forbidden", "unexpected_keyword_argument"), "a study has no such key")
+_CAUSES |= dict.fromkeys(("model_type", "dataclass_type"), "this should be a table of keys and values")
 
 
 class _Table(BaseModel):
@@ -61,19 +64,13 @@ class Sampler(_Table):
     """Of selecting and boxing, among which a budget is shared."""
 
 
-class Arm(_Table):
-    recipe: Recipe
+@dataclass(frozen=True)
+class Arm(TrainOptions):
+    """A recipe with the options of `train`. Its seeds are the study's."""
+
     name: str | None = None
     tags: bool = True
     """Whether the recipe is given tags. Only one that reads them pays for them."""
-    size: int | None = None
-    steps: int | None = None
-    pool: int = DEFAULT_POOL
-    epochs: int | None = None
-    preset: Preset | None = None
-    co_occurrence: CoOccurrence | None = None
-    weights: str | None = None
-    bare: bool = False
 
     @property
     def title(self) -> str:
@@ -82,11 +79,8 @@ class Arm(_Table):
     @property
     def options(self) -> str:
         """In words, all that its title does not say."""
-        given = self.model_dump(exclude_defaults=True, exclude={"name"} if self.name else {"name", "recipe"})
-        return ", ".join(f"{option} = {value}" for option, value in given.items())
-
-    def settings(self, seed: int) -> TrainOptions:
-        return TrainOptions(seed=seed, **self.model_dump(exclude={"name", "tags"}))
+        given = {field.name: value for field in fields(self) if (value := getattr(self, field.name)) != field.default}
+        return ", ".join(f"{key} = {value}" for key, value in given.items() if key != "name" and value != self.title)
 
 
 class Allowance(_Table):
@@ -125,7 +119,7 @@ class Design(_Table):
     notes: list[str] = []
     strategies: list[Annotated[Sampler, _or_just("strategy")]] = Field([Sampler(strategy="auto")], min_length=1)
     budgets: Budgets
-    recipes: list[Annotated[Arm, _or_just("recipe")]] = Field([Arm(recipe="default")], min_length=1)
+    recipes: list[Annotated[Arm, Strict(False), _or_just("recipe")]] = Field([Arm(recipe="default")], min_length=1)
     seeds: list[NonNegativeInt] = Field([0], min_length=1)
     folds: list[Fold] = []
     """Without any, the project's own split is the one fold."""
@@ -153,8 +147,8 @@ class Design(_Table):
         for kind, names in lists.items():
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"the {kind} have {twice[0]} twice" + "; give one a `name`" * (kind == "recipes"))
-        for arm in self.recipes:
-            arm.settings(seed=0)
+        if any(arm.seed for arm in self.recipes):
+            raise ValueError("a recipe has no seed of its own, so give `seeds = [...]`")
         return self
 
     @classmethod

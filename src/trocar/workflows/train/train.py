@@ -1,7 +1,6 @@
 """`train`: from the project's labels to a numbered model."""
 
 import logging
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,18 +21,17 @@ from trocar.training.trainer import Trainer
 logger = logging.getLogger(__name__)
 
 
-def train(store: Store, settings: TrainOptions, progress: Progress) -> ModelEntry:
-    """Run again after an interruption, it carries on where it stopped, unless labels or settings have changed."""
+def train(store: Store, options: TrainOptions, progress: Progress) -> ModelEntry:
+    """Run again after an interruption, it carries on where it stopped, unless labels or options have changed."""
     with store.surveying() as db:
         classes, parts = class_names(db), list(footage(db, "train"))
         videos = [_seen(part, stretches(db, part.video, "test")) for part in parts]
-    learning = Trainer(store.folder, classes, parts, settings)
+    trainer = Trainer(store.folder, classes, parts, options)
     revision = max(part.labels.revision for part in parts)
-    with _run_folder(store, learning.digest) as folder:
-        shutil.rmtree(folder / "model", ignore_errors=True)
-        learning.run(folder, folder / "model", videos, progress)
+    with _run_folder(store, trainer.digest) as folder:
+        model = trainer.run(folder, videos, progress)
         with store.writing() as db:
-            number = adopt_model(db, folder / "model", settings.recipe, revision, (video.operation for video in videos))
+            number = adopt_model(db, model, options.recipe, revision, (video.operation for video in videos))
             return find_model(db, number)
 
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from trocar.training.muon import Muon, mixes_channels, orthogonalised
+from trocar.training.optimisers import Muon, mixes_channels, orthogonalised
 
 
 def lopsided(rows, columns):

@@ -6,8 +6,8 @@ from knowing import boxed, tagged
 from trocar.core.boxes import Boxes
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
 from trocar.runtime.proposals import Proposals
-from trocar.training.pseudo_labels.constraints import instance_limits, pseudo_label
 from trocar.training.pseudo_labels.fusion import fuse
+from trocar.training.pseudo_labels.labeller import PseudoLabeller
 
 LEFT, MIDDLE, RIGHT = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
 
@@ -17,7 +17,7 @@ def proposals(scores):
 
 
 def label(scores, known, limits=(1, 1), trusted=(True, True)):
-    return pseudo_label(proposals(scores), known, np.array(limits), np.array(trusted))
+    return PseudoLabeller(np.array(limits)).label(proposals(scores), known, np.array(trusted))
 
 
 def places(boxes):
@@ -51,7 +51,9 @@ def test_a_confident_detection_against_a_tag_is_ignored_and_a_weak_one_is_backgr
 
 
 def test_instances_beyond_the_learned_limit_are_ignored():
-    limits = instance_limits([boxed(Boxes.of([LEFT, RIGHT], 0)), boxed(Boxes.of([LEFT] * 3, 1, ignore=True))], 2)
+    (limits,) = PseudoLabeller.for_frames(
+        [boxed(Boxes.of([LEFT, RIGHT], 0)), boxed(Boxes.of([LEFT] * 3, 1, ignore=True))], 2
+    )
     assert limits.tolist() == [2, 1]
     known = label({LEFT: (0.9, 0), MIDDLE: (0.8, 0), RIGHT: (0.7, 0)}, tagged(PRESENT, ABSENT), limits)
     assert places(known.boxes.objects) == {(LEFT, 0), (MIDDLE, 0)}

@@ -1,0 +1,92 @@
+"""The one pseudo-labeller: it turns proposals into labels that agree with a frame's tags and verdicts."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from trocar.core.arrays import Bools, Floats, Ints
+from trocar.core.boxes import Boxes, box_containment, box_iou
+from trocar.core.frames import FrameLabels
+from trocar.core.tags import ABSENT, PRESENT
+from trocar.runtime.proposals import Proposals
+
+CONFIDENT = 0.5
+DOUBTFUL = 0.3
+CERTAIN = 0.7
+"""Enough to doubt a tag."""
+PLAUSIBLE = 0.08
+"""Enough for a class that a tag says is there."""
+_ANY_CLASS = 0.25
+"""How much a proposal's best score for any class counts, so that a well-placed but misnamed box is renamed."""
+_TAKEN_IOU = 0.4
+_TAKEN_INSIDE = 0.6
+
+
+class PseudoLabeller(NamedTuple):
+    limits: Ints
+    """Per class, the most instances that anyone has boxed on one frame, and at least 1."""
+
+    @classmethod
+    def for_frames(cls, frames: Iterable[FrameLabels], classes: int) -> "PseudoLabeller":
+        counts = (np.bincount(frame.boxes.objects.labels, minlength=classes) for frame in frames)
+        return cls(np.max([np.ones(classes, np.int64), *counts], axis=0))
+
+    def label(self, proposals: Proposals, known: FrameLabels, trusted: Bools | bool = True) -> FrameLabels:
+        """Complete what is known of a frame with a model's boxes, for the classes that the model is trusted with.
+
+        Boxed classes and verdicts stay as they are. Each class tagged present takes its best free place; if it finds
+        none, it stays unknown. Confident detections are added up to each class's limit. Doubtful ones, and confident
+        ones that a tag or a limit contradicts, become ignore regions, since the tag may be what is wrong.
+        """
+        wanted = trusted & ~known.boxed
+        unplaced = wanted & (known.tags == PRESENT)
+        unplaced[known.boxes.objects.labels] = False
+        proposals = replace(proposals, scores=proposals.scores * trusted)
+        boxes, missing = _place_present(proposals, known, unplaced)
+
+        found = proposals.detections(DOUBTFUL)
+        for row in np.flatnonzero(wanted[found.labels]).tolist():
+            box, label, objects = found[[row]], found.labels[row], boxes.objects
+            confident, vetoed = found.scores[row] >= CONFIDENT, known.tags[label] == ABSENT
+            if (
+                _taken(box, objects, label).any()
+                or _rejected(box.xyxy, known)[0, label]
+                or (vetoed and found.scores[row] < CERTAIN)
+            ):
+                continue
+            accepted = confident and not vetoed and (objects.labels == label).sum() < self.limits[label]
+            boxes = Boxes.join([boxes, replace(box, ignore=np.array([not accepted]))])
+        return FrameLabels(boxes, known.boxed | (wanted & ~missing) | (known.tags == ABSENT), known.tags)
+
+
+def _place_present(proposals: Proposals, known: FrameLabels, present: Bools) -> tuple[Boxes, Bools]:
+    """Give each present class one box, the surest first. Also return the classes that found none."""
+    merit = (1 - _ANY_CLASS) * proposals.scores + _ANY_CLASS * proposals.scores.max(axis=1, keepdims=True)
+    merit[_rejected(proposals.xyxy, known)] = 0
+    boxes, missing = known.boxes, present.copy()
+    while missing.any() and len(merit):
+        free = (box_iou(proposals.xyxy, boxes.objects.xyxy) <= _TAKEN_IOU).all(axis=1, keepdims=True)
+        open_merit = merit * missing * free
+        row, label = np.unravel_index(open_merit.argmax(), merit.shape)
+        if open_merit[row, label] < PLAUSIBLE:
+            break
+        place = proposals.box_voting(proposals.xyxy[[row]], merit.T[[label]])
+        boxes = Boxes.join([boxes, Boxes.of(place, label, merit[row, label])])
+        missing[label] = False
+    return boxes, missing
+
+
+def _rejected(xyxy: Floats, known: FrameLabels) -> Bools:
+    """Boxes × classes: a person has said that this is not that class."""
+    of_class = known.rejected.labels[:, None] == np.arange(len(known.tags))
+    rejected: Bools = (box_iou(xyxy, known.rejected.xyxy) > _TAKEN_IOU) @ of_class
+    return rejected
+
+
+def _taken(box: Boxes, objects: Boxes, label: int) -> Bools:
+    """Which objects a box is another detection of: those it overlaps, and those of its class that it is a part of."""
+    part = (box_containment(box.xyxy, objects.xyxy)[0] > _TAKEN_INSIDE) & (objects.labels == label)
+    taken: Bools = (box_iou(box.xyxy, objects.xyxy)[0] > _TAKEN_IOU) | part
+    return taken
