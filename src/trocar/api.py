@@ -306,7 +306,7 @@ def watch(
 
 def download_weights(folder: AnyPath) -> list[Path]:
     """Fill a folder with the pretrained weights, for `TROCAR_WEIGHTS` on a machine with no network."""
-    from trocar.models.pretrained import copy_weights
+    from trocar.models.backbones import copy_weights
 
     return copy_weights(Path(folder))
 

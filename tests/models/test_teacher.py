@@ -35,7 +35,7 @@ def test_a_pictures_features_do_not_depend_on_its_batch(teacher):
     assert np.array_equal(teacher.stored_features(seen, CPU)[1:], teacher.stored_features(seen[1:], CPU))
 
 
-def test_a_boxs_embedding_is_the_mean_of_the_patches_that_it_touches(teacher):
-    features = np.arange(8, dtype=np.float16).reshape(2, 4, 1)
-    boxes = Boxes.of([(0, 0, 400, 200), (110, 10, 120, 20), (290, 110, 310, 120), (400, 0, 400, 200)])
-    assert teacher.embeddings(features, boxes, Size(400, 200)).tolist() == [[3.5], [1], [6.5], [0]]
+def test_a_boxs_embedding_is_the_mean_of_the_patches_under_it(teacher):
+    features = np.arange(8 * 16, dtype=np.float16).reshape(8, 16, 1)
+    boxes = Boxes.of([(0, 0, 448, 224), (56, 28, 84, 56), (56, 28, 112, 56)])
+    assert teacher.regions(features, boxes, Size(448, 224), side=1).tolist() == [[63.5], [18], [18.5]]

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from trocar.training.tag_audit import discredited
+from trocar.training.pool import discredited
 
 
 def table(lanes):

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 import trocar
 from trocar.core.progress import silent
 from trocar.project.store import Store
+from trocar.training.papers.config import PRESETS
 from trocar.workflows.study import sweep
 from trocar.workflows.study.annotator import frames_to_box, minutes_spent, reveal
 from trocar.workflows.study.design import Allowance, Design, Sampler
@@ -87,7 +89,7 @@ def test_a_fold_never_trains_on_what_it_tests_or_the_project_holds_out(labelled,
 
 
 def test_a_study_shares_stages_resumes_and_reports(labelled, tmp_path, monkeypatch):
-    monkeypatch.setattr("trocar.training.papers.five_stages.LEAST_SCORE", 0.001)  # two steps find little
+    monkeypatch.setitem(PRESETS, "cpu", replace(PRESETS["cpu"], min_score=0.001))  # two steps find little
     text = f"""
         strategies = ["uniform"]
         budgets.frames = [4]

@@ -16,10 +16,9 @@ from torchvision.ops import MultiScaleRoIAlign
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
-from trocar.models.backbones import RESNET_18
+from trocar.models.backbones import RESNET_18, coco_faster_rcnn, create_backbone
 from trocar.models.device import Device
 from trocar.models.network import Network
-from trocar.models.pretrained import coco_faster_rcnn, create_backbone
 
 _REGION_SIDE = 7
 _ANCHOR_CELLS = {4: 8, 8: 4}  # an anchor's side in cells, by the finest stride: the smallest is 32 pixels either way

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from trocar.models.backbones import MOBILENET_V4
+from trocar.models.backbones import MOBILENET_V4, create_backbone
 from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork
-from trocar.models.pretrained import create_backbone
 from trocar.runtime.card import BoxCode
 
 _CHANNELS_AT_STRIDE = {8: 64, 16: 96, 32: 960}  # of the backbone

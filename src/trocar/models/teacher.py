@@ -9,11 +9,10 @@ from torchvision.ops import roi_align
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
-from trocar.models.backbones import BACKBONES
+from trocar.models.backbones import BACKBONES, create_backbone
 from trocar.models.device import Device
 from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork, to_proposals
-from trocar.models.pretrained import create_backbone
 from trocar.models.quantised import quantised_blocks
 from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
@@ -85,21 +84,12 @@ class Teacher(GridNetwork):
     def region_features(self) -> int:
         return self.channels * _REGION_SIDE**2
 
-    def regions(self, features: Floats, boxes: Boxes, picture: Size) -> Tensor:
-        """The features under each box, pooled on a grid: boxes × `region_features`."""
+    def regions(self, features: Floats, boxes: Boxes, picture: Size, side: int = _REGION_SIDE) -> Tensor:
+        """The features under each box, pooled on a square grid and flattened."""
         xyxy = torch.from_numpy(boxes.resized(picture, self.input_size(picture)).xyxy).float()
         maps = torch.from_numpy(features).float().permute(2, 0, 1)[None]
-        pooled: Tensor = roi_align(maps, [xyxy], _REGION_SIDE, 1 / self.stride, aligned=True)
+        pooled: Tensor = roi_align(maps, [xyxy], side, 1 / self.stride, aligned=True)
         return pooled.flatten(1)
-
-    def embeddings(self, features: Floats, boxes: Boxes, picture: Size) -> Floats:
-        """The mean feature of the patches that each box touches, boxes × channels."""
-        corners = boxes.resized(picture, Size(*features.shape[1::-1])).xyxy
-        spans = np.hstack([np.floor(corners[:, :2]), np.ceil(corners[:, 2:])]).astype(int).clip(min=0)
-        embeddings, maps = np.zeros((len(boxes), features.shape[2]), np.float32), torch.from_numpy(features)
-        for row, (x1, y1, x2, y2) in enumerate(spans.tolist()):
-            embeddings[row] = maps[y1:y2, x1:x2].mean(dim=(0, 1), dtype=torch.float32).nan_to_num().numpy()
-        return embeddings
 
     def forward(self, pixels: Tensor) -> HeadOutput:
         return self.from_features(self.features(pixels))

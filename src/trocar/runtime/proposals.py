@@ -31,6 +31,10 @@ class Proposals:
         inside = box_areas(corners) > 0
         return cls(corners[inside].astype(np.float32), scores[best[inside]])
 
+    @classmethod
+    def from_boxes(cls, boxes: Boxes, classes: int) -> Self:
+        return cls(boxes.xyxy, np.eye(classes)[boxes.labels] * boxes.scores[:, None])
+
     def resized(self, old: Size, new: Size) -> Self:
         return replace(self, xyxy=Boxes.of(self.xyxy).resized(old, new).xyxy)
 

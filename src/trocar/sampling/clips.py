@@ -1,4 +1,4 @@
-"""Short clips to tag, spread over time and over kinds of scene."""
+"""Short clips to tag, from all over the footage and of every kind of scene."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _LEVELS = 4  # per colour channel
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def spread(places: Ints) -> Floats:
+def low_discrepancy_keys(places: Ints) -> Floats:
     """Sort keys for numbered items, such that any beginning of the order is near-evenly spaced among them."""
     keys: Floats = (places * _GOLDEN_RATIO + 0.5) % 1
     return keys

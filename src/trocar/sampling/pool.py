@@ -41,7 +41,7 @@ def _one_a_second(videos: Ints, times: Floats, tagged: Bools) -> Ints:
 
 
 def _fair_order(videos: Ints, tagged: Bools) -> Ints:
-    """An order of which every beginning is spread equally over the videos and evenly within each.
+    """An order of which every beginning is shared equally among the videos and evenly within each.
 
     Multiples of the golden ratio, modulo 1, fall below any bound at near-even intervals. Scaled by the size of a
     group, they approximate a frame's turn in it, and sorting by turn serves all groups at the same pace.

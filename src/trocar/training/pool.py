@@ -1,16 +1,16 @@
-"""The bounded set of frames that learning works on."""
+"""The bounded set of frames that learning works on, with the boxes among them as spot checks on the tags."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from trocar.core.arrays import Bools
 from trocar.core.frames import FrameId
 from trocar.core.tags import UNKNOWN, Tags
 from trocar.project.frames import LabelledFrame, labelled_frames
 from trocar.project.splits import Footage
 from trocar.sampling.pool import candidate_pool
-from trocar.training.tag_audit import contradictions, discredited
 
 
 def pool_by_video(parts: Sequence[Footage], cap: int) -> list[list[LabelledFrame]]:
@@ -48,3 +48,30 @@ def _given_and_boxed(part: Footage, some: Sequence[LabelledFrame]) -> tuple[Tags
     given = part.labels.tags(np.array([each.frame for each in some], np.int64))
     boxed = [np.where(each.known.boxed, each.known.tags, UNKNOWN) for each in some]
     return given, np.array(boxed, np.int8).reshape(given.shape)
+
+
+def contradictions(given: Tags, boxed: Tags) -> Bools:
+    """Frames × classes: the tag as `given` is not what the boxes show. `boxed` is unknown where there are none."""
+    wrong: Bools = (given != UNKNOWN) & (boxed != UNKNOWN) & (given != boxed)
+    return wrong
+
+
+def discredited(given: Tags, boxed: Tags) -> Bools:
+    """Frames × classes of one video: the tags that repeat a mistake which a boxed frame has shown up.
+
+    Each mistake reaches both ways until one of its tags changes or other boxes settle it. Where one tool was taken for
+    another, that is the misnamed interval and no more.
+    """
+    wrong, suspect = contradictions(given, boxed), np.zeros(given.shape, np.bool_)
+
+    def extend(row: int, neighbours: Iterable[int]) -> None:
+        classes = wrong[row]
+        for near in neighbours:
+            if (boxed[near, classes] != UNKNOWN).any() or (given[near, classes] == 1 - given[row, classes]).any():
+                return
+            suspect[near, classes] = given[near, classes] != UNKNOWN
+
+    for row in np.flatnonzero(wrong.any(axis=1)).tolist():
+        extend(row, reversed(range(row)))
+        extend(row, range(row + 1, len(given)))
+    return suspect

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import torch
 
 from trocar.core.progress import Progress
+from trocar.media.owned import scratch_folder
 from trocar.models.device import Device
+from trocar.project.store import CACHE_FOLDER
 from trocar.runtime.card import Architecture
 
 
@@ -34,8 +35,8 @@ class Trained(NamedTuple):
 
 
 @contextmanager
-def seeded_run(seed: int, progress: Progress, folder: Path | None = None) -> Iterator[Run]:
-    """It leaves torch's generator as it was. Without a folder, it cannot be resumed."""
-    with TemporaryDirectory() as scratch, torch.random.fork_rng(devices=[]):
+def seeded_run(seed: int, progress: Progress, project: Path, folder: Path | None = None) -> Iterator[Run]:
+    """It leaves torch's generator as it was. Without a folder of its own, it cannot be resumed."""
+    with scratch_folder(project / CACHE_FOLDER) as scratch, torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        yield Run(Device.best(), seed, folder or Path(scratch), progress)
+        yield Run(Device.best(), seed, folder or scratch, progress)

@@ -5,7 +5,7 @@ import json
 import logging
 import shutil
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, fields, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -67,7 +67,8 @@ class Trainer:
     @cached_property
     def digest(self) -> str:
         """Of everything that decides the first stage's weights. Trainers with one digest may share checkpoints."""
-        digest = hashlib.sha256(repr((version("trocar"), self.options.first_stage, self.classes)).encode())
+        options = [getattr(self.options.first_stage, field.name) for field in fields(TrainOptions)]
+        digest = hashlib.sha256(repr((version("trocar"), options, self.classes)).encode())
         for each in self.pool:
             record = (each.pictures_key, each.frame, astuple(each.known))
             digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
@@ -78,7 +79,7 @@ class Trainer:
         options, effort, traits = self.options, self.effort, self.options.traits
         data = TrainingSet(self.project, self.pool, len(self.classes), options.size)
         frames = len(self.pool if traits.reads_tags or traits.pseudo_labels else data.boxed)
-        with seeded_run(options.seed, progress, checkpoints) as run:
+        with seeded_run(options.seed, progress, self.project, checkpoints) as run:
             logger.info("Learning from %s, %d boxed (%s).", counted(frames, "frame"), effort.boxed_frames, run.device)
             self._warn_of_unboxed()
             if traits.reads_tags:

@@ -33,7 +33,8 @@ def pool_of(folder, still, frames, boxed, excluded=range(0), names="a", spoil=No
         project.add(folder / name)
     trainer.box(project, {f"a_{frame:06d}.png": boxes for frame in boxed})
     with Store(project.folder).writing() as db:
-        set_excluded(db, list_videos(db)[0], excluded, True)
+        if excluded:
+            set_excluded(db, list_videos(db)[0], excluded, True)
         return [each for video in pool_by_video([*footage(db, "train")], 1000) for each in video]
 
 

@@ -19,12 +19,12 @@ from trocar.training.config import QUICK
 from trocar.training.dataset import TrainingSet, boxed_among
 from trocar.training.features import feature_samples, teacher_proposals
 from trocar.training.options import TrainOptions
-from trocar.training.papers.config import FiveStageConfig, configured
+from trocar.training.papers.config import configured
 from trocar.training.papers.faster_rcnn import fit_faster_rcnn
-from trocar.training.papers.five_stages import Instances, train_in_stages
+from trocar.training.papers.five_stages import Family, Instances, train_in_stages
 from trocar.training.run import Run, Trained
 from trocar.training.samples import Sample, picture_samples
-from trocar.training.teacher import fit_teacher
+from trocar.training.teacher import fit_teacher, new_teacher
 
 _TEACHER_STEPS = 400
 
@@ -44,10 +44,7 @@ def train_teacher_in_stages(data: TrainingSet, options: TrainOptions, run: Run) 
 
 
 @dataclass
-class _FasterRcnnFamily:
-    data: TrainingSet
-    config: FiveStageConfig
-    run: Run
+class _FasterRcnnFamily(Family[FasterRcnn]):
     bare: bool
     pictures: dict[LabelledFrame, Sample[Picture]] = field(default_factory=dict)
 
@@ -73,18 +70,11 @@ class _FasterRcnnFamily:
         return layers
 
 
-@dataclass
-class _TeacherFamily:
-    data: TrainingSet
-    config: FiveStageConfig
-    run: Run
-
+class _TeacherFamily(Family[Teacher]):
     def fit(self, labels: Mapping[LabelledFrame, FrameLabels], stage: str) -> Teacher:
         data, config, run = self.data, QUICK.with_teacher(steps=self.config.steps), self.run
         torch.manual_seed(run.seed)
-        teacher = run.device.place(
-            Teacher(config.teacher.backbone, data.classes, data.input.teacher_size, "sizes", True)
-        ).eval()
+        teacher = new_teacher(data, config, run)
         samples = feature_samples(data.project, teacher, [each for each in data.frames if each in labels], run.progress)
         boxed_among(samples)
         labelled = [replace(sample, known=labels[each]) for each, sample in samples.items()]

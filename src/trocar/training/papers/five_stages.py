@@ -5,9 +5,10 @@ the teacher's boxes (4). A student learns from all of it (5).
 """
 
 import logging
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
-from typing import NamedTuple, Protocol, TypeVar
+from dataclasses import asdict, dataclass, replace
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import torch
@@ -43,19 +44,23 @@ class Instances(NamedTuple):
     regions: Tensor  # boxes × features
 
 
-class Family(Protocol[N]):
+@dataclass
+class Family(ABC, Generic[N]):
     """A kind of detector, which serves as both teacher and student."""
 
     data: TrainingSet
     config: FiveStageConfig
     run: Run
 
+    @abstractmethod
     def fit(self, labels: Mapping[LabelledFrame, FrameLabels], stage: str) -> N:
         """Train a new detector."""
 
+    @abstractmethod
     def find(self, teacher: N, frames: Sequence[LabelledFrame]) -> Iterable[tuple[LabelledFrame, Instances]]:
         """Best first, on each frame that can be read."""
 
+    @abstractmethod
     def mlp(self, teacher: N) -> nn.Module:
         """The refiner's first two layers."""
 

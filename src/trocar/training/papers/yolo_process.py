@@ -18,7 +18,7 @@ import torch
 
 from trocar.core.errors import ModelError
 from trocar.media.atomic import replacing
-from trocar.models.pretrained import FOLDER_VARIABLE
+from trocar.models.backbones import FOLDER_VARIABLE
 from trocar.runtime.engines import thread_count
 from trocar.training.run import Run
 

@@ -52,45 +52,45 @@ class FlowFrame(NamedTuple):
         return cls(np.asarray(grey, np.uint8), size, time, known)
 
 
-def carry(views: Sequence[FlowFrame]) -> list[FrameLabels]:
+def carry(frames: Sequence[FlowFrame]) -> list[FrameLabels]:
     """Complete what is known of consecutive frames of one size, of which the first, the last or both are boxed.
 
     A class becomes boxed only where all its objects are followed from end to end. One that neither end has becomes
     absent only where every object is, which rules out a cut. Otherwise the class stays as it was, but for single boxes
     that can be trusted. Those of an object without a partner go no further than `REACH`.
     """
-    first, last = views[0].known, views[-1].known
-    starts, ends = _objects(views[0]), _objects(views[-1])
-    forwards, backwards = _follow(views, starts), _follow(views[::-1], ends)[:, ::-1]
+    first, last = frames[0].known, frames[-1].known
+    starts, ends = _objects(frames[0]), _objects(frames[-1])
+    forwards, backwards = _follow(frames, starts), _follow(frames[::-1], ends)[:, ::-1]
     a, b = _pair_up(starts, ends, forwards, backwards)
     lone_a, lone_b = np.delete(np.arange(len(starts)), a), np.delete(np.arange(len(ends)), b)
     objects = Boxes.join([starts[a], starts[lone_a], ends[lone_b]])
     paths = np.array(
         [
-            *(_bridge(views, *both) for both in zip(forwards[a], backwards[b], strict=True)),
-            *(_lone(views, path) for path in forwards[lone_a]),
-            *(_lone(views[::-1], path[::-1])[::-1] for path in backwards[lone_b]),
+            *(_bridge(frames, *both) for both in zip(forwards[a], backwards[b], strict=True)),
+            *(_lone(frames, path) for path in forwards[lone_a]),
+            *(_lone(frames[::-1], path[::-1])[::-1] for path in backwards[lone_b]),
         ]
-    ).reshape(len(objects), len(views), 4)
+    ).reshape(len(objects), len(frames), 4)
 
     classes, paired = np.arange(len(first.boxed)), np.arange(len(objects)) < len(a)
     regions = Boxes.join([end.boxes[end.boxes.ignore] for end in (first, last)])
     settled = first.boxed & last.boxed & ~np.isin(classes, regions.labels)
     completed = []
-    for view, xyxy in zip(views, paths.swapaxes(0, 1), strict=True):
+    for frame, xyxy in zip(frames, paths.swapaxes(0, 1), strict=True):
         found = _is_found(xyxy)
         sure = found & paired
         whole = settled & ~np.isin(classes, objects.labels[~sure])
         if not (sure.any() and sure.all()):
             whole &= np.isin(classes, objects.labels)
-        boxes = replace(objects, xyxy=xyxy)[found].resized(Size.of(view.grey), view.size).clipped(view.size)
-        completed.append(_completed(view.known, boxes, whole))
+        boxes = replace(objects, xyxy=xyxy)[found].resized(Size.of(frame.grey), frame.size).clipped(frame.size)
+        completed.append(_completed(frame.known, boxes, whole))
     return completed
 
 
-def _objects(view: FlowFrame) -> Boxes:
-    boxes = view.known.boxes.objects
-    return boxes[view.known.boxed[boxes.labels]].resized(view.size, Size.of(view.grey))
+def _objects(frame: FlowFrame) -> Boxes:
+    boxes = frame.known.boxes.objects
+    return boxes[frame.known.boxed[boxes.labels]].resized(frame.size, Size.of(frame.grey))
 
 
 def _is_found(xyxy: Floats) -> Bools:
@@ -99,13 +99,13 @@ def _is_found(xyxy: Floats) -> Bools:
     return found
 
 
-def _follow(views: Sequence[FlowFrame], boxes: Boxes) -> Floats:
-    """The path of each box of the first view, boxes × frames × 4."""
-    paths = np.full((len(boxes), len(views), 4), np.nan)
+def _follow(frames: Sequence[FlowFrame], boxes: Boxes) -> Floats:
+    """The path of each box of the first frame, boxes × frames × 4."""
+    paths = np.full((len(boxes), len(frames), 4), np.nan)
     paths[:, 0] = boxes.xyxy
     for path in paths:
         shift: Floats = np.zeros(2)
-        for place, (before, after) in enumerate(pairwise(views)):
+        for place, (before, after) in enumerate(pairwise(frames)):
             if (moved := _shift(before.grey, after.grey, path[place], shift)) is None:
                 break
             shift, path[place + 1] = moved, path[place] + np.tile(moved, 2)
@@ -148,8 +148,8 @@ def _patch(grey: Picture, box: Floats) -> Floats:
 
 def _pair_up(starts: Boxes, ends: Boxes, forwards: Floats, backwards: Floats) -> tuple[Ints, Ints]:
     """The rows of the objects that are the same at both ends. Even a shared track number needs the pixels to agree."""
-    frames = zip(*(np.nan_to_num(paths).swapaxes(0, 1) for paths in (forwards, backwards)), strict=True)
-    overlap = np.min([box_iou(*both) for both in frames], axis=0)
+    pairs = zip(*(np.nan_to_num(paths).swapaxes(0, 1) for paths in (forwards, backwards)), strict=True)
+    overlap = np.min([box_iou(*both) for both in pairs], axis=0)
     tracks = starts.tracks[:, None]
     same_track = (tracks == ends.tracks) | (tracks == NO_TRACK) | (ends.tracks == NO_TRACK)
     worth = overlap * (overlap >= _AGREED) * same_track * (starts.labels[:, None] == ends.labels)
@@ -157,23 +157,23 @@ def _pair_up(starts: Boxes, ends: Boxes, forwards: Floats, backwards: Floats) ->
     return a[worth[a, b] > 0], b[worth[a, b] > 0]
 
 
-def _bridge(views: Sequence[FlowFrame], forward: Floats, backward: Floats) -> Floats:
+def _bridge(frames: Sequence[FlowFrame], forward: Floats, backward: Floats) -> Floats:
     """Take each path's drift out evenly, so that it meets both ends, and blend the two."""
-    times = np.array([view.time for view in views])
+    times = np.array([frame.time for frame in frames])
     late = np.interp(times, times[[0, -1]], (0, 1))[:, None]
     early = 1 - late
     path = early * (forward + late * (backward - forward)[-1]) + late * (backward + early * (forward - backward)[0])
-    patches = np.array([_patch(view.grey, box) for view, box in zip(views, path, strict=True)])
+    patches = np.array([_patch(frame.grey, box) for frame, box in zip(frames, path, strict=True)])
     return np.where((patches @ patches[[0, -1]].T).max(axis=1, keepdims=True) >= _ALIKE_ENDS, path, np.nan)
 
 
-def _lone(views: Sequence[FlowFrame], path: Floats) -> Floats:
+def _lone(frames: Sequence[FlowFrame], path: Floats) -> Floats:
     """The beginning of a path, while it looks as it did at first. It stops short of halfway to another boxed frame."""
-    first, last = views[0], views[-1]
+    first, last = frames[0], frames[-1]
     reach = min(REACH, abs(last.time - first.time) / 2.01) if last.known.boxed.any() else REACH
     original, kept = _patch(first.grey, path[0]), np.full_like(path, np.nan)
-    for place, (view, box) in enumerate(zip(views, path[_is_found(path)], strict=False)):
-        if abs(view.time - first.time) > reach or _patch(view.grey, box) @ original < _ALIKE_LONE:
+    for place, (frame, box) in enumerate(zip(frames, path[_is_found(path)], strict=False)):
+        if abs(frame.time - first.time) > reach or _patch(frame.grey, box) @ original < _ALIKE_LONE:
             break
         kept[place] = box
     return kept

@@ -27,5 +27,5 @@ def quick_teacher(
     data: TrainingSet, steps: int, seed: int, progress: Progress
 ) -> tuple[Teacher, dict[LabelledFrame, Sample[Floats]]]:
     """The frames' features come with it."""
-    with seeded_run(seed, progress) as run:
+    with seeded_run(seed, progress, data.project) as run:
         return train_teacher(data, data.unfinished, QUICK.with_teacher(steps=steps), run)

@@ -16,7 +16,7 @@ from trocar.project.people import Work, begin_edit, log_work
 from trocar.project.queue import Entry, State, read_draft, write_draft
 from trocar.project.splits import usable
 from trocar.project.store import Transaction
-from trocar.sampling.clips import spread
+from trocar.sampling.clips import low_discrepancy_keys
 from trocar.workflows.annotation.conflict import StaleEditError, check_classes
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.messages import Prediction
@@ -93,12 +93,12 @@ def save_boxes(library: Library, edit: BoxEdit, work: Work) -> int:
 def working_order(
     entries: Sequence[Entry], annotator: str, surgeon: bool, guesses: Mapping[FrameId, Prediction]
 ) -> list[FrameId]:
-    """One's own drafts, then what was passed to the surgeon, then by the model's doubt, and else evenly spread."""
+    """One's own drafts, then what was passed to the surgeon, then by the model's doubt, and else evenly spaced."""
 
     def rank(entry: Entry) -> tuple[bool, bool, float, float]:
         own = entry.state == "begun" and entry.annotator == annotator
         doubt = guess.doubt if (guess := guesses.get(entry.frame)) else -1
-        return not own, entry.state != "passed", -doubt, float(spread(np.array(entry.place)))
+        return not own, entry.state != "passed", -doubt, float(low_discrepancy_keys(np.array(entry.place)))
 
     return [entry.frame for entry in sorted(entries, key=rank) if surgeon or entry.state != "passed"]
 

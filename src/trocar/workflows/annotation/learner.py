@@ -101,7 +101,7 @@ class Learner:
             samples += [
                 replace(judged[n], known=self._labeller.label(self._propose(judged[n]), judged[n].known)) for n in drawn
             ]
-        with seeded_run(self._settings.seed + self._fits, progress) as run:
+        with seeded_run(self._settings.seed + self._fits, progress, self._library.store.folder) as run:
             fit_teacher(
                 self._teacher, samples, [], tagged, QUICK.with_teacher(steps=self._settings.steps or steps), run
             )

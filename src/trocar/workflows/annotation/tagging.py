@@ -15,7 +15,7 @@ from trocar.project.cache import CachedArray
 from trocar.project.labels import VideoLabels, write_tags
 from trocar.project.people import Work, begin_edit, log_work
 from trocar.project.splits import Footage, set_excluded, stretches, within
-from trocar.sampling.clips import describe_scene, most_novel, spread
+from trocar.sampling.clips import describe_scene, low_discrepancy_keys, most_novel
 from trocar.sampling.runs import find_runs
 from trocar.workflows.annotation.conflict import StaleEditError, check_classes
 from trocar.workflows.annotation.library import Library
@@ -66,7 +66,7 @@ def next_clips(library: Library, busy: Collection[Clip]) -> list[Clip]:
                 done[part.video.operation] += 1
                 seen += [cached.load()] if (cached := _scene_cache(library, part, middle)).exists() else []
             else:
-                untagged[clip] = part, middle, float(spread(slots[start] + part.video.id))
+                untagged[clip] = part, middle, float(low_discrepancy_keys(slots[start] + part.video.id))
 
     clips = sorted(untagged, key=lambda clip: (done[untagged[clip][0].video.operation], untagged[clip][2]))
     fewest = [done[untagged[clip][0].video.operation] for clip in clips[:_SHORTLIST]]

@@ -36,6 +36,6 @@ def uncertain_instances(
         boxes = Boxes.join([boxes, Boxes.of([(0, 0, *size)] * len(unplaced), unplaced, scores=0)])
         rows += [row_of[each]] * len(boxes)
         seen.append(boxes)
-        embeddings.append(teacher.embeddings(features, boxes, size))
+        embeddings.append(teacher.regions(features, boxes, size, side=1).numpy())
     found, weight = Boxes.join(seen), 1 + _LEAST_WEIGHT
     return Instances(np.array(rows, np.int64), found.labels, weight - found.scores, np.concatenate(embeddings))

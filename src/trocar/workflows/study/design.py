@@ -14,9 +14,9 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
-    Strict,
     ValidationError,
     model_validator,
+    with_config,
 )
 
 from trocar.core.choices import DEFAULT_FPS, Strategy
@@ -64,6 +64,7 @@ class Sampler(_Table):
     """Of selecting and boxing, among which a budget is shared."""
 
 
+@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Arm(TrainOptions):
     """A recipe with the options of `train`. Its seeds are the study's."""
@@ -119,7 +120,7 @@ class Design(_Table):
     notes: list[str] = []
     strategies: list[Annotated[Sampler, _or_just("strategy")]] = Field([Sampler(strategy="auto")], min_length=1)
     budgets: Budgets
-    recipes: list[Annotated[Arm, Strict(False), _or_just("recipe")]] = Field([Arm(recipe="default")], min_length=1)
+    recipes: list[Annotated[Arm, _or_just("recipe")]] = Field([Arm(recipe="default")], min_length=1)
     seeds: list[NonNegativeInt] = Field([0], min_length=1)
     folds: list[Fold] = []
     """Without any, the project's own split is the one fold."""

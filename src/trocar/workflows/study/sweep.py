@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -68,7 +68,7 @@ def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, pro
 
 def _cells(store: Store, design: Design, progress: Progress = silent) -> Iterator[Cell]:
     """A strategy sees the tags only if every recipe pays for them."""
-    tags = all(arm.tags and arm.settings(seed=0).reads_tags for arm in design.recipes)
+    tags = all(arm.tags and arm.traits.reads_tags for arm in design.recipes)
     divisions = divide(store, design, progress)
     for division, sampler, allowance in product(divisions, design.strategies, design.budgets.each()):
         for seed in sampler.seeds or design.seeds:
@@ -96,7 +96,7 @@ def _run_cell(arms: Sequence[Arm], out: Path, progress: Progress, cell: Cell) ->
 
 
 def _file(out: Path, cell: Cell, arm: Arm) -> Path:
-    recipe = hashlib.sha256(arm.model_dump_json(exclude={"name"}, exclude_defaults=True).encode()).hexdigest()
+    recipe = hashlib.sha256(f"{arm.recipe} {replace(arm, name=None).options}".encode()).hexdigest()
     return out / "trials" / f"{cell.digest}-{recipe[:8]}.json"
 
 

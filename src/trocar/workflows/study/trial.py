@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
@@ -23,8 +22,7 @@ from trocar.models.weights import load_network
 from trocar.project.frames import LabelledFrame, decode, labelled_frames
 from trocar.project.splits import Footage
 from trocar.runtime.card import ModelCard
-from trocar.training.datasets import feature_samples, teachers_proposals
-from trocar.training.loop import Run
+from trocar.training.features import feature_samples, teacher_proposals
 from trocar.training.trainer import Trainer
 from trocar.workflows.evaluation.evaluate import with_stability
 from trocar.workflows.inference.detect import detect_stream
@@ -84,12 +82,11 @@ class Cell:
 
 def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progress: Progress) -> Record:
     """Recipes that are given the same `scratch` share the stages that they have in common."""
-    division, settings = cell.division, arm.settings(cell.seed)
+    division = cell.division
     parts = [reveal(part, frames, arm.tags) for part, frames in zip(division.train, chosen, strict=True)]
-    learning, model = Trainer(cell.project, division.classes, parts, settings), scratch / "model"
-    shutil.rmtree(model, ignore_errors=True)
-    (checkpoints := scratch / learning.digest).mkdir(parents=True, exist_ok=True)
-    card = learning.run(checkpoints, model, [], progress)
+    trainer = Trainer(cell.project, division.classes, parts, replace(arm, seed=cell.seed))
+    (checkpoints := scratch / trainer.digest).mkdir(parents=True, exist_ok=True)
+    card = ModelCard.read(model := trainer.run(checkpoints, [], progress))
 
     tested = boxed_frames(division.test)
     left_out = boxed_frames(division.train, chosen) if cell.stability else []
@@ -105,10 +102,10 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
         recipe=arm.title,
         fold=division.name,
         seed=cell.seed,
-        boxed_frames=learning.effort.boxed_frames,
-        boxes=learning.effort.boxes,
-        tagged_frames=learning.effort.tagged_frames,
-        minutes=minutes_spent(parts, settings.reads_tags),
+        boxed_frames=trainer.effort.boxed_frames,
+        boxes=trainer.effort.boxes,
+        tagged_frames=trainer.effort.tagged_frames,
+        minutes=minutes_spent(parts, arm.traits.reads_tags),
         map=scores.map,
         map50=scores.map50,
         precision=scores.precision,
@@ -146,8 +143,8 @@ def _detect(
     """Every teacher has the same backbone, so a study computes each frame's features only once."""
     device = Device.best()
     if card.architecture.network == "teacher" and isinstance(teacher := load_network(model, card, device), Teacher):
-        samples = feature_samples(project, teacher, wanted, Run(device, 0, model, progress))
-        for each, _, proposals in teachers_proposals(teacher, samples.items(), device):
+        samples = feature_samples(project, teacher, wanted, progress)
+        for each, _, proposals in teacher_proposals(teacher, samples.items(), device):
             yield each, proposals.detections(SCORING_FLOOR)
     else:
         pictures = progress(decode(wanted), "Detecting", len(wanted))
