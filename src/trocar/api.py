@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from trocar.workflows.describe.describe import Description
     from trocar.workflows.evaluation.evaluate import Evaluation
     from trocar.workflows.export.labels import Exported
+    from trocar.workflows.export.video import ExportedVideo
     from trocar.workflows.importing.import_labels import Imported
     from trocar.workflows.inference.detect import Predictor
     from trocar.workflows.inference.outputs import Detected, DetectedFrame
@@ -165,11 +166,13 @@ class Project:
         """
         if model is not None and predictions is not None:
             raise TrocarError("Give a model or a file of predictions, not both.")
+        from trocar.media.owned import refuse_foreign
         from trocar.workflows.evaluation.evaluate import ReportOptions, evaluate_model, evaluate_predictions
         from trocar.workflows.evaluation.leakage import refuse_leakage
 
         def options(name: str) -> ReportOptions:
-            path = Path(report) if report else self.folder / "reports" / f"{name}.html"
+            path = Path(report) if report else self.folder / "reports" / f"{name}{'-pictures' * pictures}.html"
+            refuse_foreign(path)
             return ReportOptions(path, _score(threshold), pictures, [note] if note else [])
 
         if predictions is not None:
@@ -272,6 +275,15 @@ class Project:
         from trocar.workflows.export.labels import export_queue
 
         return export_queue(self._store, Path(folder), self._progress)
+
+    def export_video(self, name: str, out: AnyPath) -> "ExportedVideo":
+        """Write a video as MP4, with its masks and out-of-body stretches black, and no sound or metadata.
+
+        Only what was marked is hidden.
+        """
+        from trocar.workflows.export.video import export_video
+
+        return export_video(self._store, name, Path(out), self._progress)
 
     def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
         if not isinstance(model, int | None):

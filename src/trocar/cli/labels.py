@@ -18,7 +18,7 @@ from trocar.core.words import counted, percent
 
 logger = logging.getLogger(__name__)
 
-export = typer.Typer(help="Write labels, queued frames or a model for other tools.", no_args_is_help=True)
+export = typer.Typer(help="Write labels, queued frames, a video or a model for other tools.", no_args_is_help=True)
 app.add_typer(export, name="export")
 app.add_typer(upkeep.commands)
 
@@ -181,3 +181,16 @@ def queue(context: Context, folder: NewFolder) -> None:
     """Write the queued frames as pictures, to box in any tool."""
     exported = open_project(context).export_queue(folder)
     print(f"Wrote {counted(exported.pictures, 'picture')} to {exported.folder}")
+
+
+@export.command()
+def video(
+    context: Context,
+    name: Annotated[str, Argument(help="A video of the project.")],
+    out: Annotated[Path, Argument(metavar="OUT.mp4", help="The file to write.")],
+) -> None:
+    """Write a video with its masks and out-of-body stretches black, and no sound or metadata."""
+    exported = open_project(context).export_video(name, out)
+    hidden = f"{counted(exported.masks, 'mask')} and {counted(exported.black_frames, 'out-of-body frame')}"
+    print(f"Wrote {counted(exported.frames, 'frame')} to {exported.file}, with {hidden} black")
+    logger.info("Only what was marked in the studio or imported is hidden. Watch the video before you share it.")
