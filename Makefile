@@ -25,4 +25,5 @@ lint: .venv/installed-dev
 
 .venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-deps tidecv trackeval  # their opencv-python would overwrite the headless one
 	touch $@ .venv/installed

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ BLOCK_SECONDS = 60.0
 MAX_DETECTIONS = 150_000
 """Each resample ranks every detection again, so beyond this many, AP is resampled on every n-th frame."""
 
+Unit: TypeAlias = Literal["operation", "time block"]
 Key = TypeVar("Key", bound=Hashable)
 
 
@@ -30,12 +31,12 @@ class Interval(NamedTuple):
 class Resampling:
     """How the intervals were made."""
 
-    unit: Literal["operation", "time block"]
+    unit: Unit
     """Time blocks show how the score varies within these operations, not how it would on others."""
     units: int
     resamples: int
     stride: int
-    """Above 1, the spread of AP comes from every n-th frame, which errs on the wide side."""
+    """Above 1, the interval of AP comes from every n-th frame, which errs on the wide side."""
 
     def __str__(self) -> str:
         return f"{self.units:,} {'operations' if self.unit == 'operation' else 'blocks of time'}"
@@ -54,7 +55,7 @@ def bootstrap(
     frames: Sequence[ScoredFrame], matches: Matches, outcomes: Outcomes, resamples: int, seed: int
 ) -> Uncertainty | None:
     """Percentile intervals, or None where there are too few units to draw from."""
-    unit, members = _units(frames)
+    unit, members = resampling_units(frames)
     if len(members) < MIN_UNITS or not resamples:
         return None
     draws = np.random.default_rng(seed).integers(len(members), size=(resamples, len(members)))
@@ -71,8 +72,11 @@ def bootstrap(
     units_seen = np.count_nonzero([outcomes.objects(rows) for rows in members], axis=0)
     return Uncertainty(
         Resampling(unit, len(members), resamples, stride),
-        {name: interval for name, values in samples.items() if (interval := _interval(values))},
-        [_interval(values) if seen > 1 else None for values, seen in zip(ap[:, 2:].T, units_seen, strict=True)],
+        {name: interval for name, values in samples.items() if (interval := percentile_interval(values))},
+        [
+            percentile_interval(values) if seen > 1 else None
+            for values, seen in zip(ap[:, 2:].T, units_seen, strict=True)
+        ],
     )
 
 
@@ -84,7 +88,8 @@ def rows_by(keys: Iterable[Key]) -> dict[Key, Ints]:
     return {key: np.array(members) for key, members in rows.items()}
 
 
-def _units(frames: Sequence[ScoredFrame]) -> tuple[Literal["operation", "time block"], list[Ints]]:
+def resampling_units(frames: Sequence[ScoredFrame]) -> tuple[Unit, list[Ints]]:
+    """The groups of frames that count as independent of each other."""
     operations = rows_by(frame.operation for frame in frames)
     if len(operations) >= MIN_UNITS:
         return "operation", list(operations.values())
@@ -102,7 +107,7 @@ def _resampled_ap(
     thinned_members = [np.searchsorted(kept, rows[::stride]) for rows in members]
 
     samples = np.array([_ap(thinned, _drawn_rows(thinned_members, draw)) for draw in draws])
-    # Thinning moves the score a little. It supplies only the spread, around the score on all frames.
+    # Thinning moves the score a little. It supplies only the width, around the score on all frames.
     return samples + (_ap(matches, np.arange(len(frames))) - _ap(thinned, np.arange(len(kept)))), stride
 
 
@@ -116,6 +121,6 @@ def _drawn_rows(members: Sequence[Ints], draw: Ints) -> Ints:
     return np.sort(np.concatenate([members[unit] for unit in draw]))  # in order, because order breaks tied scores
 
 
-def _interval(samples: Floats) -> Interval | None:
+def percentile_interval(samples: Floats) -> Interval | None:
     measured = samples[~np.isnan(samples)]
     return Interval(*np.quantile(measured, (0.025, 0.975)).clip(0, 1).tolist()) if len(measured) else None

@@ -53,6 +53,11 @@ def mean_over_classes(values: Floats) -> Floats:
         return np.asarray(np.nanmean(values, axis=-1))
 
 
+def measured(figure: Floats | float) -> float | None:
+    """None in place of NaN."""
+    return None if np.isnan(figure) else float(figure)
+
+
 def pair_up(truth: Sequence[Boxes], found: Sequence[Boxes], classes: int) -> Ints:
     """For each detection, the true box of its class that it takes at IoU 0.5, or `UNPAIRED`.
 

@@ -9,7 +9,7 @@ import numpy as np
 from trocar.core.arrays import Floats, Ints
 from trocar.core.frames import FrameId
 from trocar.metrics.bootstrap import Interval, Resampling, bootstrap, rows_by
-from trocar.metrics.coco import Matches, mean_over_classes
+from trocar.metrics.coco import Matches, mean_over_classes, measured
 from trocar.metrics.frames import ScoredFrame
 from trocar.metrics.outcomes import Counts, judge
 
@@ -129,8 +129,7 @@ def score(
 
 
 def _mean_ap(curves: Floats) -> float | None:
-    mean = float(mean_over_classes(curves.mean(axis=(0, 1))))
-    return None if np.isnan(mean) else mean
+    return measured(mean_over_classes(curves.mean(axis=(0, 1))))
 
 
 def _counts_json(counts: Counts) -> dict[str, float | None]:
