@@ -75,3 +75,15 @@ def test_a_bean_travels_without_jumping():
 def test_a_scene_needs_a_bean():
     with pytest.raises(ValueError, match="at least one bean"):
         Scene(0, beans=0)
+
+
+def test_tips_are_in_view_when_their_boxes_are_and_lie_within_the_cameras_sway_of_them():
+    scene = Scene(1)
+    for time in np.arange(0, 7.5, 0.25):
+        boxes = scene.render(time)[1].objects
+        shown = [tip for tip in scene.tips(time) if tip.in_view]
+        instruments = boxes[boxes.labels != CLASSES.index("bean")]
+        assert [tip.tool for tip in shown] == [CLASSES[label] for label in instruments.labels]
+        for tip, (x1, y1, x2, y2) in zip(shown, instruments.xyxy, strict=True):
+            assert x1 - 40 < tip.place[0] < x2 + 40
+            assert y1 - 40 < tip.place[1] < y2 + 40

@@ -29,6 +29,12 @@ def test_the_seconds_around_a_frame_correct_its_class(fps):
     assert {tuple(boxes.labels) for boxes in run([*around, MISTAKEN, *around], fps)} == {(0,)}
 
 
+def test_a_short_visit_keeps_its_class():
+    scissors = Boxes.of([BOX, BOX], [1, 0], [0.8, 0.1])
+    shown = run([HOOK] * 100 + [scissors] * 25 + [HOOK] * 100, 25)
+    assert {tuple(boxes.labels) for boxes in shown[102:123]} == {(1,)}
+
+
 def test_frames_that_are_far_apart_keep_their_scores():
     assert run([HOOK, MISTAKEN, HOOK], 1 / (WINDOW + 1), min_score=0) == (HOOK, MISTAKEN, HOOK)
 

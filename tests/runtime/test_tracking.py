@@ -67,6 +67,17 @@ def test_a_track_has_one_class_and_a_lasting_change_begins_another():
     assert shown[-1] == (2, 1)
 
 
+@pytest.mark.parametrize("fps", [10, 25, 60])
+def test_a_weaker_box_of_the_old_class_does_not_hold_a_new_class_back(fps):
+    shown = run([seen()] * 3 * fps + [Boxes.of([BOX, BOX], [1, 0], [0.6, 0.45])] * fps, fps)
+    assert {tuple(boxes.labels) for boxes in shown[round(3.2 * fps) :]} == {(1,)}
+
+
+def test_an_object_that_leaves_fast_is_not_shown_after_it_has_gone():
+    leaving = [seen(box=[x, 100, x + 60, 140]) for x in range(200, 0, -12)]
+    assert numbers([*leaving, *[NOTHING] * 3])[-3:] == [[1], [1], []]
+
+
 def test_one_object_under_two_names_is_one_track():
     assert numbers([Boxes.of([BOX, BOX], [0, 1], [0.7, 0.5])] * 10) == [[1]] * 10
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -37,6 +38,14 @@ SHAFT = np.array([(props.NECK, -1), (-7, -2.2), (-7, 2.2), (props.NECK, 1)]) * (
 """It widens towards the camera."""
 
 
+class Tip(NamedTuple):
+    tool: str
+    place: Floats
+    """In pixels, as a camera that did not sway would see it."""
+    in_view: bool
+    """Whether enough of the instrument's head shows for a box."""
+
+
 @dataclass(frozen=True)
 class _Thing:
     """A bean or an instrument, posed in the picture."""
@@ -44,6 +53,7 @@ class _Thing:
     name: str
     parts: Sequence[tuple[Sprite, Floats]]
     shaft: Floats | None = None
+    tip: Floats | None = None
 
     @cached_property
     def outlines(self) -> list[Floats]:
@@ -72,9 +82,36 @@ class Scene:
 
     def render(self, time: float) -> tuple[Picture, Boxes]:
         """The picture at `time` seconds, with a box on each instrument's head and on each bean."""
+        camera = self._camera(time)
+        things = self._things(time, camera)
+        ground = camera @ pose((1 - OVERSCAN) * complex(*self.size) / 2)
+        picture = np.asarray(cv2.warpAffine(self._pad, ground[:2], self.size), np.uint8)
+        self._cast_shadows(picture, [thing for thing in things if thing.shaft is not None])
+        for thing in things:
+            if thing.shaft is not None:
+                props.draw_shaft(picture, thing.shaft)
+            for sprite, matrix in thing.parts:
+                sprite.paste(picture, matrix)
+        cv2.multiply(picture, self._light, picture, scale=1 / FULL_LIGHT)
+        return picture, Boxes.join([self._box(thing, things[rank + 1 :]) for rank, thing in enumerate(things)])
+
+    def tips(self, time: float) -> list[Tip]:
+        """The left hand's instrument and the right hand's, also while they are out of the picture."""
+        camera = self._camera(time)
+        left, right = self._things(time, camera)[-2:]
+        tips = []
+        for thing, box in ((left, self._box(left, [right])), (right, self._box(right, []))):
+            assert thing.tip is not None
+            tips.append(Tip(thing.name, moved(thing.tip, np.linalg.inv(camera))[0], bool(box.objects)))
+        return tips
+
+    def _camera(self, time: float) -> Floats:
         x, y, roll, zoom = self._motion.sway(time) * SWAY
         centre = complex(*self.size) / 2
-        camera = pose(centre + complex(x, y) * self.size.width, roll, 1 + zoom) @ pose(-centre)
+        return pose(centre + complex(x, y) * self.size.width, roll, 1 + zoom) @ pose(-centre)
+
+    def _things(self, time: float, camera: Floats) -> list[_Thing]:
+        """From the lowest to the topmost."""
         view = camera @ pose(scale=self.size.width)
         beans, hands = self._motion.at(time)
 
@@ -86,18 +123,8 @@ class Scene:
                 (sprite, held @ twisted @ pose(angle=side * hand.gape * JAW_SWING) if side else held)
                 for sprite, side in self._heads[hand.tool]
             ]
-            things.append(_Thing(hand.tool, parts, moved(SHAFT, held)))
-
-        ground = camera @ pose((1 - OVERSCAN) * centre)
-        picture = np.asarray(cv2.warpAffine(self._pad, ground[:2], self.size), np.uint8)
-        self._cast_shadows(picture, things[len(beans) :])
-        for thing in things:
-            if thing.shaft is not None:
-                props.draw_shaft(picture, thing.shaft)
-            for sprite, matrix in thing.parts:
-                sprite.paste(picture, matrix)
-        cv2.multiply(picture, self._light, picture, scale=1 / FULL_LIGHT)
-        return picture, Boxes.join([self._box(thing, things[rank + 1 :]) for rank, thing in enumerate(things)])
+            things.append(_Thing(hand.tool, parts, moved(SHAFT, held), moved(np.array([[props.TIP, 0]]), held)))
+        return things
 
     def _cast_shadows(self, picture: Picture, things: list[_Thing]) -> None:
         shrink = SHADOW_WIDTH / self.size.width

@@ -1,10 +1,10 @@
 """Temporal rescoring: in a recording, the seconds before and after a frame help to decide the class of its boxes.
 
 A detector that sees one frame takes a hook for a grasper as soon as its tip is hidden. Instruments stay for seconds,
-so each class's scores are moved towards the mean of its best scores on the frames around.
+so each class's scores are moved towards a weighted mean of its best scores on the frames around.
 """
 
-from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -62,32 +62,30 @@ def rescore(frames: Iterable[tuple[T, Sighting]], classes: int, min_score: float
 
 
 def _with_gains(shot: Iterable[tuple[T, Sighting]], classes: int) -> Iterator[tuple[T, Boxes, Floats]]:
-    """Each frame with a factor for every class. Frames are held only while some frame's window has them."""
-    frames: list[tuple[T, Boxes]] = []
-    times: list[float] = []
-    totals: list[Floats] = [np.zeros(classes)]  # running sums of the best scores, one ahead of `times`
-    row = 0
-
-    def finished() -> tuple[T, Boxes, Floats]:
-        first, end = bisect_left(times, times[row] - WINDOW), bisect_right(times, times[row] + WINDOW)
-        own = totals[row + 1] - totals[row]
-        context = (totals[end] - totals[first]) / (end - first)
-        return *frames[row], np.minimum(1 + _PULL * (context / own - 1), _MOST_GAIN)
-
+    """Each frame with a factor for every class. Only the frames of one window are held."""
+    waiting: deque[tuple[T, Boxes]] = deque()
+    times, bests = np.empty(0), np.empty((0, classes))
     for key, (time, _, boxes) in shot:
-        while row < len(times) and times[row] + WINDOW < time:
-            yield finished()
-            stale = bisect_left(times, times[row] - WINDOW)
-            del frames[:stale], times[:stale], totals[:stale]
-            row += 1 - stale
+        while waiting and times[-len(waiting)] + WINDOW < time:
+            gains = _gains(times, bests, -len(waiting))
+            yield *waiting.popleft(), gains
         best = np.full(classes, _LEAST_EVIDENCE)
         np.maximum.at(best, boxes.labels, boxes.scores)
-        frames.append((key, boxes))
-        times.append(time)
-        totals.append(totals[-1] + best)
-    while row < len(times):
-        yield finished()
-        row += 1
+        stale = times.searchsorted(time - 2 * WINDOW)
+        times, bests = np.append(times[stale:], time), np.vstack([bests[stale:], best])
+        waiting.append((key, boxes))
+    for row, frame in enumerate(waiting, -len(waiting)):
+        yield *frame, _gains(times, bests, row)
+
+
+def _gains(times: Floats, bests: Floats, row: int) -> Floats:
+    """A frame weighs by its nearness in time, so that a short visit is not outvoted by the seconds around it."""
+    apart = np.abs(times - times[row])
+    nearest = apart.min(where=apart > 0, initial=WINDOW)
+    weights = (apart <= WINDOW) / np.maximum(apart, nearest)
+    shortfall = weights @ (bests - bests[row]) / weights.sum()
+    gains: Floats = 1 + _PULL * shortfall / bests[row]
+    return np.minimum(gains, _MOST_GAIN)
 
 
 def _with_shot_numbers(frames: Iterable[tuple[T, Sighting]]) -> Iterator[tuple[int, tuple[T, Sighting]]]:

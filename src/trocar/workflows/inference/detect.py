@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import groupby, takewhile
+from itertools import count, groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypeVar
 
@@ -21,6 +21,7 @@ from trocar.media.discover import Found, distinct_name
 from trocar.media.sequence import ImageSequence
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
+from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
 from trocar.runtime.tracking import Tracker
 from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
@@ -46,23 +47,30 @@ class Predictor:
 
     def __init__(self, detector: Detector, min_score: float | None, track: bool, rescore: bool = True) -> None:
         self.threshold = detector.threshold if min_score is None else min_score
-        self.detector, self.tracks, self.tracker = detector, track, Tracker(self.threshold)
-        self.rescores = rescore and not track  # a track decides its class from all its frames
-        self.floor = self.tracker.floor if track else rescoring_floor(self.threshold) if rescore else self.threshold
+        self.detector, self.tracks, self._rescores = detector, track, rescore
+        self._tracker, self._numbers = Tracker(self.threshold), count(1)
+        self.floor = self._tracker.floor if track else rescoring_floor(self.threshold) if rescore else self.threshold
 
     def follow(self, boxes: Boxes, time: float, size: Size) -> Boxes:
         """What to report of a live frame's boxes, which were found down to `floor`."""
-        if not self.tracks:
-            return boxes[boxes.scores >= self.threshold]
-        tracked = self.tracker.update(boxes, time).clipped(size)
-        return tracked[tracked.areas > 0]
+        return (
+            _within(self._tracker.update(boxes, time), size) if self.tracks else boxes[boxes.scores >= self.threshold]
+        )
 
     def refine(self, frames: Iterable[_Seen]) -> Iterator[tuple[_Frame, Boxes]]:
-        """What to report of a recording's boxes. It may look ahead."""
-        if self.rescores:
+        """What to report of a recording's boxes. It looks ahead."""
+        if self.tracks:  # a track takes its class from all its frames, so it needs no rescoring
+            timed = ((frame, frame.time, seen.boxes) for frame, seen in frames)
+            tracked = track_recording(timed, self.threshold, self._numbers)
+            return ((frame, _within(boxes, frame.size)) for frame, boxes in tracked)
+        if self._rescores:
             return rescore(frames, len(self.detector.classes), self.threshold)
-        self.tracker.reset()
-        return ((frame, self.follow(seen.boxes, frame.time, frame.size)) for frame, seen in frames)
+        return ((frame, seen.boxes) for frame, seen in frames)
+
+
+def _within(boxes: Boxes, size: Size) -> Boxes:
+    clipped = boxes.clipped(size)
+    return clipped[clipped.areas > 0]
 
 
 class _Job(NamedTuple):

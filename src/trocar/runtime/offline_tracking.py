@@ -1,0 +1,162 @@
+"""Offline tracking, for recordings: each track is judged as a whole, once all its boxes are known."""
+
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from typing import Self, TypeVar
+
+import numpy as np
+
+from trocar.core.arrays import Bools, Floats, Ints
+from trocar.core.boxes import Boxes, box_containment
+from trocar.runtime.association import Candidate, Linker, Tracklet
+from trocar.runtime.smoothing import best_runs, interpolate, low_pass
+
+T = TypeVar("T")
+
+LONGEST_FRAME = 1.0
+"""A frame stands for the time until the next, up to this many seconds. The rest of a longer gap was not seen."""
+LONGEST_LAPSE = 2.0
+"""For how many seconds weak boxes alone hold a track together. Glare can score half the threshold for long."""
+
+_GHOST = 0.2
+"""A track with fewer seconds of confident boxes is dropped."""
+_CLASS_SWITCH = 1.0
+"""By how much, in score × seconds, another class must win before a track is split."""
+_LOST = 0.1
+"""Seconds without a box after which a split costs about a third: an instrument may have left and another come."""
+_OCCLUDED = 0.3
+"""How much of a weak box lies in a confident one when it is taken to be behind it."""
+_CUTOFF = 4.0
+"""In Hz. Faster changes of a box are taken for the detector's jitter."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """One object with one class, on every frame from its first to its last."""
+
+    label: int
+    score: float
+    first: int
+    """Its first frame's place among the frames that were tracked."""
+    xyxy: Floats
+    sure: Bools
+    """Where it had a confident box."""
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.first, self.first + len(self.xyxy))
+
+    @classmethod
+    def through(cls, label: int, rows: Ints, xyxy: Floats, scores: Floats, times: Floats, threshold: float) -> Self:
+        """From boxes on some of the frames at `times`. The gaps between them are filled."""
+        every = np.arange(rows[0], rows[-1] + 1)
+        filled, sure = interpolate(times[every], times[rows], xyxy), np.isin(every, rows[scores >= threshold])
+        return cls(label, float(scores.mean()), int(rows[0]), filled, sure)
+
+
+def frame_seconds(times: Floats) -> Floats:
+    """How long each frame stands for. The last lasts as long as the one before it."""
+    steps = np.minimum(np.diff(times), LONGEST_FRAME)
+    return np.append(steps, steps[-1] if len(steps) else LONGEST_FRAME)[: len(times)]
+
+
+def find_tracks(frames: Iterable[tuple[float, Boxes]], threshold: float) -> list[Track]:
+    """The tracks in the times and boxes of one unbroken stretch of video, in the order in which they begin.
+
+    Ask the detector for boxes down to `association.FLOOR` of the threshold.
+    """
+    linker, clock = Linker(threshold), array("d")
+    growing: dict[Tracklet, list[tuple[int, Candidate]]] = defaultdict(list)
+    finished: list[_History] = []
+    for row, (time, boxes) in enumerate(frames):
+        clock.append(time)
+        for tracklet, seen in linker.update(boxes, time).items():
+            growing[tracklet].append((row, seen))
+        finished += [_History.of(growing.pop(each)) for each in list(growing) if each not in linker.tracklets]
+    finished += map(_History.of, growing.values())
+    times = np.array(clock)
+    seconds = frame_seconds(times)
+    tracks = [track for history in finished for track in _judged(history, times, seconds, threshold)]
+    return sorted(tracks, key=lambda track: track.first)
+
+
+def track_recording(
+    frames: Iterable[tuple[T, float, Boxes]], threshold: float, numbers: Iterator[int]
+) -> Iterator[tuple[T, Boxes]]:
+    """From each frame's key, time and boxes, its key and its tracked boxes, which may overhang the picture.
+
+    It reads ahead to the next lull, which no track can cross. Tracks take their numbers from `numbers`.
+    """
+    remaining = iter(frames)
+    for first in remaining:
+        keys: list[T] = []
+        tracks = find_tracks(_until_lull(chain([first], remaining), threshold, keys), threshold)
+        yield from zip(keys, _by_frame(tracks, numbers), strict=False)
+
+
+def _until_lull(
+    frames: Iterator[tuple[T, float, Boxes]], threshold: float, keys: list[T]
+) -> Iterator[tuple[float, Boxes]]:
+    last_sure = None
+    for key, time, boxes in frames:
+        keys.append(key)
+        yield time, boxes
+        if last_sure is None or (boxes.scores >= threshold).any():
+            last_sure = time
+        elif time - last_sure > LONGEST_LAPSE:
+            return
+
+
+def _by_frame(tracks: Sequence[Track], numbers: Iterator[int]) -> Iterator[Boxes]:
+    waiting, active = deque(tracks), dict[int, Track]()
+    for row in count():
+        while waiting and waiting[0].first == row:
+            active[next(numbers)] = waiting.popleft()
+        active = {number: track for number, track in active.items() if row < track.rows.stop}
+        boxes = Boxes.of(
+            [track.xyxy[row - track.first] for track in active.values()],
+            [track.label for track in active.values()],
+            [track.score for track in active.values()],
+            tracks=list(active),
+        )
+        yield _unoccluded(boxes, np.array([track.sure[row - track.first] for track in active.values()])).best_first()
+
+
+def _unoccluded(boxes: Boxes, sure: Bools) -> Boxes:
+    """An object that fades behind another keeps its number, but where its edges are is anyone's guess."""
+    if sure.all():
+        return boxes
+    return boxes[sure | (box_containment(boxes.xyxy, boxes.xyxy[sure]).max(axis=1, initial=0) < _OCCLUDED)]
+
+
+@dataclass(frozen=True, eq=False)
+class _History:
+    """The boxes that were linked into one tracklet, as they were detected."""
+
+    rows: Ints
+    xyxy: Floats
+    scores: Floats  # N×C
+
+    @classmethod
+    def of(cls, sightings: Sequence[tuple[int, Candidate]]) -> Self:
+        scores = np.zeros((len(sightings), len(sightings[-1][1].scores)))
+        for own, (_, seen) in zip(scores, sightings, strict=True):
+            own[: len(seen.scores)] = seen.scores
+        return cls(np.array([row for row, _ in sightings]), np.array([seen.xyxy for _, seen in sightings]), scores)
+
+
+def _judged(history: _History, times: Floats, seconds: Floats, threshold: float) -> Iterator[Track]:
+    """Split a tracklet where its class changes for good or its confidence lapses, and drop the ghosts."""
+    own_times, own_seconds, best = times[history.rows], seconds[history.rows], history.scores.max(axis=1)
+    unseen = np.diff(own_times) - own_seconds[:-1]
+    least = min(_GHOST, (times[-1] + seconds[-1] - times[0]) / 2)
+    for label, run in best_runs(history.scores * own_seconds[:, None], _CLASS_SWITCH * np.exp(-unseen / _LOST)):
+        sure = run.start + np.flatnonzero(best[run] >= threshold)
+        for anchors in np.split(sure, np.flatnonzero(np.diff(own_times[sure]) > LONGEST_LAPSE) + 1):
+            if len(anchors) and own_seconds[anchors].sum() >= least:
+                part = slice(anchors[0], anchors[-1] + 1)
+                track = Track.through(label, history.rows[part], history.xyxy[part], best[part], times, threshold)
+                yield replace(track, xyxy=low_pass(times[track.rows], track.xyxy, _CUTOFF))
