@@ -10,6 +10,7 @@ import pytest
 
 from trocar.cli import main
 from trocar.core.offline import silence_telemetry
+from trocar.runtime import engines
 
 
 @pytest.fixture
@@ -106,4 +107,11 @@ def test_telemetry_is_switched_off_in_an_onnx_runtime_that_has_started(monkeypat
     calls = []
     monkeypatch.setitem(sys.modules, "onnxruntime", SimpleNamespace(disable_telemetry_events=lambda: calls.append(1)))
     silence_telemetry()
+    assert calls == [1]
+
+
+def test_telemetry_is_switched_off_before_a_model_is_opened(trained, monkeypatch):
+    calls = []
+    monkeypatch.setattr(engines.onnxruntime, "disable_telemetry_events", lambda: calls.append(1))
+    engines.onnx_session(trained.folder / "models" / "001" / "model.onnx")
     assert calls == [1]

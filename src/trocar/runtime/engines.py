@@ -58,6 +58,7 @@ def thread_count() -> int:
 
 
 def onnx_session(file: Graph, threads: int | None = None) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # older releases, and those for Windows, read no variable
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads or thread_count()
     # Threads stay awake from one layer to the next, but not between pictures, where they would starve the decoder.
