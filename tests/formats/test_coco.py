@@ -52,7 +52,7 @@ class TestLabels:
         [picture] = labels.pictures
         assert (labels.classes, labels.declares_classes) == (CLASSES, True)
         assert (picture.target, picture.boxes, picture.size, picture.media) == ("a.jpg", expected, SIZE, None)
-        assert any("count as empty" in note for note in labels.notes) == (not annotations)
+        assert any("as empty" in note for note in labels.notes) == (not annotations)
 
     @pytest.mark.parametrize(
         ("categories", "classes"),
@@ -171,6 +171,7 @@ class TestWriting:
     def test_round_trips(self, tmp_path, frames):
         path, names = tmp_path / "a.json", [f"case{n}/a.jpg" for n in range(len(frames))]
         pictures = [CocoPicture(name, SIZE, frame) for name, frame in zip(names, frames, strict=True)]
+        path.unlink(missing_ok=True)
         write_coco(path, CLASSES, iter(pictures), "labels")
         [labels] = read_labels([path])
         assert labels.classes == CLASSES

@@ -44,7 +44,7 @@ def task(source, number=1, body=""):
 def test_images(read, body, expected):
     labels = read("a.xml", cvat(image(body)))
     assert (labels.classes, [picture.boxes for picture in labels.pictures]) == (("clipper", "hook"), expected)
-    assert any("stay unlabelled" in note for note in labels.notes) == (not expected)
+    assert any("without boxes unlabelled" in note for note in labels.notes) == (not expected)
 
 
 @pytest.mark.parametrize(

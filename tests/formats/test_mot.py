@@ -24,7 +24,6 @@ def rows(*frames):
         (rows(1, 0), "line 2: the frame is '0'"),
         (rows(1) + "2,1,11,11,10,1", "line 2: the row is 6 wide"),
         ("1,1,11,inf,10,10,1,1,1", "line 1: top is 'inf'"),
-        ("1;1;11,5;11;10;10;1;1;1", "line 1: left is '11,5'"),
         ("1,1,11,11,-10,10,1,1,1", "line 1: the box has a negative size"),
         ("1,1,11,11,10,10,0.9,-1,-1,-1", "line 1: the flag is 0.9, like a tracker's score"),
         ("1,1,11,11,10,10,1,2,1", "line 1: class 2 has no name"),
@@ -42,6 +41,11 @@ def test_faults_are_named(read, text, message):
     [
         ("1,7,1,1,100,50,1,1,1", Boxes.of([0, 0, 100, 50], tracks=7)),
         ("1 7 1.5 1 100 50 1 1 1", Boxes.of([0.5, 0, 100.5, 50], tracks=7)),
+        ("1;7;1,5;1;100,0;50,0;1;1;1,0", Boxes.of([0.5, 0, 100.5, 50], tracks=7)),
+        ("1\t7\t1,5\t1,0\t100,0\t50,0\t1\t1\t1,0", Boxes.of([0.5, 0, 100.5, 50], tracks=7)),
+        ("1 7 1,5 1 100 50 1 1 1", Boxes.of([0.5, 0, 100.5, 50], tracks=7)),
+        ('1,7,"1,5",1,100,50,1,1,1', Boxes.of([0.5, 0, 100.5, 50], tracks=7)),
+        ("Case 3, 2024\n\nframe,id,x,y,w,h\n1,7,1,1,100,50,1,1,1", Boxes.of([0, 0, 100, 50], tracks=7)),
         ("1,7,1,1,100,50,0,1,1", Boxes.of([0, 0, 100, 50], tracks=7, ignore=True)),
         ("1,-1,-9,1,100,50", Boxes.of([-10, 0, 90, 50])),
         ("1,7,1,1,100,50,1,-1,-1,-1", Boxes.of([0, 0, 100, 50], tracks=7)),
@@ -66,10 +70,10 @@ def test_classes_come_from_labels_txt(write, read):
 @pytest.mark.parametrize(
     ("frames", "length", "boxes_by_index", "rule"),
     [
-        ((5, 2, 4), "", {1: 1, 2: 0, 3: 1, 4: 1}, "count as empty"),
-        ((2, 3, 4), 5, {0: 0, 1: 1, 2: 1, 3: 1, 4: 0}, "count as empty"),
-        ((1, 26, 51), "", {0: 1, 25: 1, 50: 1}, "only 3"),
-        ((2, 3, 4), 1000, {1: 1, 2: 1, 3: 1}, "only 3"),
+        ((5, 2, 4), "", {1: 1, 2: 0, 3: 1, 4: 1}, "took 1 picture without"),
+        ((2, 3, 4), 5, {0: 0, 1: 1, 2: 1, 3: 1, 4: 0}, "took 2 pictures without"),
+        ((1, 26, 51), "", {0: 1, 25: 1, 50: 1}, "left 48 pictures"),
+        ((2, 3, 4), 1000, {1: 1, 2: 1, 3: 1}, "left 997 pictures"),
     ],
 )
 def test_frames_without_rows_are_empty_only_among_dense_labels(write, read, frames, length, boxes_by_index, rule):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -11,6 +12,7 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.frames import FrameLabels
 from trocar.core.labels import TaggedVideo, class_key
+from trocar.core.timed import in_pixels
 from trocar.formats.exported import ExportedPicture
 from trocar.formats.presence import write_tags
 from trocar.formats.reading import read_labels
@@ -53,8 +55,9 @@ def test_boxes_come_back(name, classes, frames):
             written.append(ExportedPicture(number, "train", file, SIZE, known, "v", 25 * number, "v"))
         writer.write(folder, classes, written)
         [labels] = read_labels([folder])
+    pictures = [replace(p, boxes=in_pixels(p.boxes, SIZE)) if p.in_fractions else p for p in labels.pictures]
     assert name == "voc" or list(labels.classes) == classes
-    assert {each.media.resolve(): rows_of(each.boxes, labels.classes, tracks) for each in labels.pictures} == {
+    assert {each.media.resolve(): rows_of(each.boxes, labels.classes, tracks) for each in pictures} == {
         (folder / each.file).resolve(): rows_of(each.known.boxes, classes, tracks) for each in written
     }
 

@@ -72,7 +72,7 @@ def test_which_picture_is_meant(write, read, xml, filename, pictures, target, no
     files = [write(name) for name in pictures]
     labels = read(f"Annotations/{xml}", voc(filename=filename))
     assert (labels.pictures[0].target, labels.pictures[0].media) == (target, files[0] if files else None)
-    assert bool(labels.notes) == noted
+    assert any("own name holds" in note for note in labels.notes) == noted
 
 
 def test_two_files_for_one_picture_are_refused(write, tmp_path):

@@ -1,13 +1,18 @@
 import pytest
-from PIL import ExifTags, Image
 
+from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
+from trocar.core.timed import in_pixels
 from trocar.formats.reading import read_labels
 
 ROW = "1 0.5 0.5 0.2 0.4\n"
 BOX = Boxes.of([40, 15, 60, 35], 1)
 NAMES = "names: [grasper, hook]"
+
+
+def pixels(picture):
+    return in_pixels(picture.boxes, Size(100, 50))
 
 
 @pytest.fixture
@@ -31,16 +36,17 @@ def read_set(write, picture, tmp_path):
         (ROW * 2, BOX),
         (ROW + "0 0.1 0.2 0.5 0.2 0.3 0.8", Boxes.join([BOX, Boxes.of([10, 10, 50, 40])])),
         ("0 0.92 0.5 0.2 0.4", Boxes.of([82, 15, 102, 35])),
+        (ROW.strip() + " 4", Boxes.of([40, 15, 60, 35], 1, tracks=4)),
     ],
-    ids=["empty", "box", "as saved elsewhere", "repeated", "box and polygon", "overhang"],
+    ids=["empty", "box", "as saved elsewhere", "repeated", "box and polygon", "overhang", "track"],
 )
 def test_rows(read_set, rows, expected):
     [picture] = read_set(rows).pictures
-    assert (picture.target, picture.boxes) == ("v1_5.jpg", expected)
+    assert (picture.target, pixels(picture)) == ("v1_5.jpg", expected)
 
 
 def test_keypoints_are_not_a_polygon(read_set):
-    assert read_set(ROW.strip() + " 0 0 1 1", NAMES + "\nkpt_shape: [2, 2]").pictures[0].boxes == BOX
+    assert pixels(read_set(ROW.strip() + " 0 0 1 1", NAMES + "\nkpt_shape: [2, 2]").pictures[0]) == BOX
 
 
 def test_a_box_outside_is_reported_by_line(read_set):
@@ -57,6 +63,7 @@ def test_names_keep_their_order_and_stay_text(read_set):
         (ROW, "", "nothing names them"),
         (ROW, NAMES + "\nnc: 3", "as many as nc"),
         (ROW, "names: {0: a, 2: b}", "without gaps"),
+        (ROW, "names: [grasper, '']", "line 1: the name of class 1 is blank"),
         (ROW, "names: [a", "not readable YAML"),
         ("2 0.5 0.5 0.2 0.4", NAMES, "line 1: class 2 has no name"),
         ("1 50 25 20 20", NAMES, "in pixels"),
@@ -86,7 +93,7 @@ def test_layouts(write, picture, tmp_path, images, labels, names, text, given):
     write(f"{labels}/a.b_1.txt", ROW)
     write(names, text)
     [found] = read_labels([tmp_path / given])
-    assert (found.classes, [(p.media, p.boxes) for p in found.pictures]) == (("grasper", "hook"), [(labelled, BOX)])
+    assert (found.classes, [(p.media, pixels(p)) for p in found.pictures]) == (("grasper", "hook"), [(labelled, BOX)])
     assert "1 picture without a label file" in found.notes[0]
 
 
@@ -96,13 +103,7 @@ def test_empty_files_from_label_studio_are_not_empty_pictures(write, read_set):
     assert read_set("", settings="").pictures == []
 
 
-def test_fractions_are_of_the_upright_picture(picture, read):
-    exif = Image.Exif()
-    exif[ExifTags.Base.Orientation] = 6
-    picture("a.jpg", exif=exif)
-    assert read("a.txt", "0 .5 .5 1 1", classes=["hook"]).pictures[0].boxes == Boxes.of([0, 0, 50, 100])
-
-
-def test_labels_without_pictures_wait_for_their_video(read, placed):
-    [picture] = placed(read("labels/v1_000025.txt", ROW, classes=["grasper", "hook"])).pictures
-    assert (picture.target, picture.boxes) == (("v1", 25), BOX)
+@pytest.mark.parametrize("names", ["['', hook, ' ']", "\n  0:\n  1: hook\n  2:", "\n- \n- hook"])
+def test_a_blank_name_that_no_row_uses_keeps_its_place(read_set, names):
+    labels = read_set(ROW, f"names: {names}")
+    assert (labels.classes, labels.pictures[0].boxes.labels.tolist()) == (("hook",), [0])

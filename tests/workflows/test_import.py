@@ -86,8 +86,8 @@ def test_a_frame_that_the_folders_video_lacks_does_not_go_to_a_longer_namesake(e
 def test_bare_numbers_in_one_videos_folder_do_not_go_to_another(project, tmp_path):
     write_sequence(tmp_path / "op9", "frame", [5])
     project.add(tmp_path / "op9")
-    with pytest.raises(LabelError, match="skipped 1 picture"):
-        project.import_labels(voc(tmp_path / "labels" / "v" / "frame_5.xml", ("hook", BOX)))
+    project.import_labels(voc(tmp_path / "labels" / "v" / "frame_5.xml", ("hook", BOX)))
+    assert (list(boxes_of(project, "v")), boxes_of(project, "op9")) == ([5], {})
     project.import_labels(voc(tmp_path / "labels" / "op9" / "frame_5.xml", ("hook", BOX)))
     assert list(boxes_of(project, "op9")) == [5]
 

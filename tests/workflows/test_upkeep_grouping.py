@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from clips import write_clip, write_sequence
 from project.projects import contents, videos_of, write
@@ -25,6 +27,24 @@ def filmed(tmp_path):
         (["video01", "video02", "clip_1", "clip_2"], ["video01", "video02", "clip_1", "clip_2"]),
         (["x/ch1", "x/ch2", "y/ch1", "y/ch2", "z/all"], ["x", "x", "y", "y", "all"]),
         (["train/v1", "train/v2", "test/v3", "test/v4"], ["v1", "v2", "v3", "v4"]),
+        (
+            ["case6_left", "case6_right", "case7_capture1", "case7_capture2", "knot-L", "knot-R"],
+            ["case6", "case6", "case7", "case7", "knot", "knot"],
+        ),
+        (
+            ["c6_left_part1", "c6_right_part2", "left_c7", "right_c7", "c8cam1", "c8cam2"],
+            ["c6", "c6", "c7", "c7", "c8", "c8"],
+        ),
+        (["left/c1", "right/c1", "left/c2"], ["c1", "c1", "c2"]),
+        (["c1/left", "c1/right"], ["c1", "c1"]),
+        (["GH010123", "GH020123", "GH010124"], ["GoPro 0123", "GoPro 0123", "GH010124"]),
+        (["c1/DCIM/100CANON/MVI_0001", "c1/DCIM/101CANON/MVI_0002"], ["c1", "c1"]),
+        (["c1/ch1_video_01", "c1/ch1_video_02"], ["c1", "c1"]),
+        (
+            ["20240301_095800", "20240301_100300", "20240301_140000", "2024-03-02", "2024-03-03"],
+            ["20240301_095800", "20240301_095800", "20240301_140000", "2024-03-02", "2024-03-03"],
+        ),
+        (["v08", "v08_flip", "v09_rot90"], ["v08", "v08", "v09_rot90"]),
         (["x/rec1_a", "x/rec1_b", "y/rec1_a", "y/rec1_b"], ["rec1", "rec1", "y/rec1", "y/rec1"]),
     ],
 )
@@ -36,6 +56,12 @@ def test_folders_and_numbering_propose_operations(filmed, names, operations):
     assert len(project.videos.group_as_proposed()) == len(proposed)
     assert [operation for operation, _ in videos_of(project).values()] == operations
     assert project.videos.proposed_groups() == []
+
+
+def test_a_file_that_was_cut_at_a_cards_size_limit_goes_on_in_the_next(filmed, tmp_path):
+    project = filmed("C0001", "C0002", "C0003")
+    os.truncate(tmp_path / "disk" / "C0001.mp4", 2**30 - 1000)
+    assert [each.video.name for each in project.videos.proposed_groups()] == ["C0001", "C0002"]
 
 
 def test_the_sequences_of_a_flat_data_set_are_not_one_case(filmed, tmp_path):

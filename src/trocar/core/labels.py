@@ -16,7 +16,7 @@ from trocar.core.words import counted
 
 @dataclass(frozen=True)
 class BoxedPicture:
-    """Every box on one picture that somebody looked at. No boxes means that it is empty."""
+    """Every box on one picture. `read_labels` keeps one without boxes only if it is known to be empty."""
 
     target: str | FrameId
     """The picture's file name with any folders that the label file gives (forward slashes), or a video's frame."""
@@ -28,6 +28,10 @@ class BoxedPicture:
     """The size that the label file declares."""
     media: Path | None = None
     """The picture or video that came with the labels, if it is there."""
+    looked_at: bool | None = None
+    """Where it has no boxes: whether the file vouches that it is empty, or None if it is merely listed."""
+    in_fractions: bool = False
+    """Whether the boxes are still in fractions of the picture, and not in pixels."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -62,7 +62,7 @@ def _read_labels(path: Path) -> list[LabelSet]:
         )
     classes, boxes = unpack(dataset, path)
     label_set = LabelSet(path, NAME, classes, declares_classes=True)
-    folders = _picture_folders(path)
+    folders, looked_at = _picture_folders(path), _vouches_for_empty(data, dataset, path)
     for index, (image, its_boxes) in enumerate(zip(dataset.images, boxes, strict=True)):
         if image.id in by_model:
             continue
@@ -70,12 +70,21 @@ def _read_labels(path: Path) -> list[LabelSet]:
         size = Size(image.width, image.height) if image.width and image.height else None
         media = first_file(folder / name for folder in folders)
         certain = replace(its_boxes, scores=np.ones(len(its_boxes)))
-        label_set.pictures.append(BoxedPicture(name, certain, f"{path}, images[{index}]", size, media))
-    if empty := sum(not picture.boxes for picture in label_set.pictures):
-        label_set.notes.append(f"{path}: {empty} of the {len(boxes)} listed pictures have no boxes and count as empty.")
+        label_set.pictures.append(BoxedPicture(name, certain, f"{path}, images[{index}]", size, media, looked_at))
     if by_model:
         label_set.notes.append(f"{path}: skipped {counted(len(by_model), 'picture')} that a model labelled.")
     return _by_known_classes(label_set)
+
+
+def _vouches_for_empty(data: object, dataset: Dataset, path: Path) -> bool | None:
+    """Trocar lists only pictures that were looked at. CVAT and Label Studio list a task's every picture."""
+    match data:
+        case {"info": {"description": str(description)}} if description.endswith("by Trocar"):
+            return True
+        case {"info": {"contributor": "Label Studio"}} | {"images": [{"flickr_url": "", "date_captured": 0}, *_]}:
+            return False
+    is_cvat = path.stem == "instances_default" or any(each.attributes for each in dataset.annotations)
+    return False if is_cvat else None
 
 
 def _by_known_classes(whole: LabelSet) -> list[LabelSet]:

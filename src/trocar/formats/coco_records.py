@@ -5,14 +5,18 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, TypeAlias
 
-from pydantic import Field
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
+from trocar.core.shapes import around_turned
 from trocar.formats.json_files import Name, Number, Record, Side
 from trocar.formats.values import LARGEST, merge_classes, refuse_fractions
 
 Id: TypeAlias = int | str
+TrackId: TypeAlias = Annotated[
+    Annotated[int, Field(ge=NO_TRACK, lt=LARGEST)] | None, BeforeValidator(lambda value: None if value == "" else value)
+]
 
 
 class Image(Record):
@@ -30,6 +34,19 @@ class Category(Record):
     supercategory: object = None
 
 
+class Attributes(Record):
+    """CVAT, and Datumaro on which its exports are built, keep here what COCO has no key for."""
+
+    rotation: Number | None = None
+    """Degrees clockwise about the centre of `bbox`, which is the box before it was turned."""
+    track_id: Annotated[TrackId, Field(validation_alias=AliasChoices("track_id", "track"))] = None
+    outside: bool | None = None
+    ignored: bool | None = None
+
+
+_NO_ATTRIBUTES = Attributes()
+
+
 class Annotation(Record):
     """A true box, or with a score a detection."""
 
@@ -39,7 +56,11 @@ class Annotation(Record):
     """Left, top, width and height."""
     iscrowd: bool | None = None
     score: Number | None = None
-    track_id: Annotated[int, Field(ge=NO_TRACK, lt=LARGEST)] | None = None
+    track_id: Annotated[TrackId, Field(validation_alias=AliasChoices("track_id", "instance_id"))] = None
+    rotation: Number | None = None
+    attributes: Annotated[
+        Attributes | None, BeforeValidator(lambda value: value if isinstance(value, dict) else None)
+    ] = None
     file_name: str | None = None
     """Ultralytics adds this to its results."""
 
@@ -89,13 +110,21 @@ def group(
 
 
 def _boxes(annotations: Sequence[Annotation], labels: Mapping[Id, int]) -> Boxes:
+    rows = [(item, extra) for item in annotations if not (extra := item.attributes or _NO_ATTRIBUTES).outside]
+    tracks = (extra.track_id if item.track_id is None else item.track_id for item, extra in rows)
     return Boxes.of(
-        [(x, y, x + width, y + height) for x, y, width, height in (item.bbox for item in annotations)],
-        [labels[item.category_id] for item in annotations],
-        [1 if item.score is None else item.score for item in annotations],
-        [bool(item.iscrowd) for item in annotations],
-        [NO_TRACK if item.track_id is None else item.track_id for item in annotations],
+        [_corners(item.bbox, item.rotation or extra.rotation) for item, extra in rows],
+        [labels[item.category_id] for item, _ in rows],
+        [1 if item.score is None else item.score for item, _ in rows],
+        [bool(item.iscrowd or extra.ignored) for item, extra in rows],
+        [NO_TRACK if track is None else track for track in tracks],
     )
+
+
+def _corners(bbox: Sequence[float], degrees: float | None) -> Sequence[float]:
+    x, y, width, height = bbox
+    xyxy = [x, y, x + width, y + height]
+    return around_turned(xyxy, degrees, pivot=0.5)[0].tolist() if degrees else xyxy
 
 
 def _refuse_shared_ids(records: Sequence[Image | Category], kind: str, path: Path) -> None:

@@ -2,10 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement
+from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
@@ -13,20 +17,19 @@ from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.core.shapes import around, around_turned
-from trocar.core.words import counted
 from trocar.formats import xml_files
-from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
-from trocar.formats.files import MODEL_LABELLED, first_file, refuse_namesakes, video_names
-from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.formats.exported import grouped
+from trocar.formats.files import MODEL_LABELLED, files_in, first_file, refuse_namesakes, video_names
+from trocar.formats.values import EMPTY, corners, merge_classes, number, refuse_fractions, whole_number
 from trocar.formats.xml_files import line_of, text_of
+from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "CVAT XML"
 
-EMPTY = "no instruments"
-"""The tag that confirms an empty picture. CVAT lists every frame, whether or not anyone looked at it."""
-
-_SHAPES = ("box", "polygon", "mask")
-_CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_SHAPES = ("box", "polygon", "mask", "ellipse")
+CORNERS = ("xtl", "ytl", "xbr", "ybr")
+_LONGEST_TASK = 10**6
+_NO_BOXES = Boxes.of()
 
 
 class _Task(NamedTuple):
@@ -36,6 +39,8 @@ class _Task(NamedTuple):
     size: Size | None
     offset: int
     """What a project export has added to its frame numbers."""
+    frames: range
+    subset: str
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -48,10 +53,19 @@ def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
 
 def _read_file(path: Path) -> LabelSet:
     root = xml_files.parse(path)
+    if text_of(root, "meta/origin") == MODEL_LABELLED:
+        raise LabelError(
+            f"{path} holds a detector's results, not labels. Correct them in CVAT, and import what that exports."
+        )
+    return read_tree(path, root)
+
+
+def read_tree(path: Path, root: Element) -> LabelSet:
+    """Boxes have the scores that Trocar wrote only while the file is its own, and not once CVAT has exported it."""
     declared = [
         text_of(label, "name")
         for label in root.iterfind("meta/*/labels/label")
-        if text_of(label, "type") in ("", "any", "rectangle", "polygon", "mask") and not label.findtext("parent")
+        if text_of(label, "type") in ("", "any", "rectangle", *_SHAPES) and not label.findtext("parent")
     ]
     used = [each.get("label", "") for tag in _SHAPES for each in root.findall(f"image/{tag}")]
     used += [track.get("label", "") for track in root.iterfind("track") if any(s.tag in _SHAPES for s in track)]
@@ -60,18 +74,26 @@ def _read_file(path: Path) -> LabelSet:
     tasks = _tasks(path, root)
     refuse_namesakes((task.video for task in tasks.values() if task.is_video), path)
     label_set.pictures.extend(_images(path, root, tasks, labels))
-    if unopened := len(root.findall("image")) - len(label_set.pictures):
-        label_set.notes.append(
-            f"{path}: {counted(unopened, 'picture')} without boxes stay unlabelled. Tag those that are empty “{EMPTY}”."
-        )
     label_set.pictures.extend(_tracks(path, root, tasks, labels))
-    if root.find("track") is not None:
-        label_set.notes.append(f"{path}: frames on which no track is visible stay unlabelled.")
+    if text_of(root, "meta/origin") != MODEL_LABELLED:
+        label_set.pictures[:] = map(_certain, label_set.pictures)
+    if untouched := sum(
+        each.get("source") in ("auto", "file") for each in (*root.findall("track"), *root.findall("image/*"))
+    ):
+        label_set.notes.append(
+            f"{path}: {untouched:,} of its shapes and tracks came from a model or a file, and were not edited. "
+            "They count as checked by a person."
+        )
     others = (each for each in root.findall("image/*") + root.findall("track/*") if each.tag not in _SHAPES)
     for kind, unread in grouped((each for each in others if not _says_empty(each)), lambda each: each.tag).items():
         label_set.notes.append(f"{line_of(path, unread[0])}: skipped {len(unread)} of <{kind}>, which is not a box.")
     refuse_fractions((picture.boxes for picture in label_set.pictures), path)
     return label_set
+
+
+def _certain(picture: BoxedPicture) -> BoxedPicture:
+    boxes = picture.boxes
+    return picture if (boxes.scores == 1).all() else replace(picture, boxes=replace(boxes, scores=np.ones(len(boxes))))
 
 
 def _tasks(path: Path, root: Element) -> dict[str | None, _Task]:
@@ -90,16 +112,19 @@ def _tasks(path: Path, root: Element) -> dict[str | None, _Task]:
         file = source or text_of(task, "name") or unnamed
         sides = task if task.find("original_size") is not None else root.find("meta")
         size = None if sides is None else Size(*(count(sides, f"original_size/{side}") for side in Size._fields))
-        subset = text_of(task, "subset")
+        subset, start = text_of(task, "subset"), count(task, "start_frame")
+        every = re.search(r"step\s*=\s*([1-9]\d{0,8})", text_of(task, "frame_filter"))
+        step = int(every[1]) if every else 1
         tasks[text_of(task, "id") if of_project else None] = _Task(
             video_names([file])[file],
             bool(source) or text_of(task, "mode") == "interpolation",
             first_file([path.parent / source]),
             size if size and all(size) else None,
             offsets[subset],
+            range(start, start + step * min(count(task, "size"), _LONGEST_TASK), step),
+            subset,
         )
-        step = re.search(r"step\s*=\s*(\d{1,9})", text_of(task, "frame_filter"))
-        offsets[subset] += count(task, "start_frame") + (int(step[1]) if step else 1) * count(task, "size")
+        offsets[subset] += start + step * count(task, "size")
     return tasks
 
 
@@ -112,39 +137,58 @@ def _task_of(path: Path, element: Element, tasks: Mapping[str | None, _Task]) ->
 def _images(
     path: Path, root: Element, tasks: Mapping[str | None, _Task], labels: Mapping[str, int]
 ) -> Iterator[BoxedPicture]:
+    find_picture = _picture_finder(path)
     for image in root.iterfind("image"):
         shapes = [_box(path, shape, shape, labels) for shape in image if shape.tag in _SHAPES]
-        if not shapes and not any(map(_says_empty, image)):
+        if not shapes and any(shape.tag != "tag" for shape in image):
             continue
         where, name, task = line_of(path, image), image.get("name", "").replace("\\", "/"), _task_of(path, image, tasks)
         size = Size(*(whole_number(image.get(side, "0"), side, where) for side in Size._fields))
-        folders = (f"images/{image.get('subset', '')}", "images", ".")
-        media = first_file(path.parent / f / f"{name}{suffix}" for f in folders for suffix in ("", ".PNG", ".png"))
-        target: str | FrameId = name
+        subset = image.get("subset") or task.subset
+        media = find_picture(subset, name)
+        target: str | FrameId = f"{subset}/{name}" if subset and None not in tasks else name
         if task.is_video and (numbered := re.fullmatch(r"frame_(\d{1,15})", PurePosixPath(name).stem)):
-            target = FrameId(task.video, int(numbered[1]) - task.offset)
-            if media and not task.offset and not task.media:  # the pictures can stand in for a video that is not there
-                target = f"{task.video}_{numbered[1]}{media.suffix}"
-            else:
-                media = task.media
-        yield BoxedPicture(target, Boxes.join(shapes), where, size if all(size) else None, media)
+            target, media = FrameId(task.video, int(numbered[1]) - task.offset), task.media or media
+        looked_at = any(map(_says_empty, image))
+        yield BoxedPicture(target, Boxes.join(shapes), where, size if all(size) else None, media, looked_at)
 
 
 def _tracks(
     path: Path, root: Element, tasks: Mapping[str | None, _Task], labels: Mapping[str, int]
 ) -> Iterator[BoxedPicture]:
     """An export has the interpolated boxes already, and its frame numbers include the task's start and step."""
-    frames = defaultdict(list)
+    found: defaultdict[_Task, defaultdict[int, list[tuple[str, Boxes]]]] = defaultdict(lambda: defaultdict(list))
     for track in root.iterfind("track"):
         task = _task_of(path, track, tasks)
         for shape in track:
             if shape.tag in _SHAPES and shape.get("outside") != "1":
                 where = line_of(path, shape)
                 frame = whole_number(shape.get("frame", ""), "the frame", where, least=task.offset) - task.offset
-                frames[task, frame].append((where, _box(path, shape, track, labels)))
-    for (task, frame), found in frames.items():
-        boxes = Boxes.join([box for _, box in found])
-        yield BoxedPicture(FrameId(task.video, frame), boxes, found[0][0], task.size, task.media)
+                found[task][frame].append((where, _box(path, shape, track, labels)))
+    find_picture = _picture_finder(path)
+    for task, frames in found.items():
+        for frame in sorted({*frames, *(task.frames if root.find("image") is None else ())}):
+            shapes = frames.get(frame)
+            where, boxes = (shapes[0][0], Boxes.join([box for _, box in shapes])) if shapes else (str(path), _NO_BOXES)
+            media = task.media or find_picture(task.subset, f"frame_{frame + task.offset:06d}")
+            yield BoxedPicture(FrameId(task.video, frame), boxes, where, task.size, media, looked_at=False)
+
+
+def _picture_finder(path: Path) -> Callable[[str, str], Path | None]:
+    """From a subset and a picture's name, which for a video's frame has no suffix, to its file."""
+
+    @cache
+    def listing(subset: str, inner: str) -> dict[str, Path]:
+        folders = (path.parent / outer / inner for outer in (".", "images", f"images/{subset}"))
+        return {
+            key: file for near in folders for file in files_in(near, PICTURE_SUFFIXES) for key in (file.stem, file.name)
+        }
+
+    def find(subset: str, name: str) -> Path | None:
+        inner, _, file = name.rpartition("/")
+        return listing(subset, inner).get(file)
+
+    return find
 
 
 def _box(path: Path, shape: Element, owner: Element, labels: Mapping[str, int]) -> Boxes:
@@ -156,20 +200,27 @@ def _box(path: Path, shape: Element, owner: Element, labels: Mapping[str, int]) 
 
     if (label := labels.get(owner.get("label", ""))) is None:
         raise LabelError(f"{where}: the shape has no instrument as its label. Give it one, or remove it.")
+    degrees = number(shape.get("rotation", "0"), "rotation", where)
     if shape.tag == "polygon":
         points = (point.partition(",")[::2] for point in shape.get("points", "").split(";"))
         xyxy = around([number(value, "a point", where) for point in points for value in point])
     elif shape.tag == "mask":
         left, top, width, height = values("left", "top", "width", "height")
         xyxy = corners(left, top, width, height, where)
+    elif shape.tag == "ellipse":
+        x, y, across, down = values("cx", "cy", "rx", "ry")
+        turn = np.exp(1j * np.radians(degrees))
+        across, down = np.hypot(across * turn.real, down * turn.imag), np.hypot(across * turn.imag, down * turn.real)
+        xyxy, degrees = corners(x - across, y - down, 2 * across, 2 * down, where), 0
     else:
-        left, top, right, bottom = values(*_CORNERS)
+        left, top, right, bottom = values(*CORNERS)
         xyxy = corners(left, top, right - left, bottom - top, where)
     attributes = {each.get("name"): (each.text or "").strip().lower() for each in shape.iterfind("attribute")}
-    track = owner.get("id") if owner.tag == "track" else attributes.get("track_id")
+    track = owner.get("id") if owner.tag == "track" else attributes.get("track") or attributes.get("track_id")
     return Boxes.of(
-        around_turned(xyxy, number(shape.get("rotation", "0"), "rotation", where), pivot=0.5),
+        around_turned(xyxy, degrees, pivot=0.5),
         label,
+        number(attributes.get("score") or "1", "the score", where),
         ignore=attributes.get("ignored") == "true",
         tracks=whole_number(track, "the track", where, least=NO_TRACK) if track else NO_TRACK,
     )
@@ -177,33 +228,3 @@ def _box(path: Path, shape: Element, owner: Element, labels: Mapping[str, int]) 
 
 def _says_empty(element: Element) -> bool:
     return element.tag == "tag" and class_key(element.get("label", "")) == class_key(EMPTY)
-
-
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
-    """One task of images for each part. With tracks, CVAT would carry boxes on to frames that nobody labelled."""
-    for part, group in grouped(pictures, lambda picture: picture.part).items():
-        root = xml_files.fill(Element("annotations"), version="1.1")
-        task = xml_files.add(SubElement(root, "meta"), "task", name=part, size=len(group), mode="annotation")
-        _declare(SubElement(task, "labels"), classes)
-        source = "auto" if part == MODEL_LABELLED else "manual"
-        for place, picture in enumerate(group):
-            width, height = map(str, picture.size)
-            image = SubElement(root, "image", id=str(place), name=picture.file.name, width=width, height=height)
-            for xyxy, label, _, ignore, track in box_rows(picture.known.boxes):
-                sides = dict(zip(_CORNERS, map(pixels, xyxy), strict=True))
-                box = SubElement(image, "box", sides, label=classes[label], source=source, occluded="0", z_order="0")
-                SubElement(box, "attribute", name="ignored").text = str(ignore).lower()
-                if track != NO_TRACK:
-                    SubElement(box, "attribute", name="track_id").text = str(track)
-            if not picture.known.boxes:
-                SubElement(image, "tag", label=EMPTY, source=source)
-        xml_files.write(folder / part / "annotations.xml", root)
-
-
-def _declare(labels: Element, classes: Sequence[str]) -> None:
-    for name in classes:
-        attributes = SubElement(xml_files.add(labels, "label", name=name, type="rectangle"), "attributes")
-        for key, kind, default in (("ignored", "checkbox", "false"), ("track_id", "text", "")):
-            settings = {"mutable": True, "input_type": kind, "default_value": default, "values": default}
-            xml_files.add(attributes, "attribute", name=key, **settings)
-    xml_files.add(labels, "label", name=EMPTY, type="tag")

@@ -1,7 +1,7 @@
 """Label files on disk, and the pictures and videos that came with them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 
@@ -32,6 +32,38 @@ def first_file(candidates: Iterable[Path]) -> Path | None:
 
 def first_picture(*folders: Path) -> Path | None:
     return next((file for folder in folders for file in files_in(folder, PICTURE_SUFFIXES)), None)
+
+
+def pictures_near(folder: Path) -> dict[str, Path]:
+    """For a folder of per-picture label files: pictures by name and by stem. Those beside the labels win."""
+    root = folder.resolve().parent
+    files = [
+        file for near in (root / "images", root / "JPEGImages", folder) for file in files_in(near, PICTURE_SUFFIXES)
+    ]
+    return {key: file for file in files for key in (file.stem, file.name)}
+
+
+def picture_of(
+    path: Path, stated: PureWindowsPath, pictures: Mapping[str, Path], notes: list[str]
+) -> tuple[str, Path | None]:
+    """The name of a label file's picture, and the picture if it is there.
+
+    Renaming both leaves the name that is `stated` inside stale, so that counts only if nothing speaks against it.
+    """
+    own_name = path.stem
+    if Path(own_name).suffix.lower() not in PICTURE_SUFFIXES:
+        own_name += stated.suffix if stated.suffix.lower() in PICTURE_SUFFIXES else ".jpg"
+    media = pictures.get(own_name) or pictures.get(path.stem) or pictures.get(stated.name)
+    media = media or (first_file([path.parent.joinpath(*stated.parts)]) if stated.name == own_name else None)
+    name = media.name if media else own_name
+    if stated.name and Path(name).stem != stated.stem:
+        notes.append(f"{path}: it says that its picture is {stated.name}, but the file's own name holds: {name}.")
+    return name, media
+
+
+def is_from_cvat(folder: Path) -> bool:
+    """Whether a folder of VOC files or masks has beside it what CVAT's exports have."""
+    return (folder.absolute().parent / "labelmap.txt").is_file()
 
 
 def is_hidden(path: Path) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from trocar.core.errors import LabelError
-from trocar.formats.tables import Row
+from trocar.formats.tables import Row, Table
 from trocar.formats.values import whole_number
 
 _SECONDS_IN = {
@@ -28,6 +28,10 @@ _ROLES = {
 _DECIMAL = r"(?:\d{1,12}(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,2})?"
 _CLOCK = re.compile(r"(?:(\d{1,4}):(?=[0-5]?\d:))?(\d{1,6}):([0-5]?\d(?:\.\d+)?)")
 _AMOUNT = re.compile(rf"({_DECIMAL}) ?([a-z]*) ?")
+_UNIT_CELL = re.compile(rf"{_UNIT}|no|nr|n|number|index|id|name|text|count|units?|01|10|bool(ean)?|yesno|yn|present")
+_TOTAL_CELL = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|count|mean|average)( (of )?(frames|rows|time|duration))?\W*", re.IGNORECASE
+)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -53,6 +57,38 @@ def roles(headings: Sequence[str]) -> dict[str, Column]:
                 unit = "frame" if letters.startswith("frame") else match.groupdict().get("unit", "")
                 found.setdefault(role, Column(place, heading, unit))
     return found
+
+
+def without_margins(table: Table) -> tuple[Table, list[str]]:
+    """The table without a row of units below its header or rows of totals at its foot, and a note on each.
+
+    The units join the headings of times, so that `ms` under `Start` reads as `Start (ms)`.
+    """
+    headings, rows, notes = list(table.headings), list(table.rows), []
+    if len(rows) > 1 and _are_units(units := [*rows[0].cells, *[""] * len(headings)]):
+        for role, column in roles(headings).items():
+            if role in ("start", "end", "time") and role in roles(
+                [joined := f"{column.heading} ({units[column.place]})"]
+            ):
+                headings[column.place] = joined
+        notes.append(f"{rows.pop(0).where}: read as the columns' units.")
+    while len(rows) > 1 and _are_totals(rows[-1].cells):
+        notes.append(f"{rows.pop().where}: skipped, as a row of totals.")
+    return table._replace(headings=headings, rows=rows), notes
+
+
+def _are_units(cells: Sequence[str]) -> bool:
+    """Such as `s`, `[ms]` or `0/1`. A row of data has a frame, a time or a video's name."""
+    units = [re.sub(r"[\W_]+", "", cell.casefold()) for cell in cells]
+    has_number = any(re.fullmatch(r"[\d.,:]*\d", cell) for cell in cells)
+    return not has_number and all(
+        _UNIT_CELL.fullmatch(unit) or re.fullmatch(r"[(\[].*[)\]]", cell)
+        for unit, cell in zip(units, cells, strict=True)
+    )
+
+
+def _are_totals(cells: Sequence[str]) -> bool:
+    return bool(_TOTAL_CELL.fullmatch(next(filter(None, cells))))
 
 
 def read_times(rows: Sequence[Row], *columns: Column) -> list[list[float]]:

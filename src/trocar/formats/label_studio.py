@@ -1,9 +1,12 @@
-"""Label Studio JSON: tasks with rectangles in percent, on a picture or as keyframes on a clock of its own."""
+"""Label Studio JSON: tasks with rectangles in percent, on a picture or as keyframes on a clock of its own.
+
+The ranges of a video's timeline are tags.
+"""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -14,12 +17,13 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, TimedLabels, class_key
 from trocar.core.shapes import around, around_turned
-from trocar.core.tags import ABSENT
+from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags
 from trocar.core.timed import Span, Spans, Track, Tracks
 from trocar.core.words import counted
-from trocar.formats.files import first_file, refuse_namesakes, video_names
+from trocar.formats.files import files_in, first_file, refuse_namesakes, video_names
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
 from trocar.formats.values import merge_classes
+from trocar.media.names import as_uploaded
 from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -46,10 +50,20 @@ class _Keyframe(_Rectangle):
     time: Number | None = None
 
 
+class _Range(Record):
+    """Frames from 1, both ends included."""
+
+    start: Count
+    end: Count
+
+
 class _Region(Record):
-    labels: list[Name] = Field([], validation_alias=AliasChoices("rectanglelabels", "polygonlabels", "labels"))
+    labels: list[Name] = Field(
+        [], validation_alias=AliasChoices("rectanglelabels", "polygonlabels", "timelinelabels", "labels")
+    )
     points: tuple[tuple[Number, Number], ...] = ()
     sequence: tuple[_Keyframe, ...] = ()
+    ranges: tuple[_Range, ...] = ()
     frames: Number | None = Field(None, alias="framesCount")
     duration: Number | None = None
 
@@ -73,7 +87,24 @@ class _Task(Record):
     annotations: list[_Annotation] = Field([], validation_alias=AliasChoices("annotations", "completions"))
 
 
-_SHAPES = ("rectanglelabels", "polygonlabels", "labels", "videorectangle")
+class _Submitted(NamedTuple):
+    where: str
+    file: PurePosixPath
+    video: str
+    media: Path | None
+    results: list[tuple[_Result, _Region]]
+
+    @property
+    def shapes(self) -> list[_Region]:
+        return [region for result, region in self.results if result.type != _TIMELINE]
+
+    @property
+    def timelines(self) -> list[_Region]:
+        return [region for result, region in self.results if result.type == _TIMELINE]
+
+
+_TIMELINE = "timelinelabels"
+_SHAPES = ("rectanglelabels", "polygonlabels", "labels", "videorectangle", _TIMELINE)
 _REMARKS = ("choices", "textarea", "rating", "number", "taxonomy", "relation", "rectangle", "polygon")
 """Results that place no object. A bare rectangle or polygon comes again under `labels`, with its class."""
 
@@ -86,10 +117,10 @@ def recognises(path: Path, head: str) -> bool:
 
 
 def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
-    return [_read_tasks(path) for path in paths]
+    return [label_set for path in paths for label_set in _read_tasks(path)]
 
 
-def _read_tasks(path: Path) -> LabelSet:
+def _read_tasks(path: Path) -> list[LabelSet]:
     tasks = check(load(path), list[_Task], path)
     notes: list[str] = []
     done = []
@@ -100,19 +131,33 @@ def _read_tasks(path: Path) -> LabelSet:
     if len(done) < len(tasks):
         notes.append(f"{path}: {counted(len(tasks) - len(done), 'task')} without submitted boxes stay unlabelled.")
 
-    names = (region.labels[0] for *_, regions in done for _, region in regions)
-    classes, labels = merge_classes(sorted(names, key=class_key))
-    label_set = LabelSet(path, NAME, classes, declares_classes=False, notes=notes)
     videos = video_names(str(file) for _, file, _ in done)
     refuse_namesakes((videos[str(file)] for _, file, _ in done if file.suffix.lower() in VIDEO_SUFFIXES), path)
-    for where, file, regions in done:
+    beside = {as_uploaded(file.name): file for file in files_in(path.parent, VIDEO_SUFFIXES)}
+    submitted = []
+    for where, file, results in done:
         media = first_file(path.parent / below for below in (file, file.name, f"images/{file.name}"))
-        if file.suffix.lower() in VIDEO_SUFFIXES:
-            label_set.timed.append(_video(videos[str(file)], media, [r for _, r in regions], labels, where))
-        else:
-            size = next((Size(result.original_width, result.original_height) for result, _ in regions), None)
-            boxes = Boxes.join([_box(result, region, labels, where) for result, region in regions])
-            label_set.pictures.append(BoxedPicture(str(file), boxes, where, size, media))
+        submitted.append(
+            _Submitted(where, file, videos[str(file)], media or beside.get(as_uploaded(file.name)), results)
+        )
+    label_sets = [_boxes(path, submitted, notes)]
+    if any(task.timelines for task in submitted):
+        label_sets.append(_timelines(path, submitted, _rate([region for task in submitted for region in task.shapes])))
+    return label_sets
+
+
+def _boxes(path: Path, tasks: Sequence[_Submitted], notes: list[str]) -> LabelSet:
+    names = (region.labels[0] for task in tasks for region in task.shapes)
+    classes, labels = merge_classes(sorted(names, key=class_key))
+    label_set = LabelSet(path, NAME, classes, declares_classes=False, notes=notes)
+    for task in tasks:
+        where, file, video, media, results = task
+        if file.suffix.lower() not in VIDEO_SUFFIXES:
+            size = next((Size(result.original_width, result.original_height) for result, _ in results), None)
+            boxes = Boxes.join([_box(result, region, labels, where) for result, region in results])
+            label_set.pictures.append(BoxedPicture(str(file), boxes, where, size, media, looked_at=True))
+        elif task.shapes or (classes and not results):
+            label_set.timed.append(_video(video, media, task.shapes, labels, where))
     return label_set
 
 
@@ -165,7 +210,8 @@ def _video(
     if not regions:
         nothing = np.full(len(set(labels.values())), ABSENT, np.int8)
         return Spans(name, where, [Span(0, np.inf, nothing, where)], media=media)
-    rate = _rate(regions, where)
+    if (rate := _rate(regions)) is None:
+        raise LabelError(f"{where}: nothing gives the rate at which its frames count. Export it again, with times.")
     tracks = [
         track
         for number, region in enumerate(regions, 1)
@@ -174,14 +220,50 @@ def _video(
     return Tracks(name, where, tracks, rate, media=media)
 
 
-def _rate(regions: Sequence[_Region], where: str) -> float:
+def _rate(regions: Sequence[_Region]) -> float | None:
     """The project's frame rate, which need not be the video's. A keyframe's `time` is its frame over that rate."""
     timed = [(key.frame, key.time) for region in regions for key in region.sequence if key.time]
     whole = [(region.frames, region.duration) for region in regions if region.frames and region.duration]
     frames, seconds = max(timed or whole, default=(0, 1))
-    if not 0 < frames / seconds < np.inf:
-        raise LabelError(f"{where}: nothing gives the rate at which its frames count. Export it again, with times.")
-    return frames / seconds
+    return frames / seconds if 0 < frames / seconds < np.inf else None
+
+
+def _timelines(path: Path, tasks: Sequence[_Submitted], rate: float | None) -> LabelSet:
+    """Ranges carry no times, so only rectangles in the same export tell at what rate they count."""
+    names = (name for task in tasks for region in task.timelines for name in region.labels)
+    classes, labels = merge_classes(sorted(names, key=class_key))
+    label_set = LabelSet(path, NAME, classes, declares_classes=True)
+
+    def only(names: Iterable[str], tag: int) -> Tags:
+        return np.where(np.isin(range(len(classes)), [labels[name] for name in names]), tag, UNKNOWN).astype(np.int8)
+
+    for task in tasks:
+        unit = _rate(task.shapes) or rate
+        spans = [
+            Span(
+                (min(each.start, each.end) - 1) / (unit or 1),
+                max(each.start, each.end) / (unit or 1),
+                only(region.labels, PRESENT),
+                task.where,
+            )
+            for region in task.timelines
+            for each in region.ranges
+        ]
+        if spans:
+            first, last = min(span.start for span in spans), max(span.end for span in spans)
+            spans.append(
+                Span(first, last, only((n for region in task.timelines for n in region.labels), ABSENT), task.where)
+            )
+            label_set.timed.append(Spans(task.video, task.where, spans, in_frames=unit is None, media=task.media))
+    label_set.notes.append(
+        f"{path}: from a timeline's first range to its last, its labels count as absent outside their ranges."
+    )
+    if rate is None:
+        label_set.notes.append(
+            f"{path} does not say at what rate its timelines count. Unless --fps gives the project's frameRate, "
+            "which is 24 by default, they are read at the video's own."
+        )
+    return label_set
 
 
 def _runs(sequence: Sequence[_Keyframe], label: int, track: int, rate: float) -> Iterator[Track]:

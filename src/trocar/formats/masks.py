@@ -14,7 +14,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.formats import tables
-from trocar.formats.files import files_in, first_file
+from trocar.formats.files import files_in, first_file, is_from_cvat
 from trocar.formats.values import merge_classes
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -59,11 +59,12 @@ def _read_folder(folder: Path, given: Sequence[str]) -> LabelSet:
     root = folder.absolute().parent
     pictures = {f.stem: f for near in ("JPEGImages", "images") for f in files_in(root / near, PICTURE_SUFFIXES)}
     label_set = LabelSet(folder, NAME, classes, declares_classes=True)
+    looked_at = False if is_from_cvat(folder) else None
     for file in files:
         values, picture = _read_mask(file, mapping.by_colour), pictures.get(file.stem)
         boxes = Boxes.join(list(_boxes(values, label_of, file, mapping.by_colour)))
         size = Size(values.shape[1], values.shape[0])
-        label_set.pictures.append(BoxedPicture((picture or file).name, boxes, str(file), size, picture))
+        label_set.pictures.append(BoxedPicture((picture or file).name, boxes, str(file), size, picture, looked_at))
     return label_set
 
 

@@ -3,7 +3,7 @@
 import configparser
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
 from trocar.formats.files import disk_errors, files_in, write_text
+from trocar.formats.unopened import DENSE
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
 from trocar.media.owned import output
 from trocar.media.recordings import VIDEO_SUFFIXES
@@ -22,10 +23,12 @@ from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "MOT ground truth"
 
-DENSE = 0.6
-"""The share of frames with rows from which every frame was looked at. Labels on every other frame fall short."""
-
-_NINE_COLUMNS = re.compile(r"\s*\d+, ?\d+,( ?-?[\d.]+,){4} ?[01], ?\d+, ?-?[\d.]+\s")
+_LONGEST_SPAN = 10**6
+"""Eleven hours of frames. A mistyped number must not fill the memory with empty ones."""
+_NO_BOXES = Boxes.of()
+_NINE_COLUMNS = re.compile(
+    r"\s*\d+, ?\d+,( ?-?[\d.]+,){4} ?[01], ?\d+, ?-?[\d.]+\s*|\s*\d+;\d+;(-?[\d.,]+;){4}[01];\d+;-?[\d.,]+\s*"
+)
 
 
 class _Row(NamedTuple):
@@ -49,7 +52,8 @@ class _Sequence(NamedTuple):
 
 def recognises(path: Path, head: str) -> bool:
     # Detections and tracker results look much the same, so only the nine-column form is known without its name.
-    return path.name.lower() == "gt.txt" or bool(_NINE_COLUMNS.match(head + "\n"))
+    first_row = next((line for line in head.splitlines()[:5] if re.match(r"\s*\d+[,;\t]", line)), "")
+    return path.name.lower() == "gt.txt" or bool(_NINE_COLUMNS.fullmatch(first_row))
 
 
 def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
@@ -76,25 +80,19 @@ def _read_ground_truth(path: Path, given: Sequence[str]) -> LabelSet:
     if sequence.complete:
         if len(pictures) != sequence.length:  # they are counted, so a gap would move every later box
             raise LabelError(f"{path} is for {sequence.length} pictures, but has {len(pictures)}. Export it again.")
-        empty = [frame for frame in pictures if frame not in rows]
-        rule = "every picture was labelled, so those without rows count as empty" if empty else None
+        span: Sequence[int] = list(pictures)
     else:
-        empty, rule = _empty_frames(rows, sequence.length)
-    label_set = LabelSet(
-        path,
-        NAME,
-        classes,
-        declares_classes=True,
-    )
-    if rule:
-        label_set.notes.append(f"{path}: {rule}.")
-    for frame in sorted({*rows, *empty}):
-        boxes, where = (_boxes(rows[frame]), rows[frame][0].where) if frame in rows else (Boxes.of(), str(path))
+        span = range(1, sequence.length + 1) if sequence.length else range(min(rows), max(rows) + 1)
+    # MOT says that a gap means absence, but tools also write it for videos of which only a few frames were looked at.
+    looked_at = sequence.complete or len(rows) >= len(span) * DENSE
+    label_set = LabelSet(path, NAME, classes, declares_classes=True)
+    for frame in sorted({*rows, *span[:_LONGEST_SPAN]}):
+        boxes, where = (_boxes(rows[frame]), rows[frame][0].where) if frame in rows else (_NO_BOXES, str(path))
         if not pictures:
             target = FrameId(video.stem if video else sequence.name, frame - 1)
-            label_set.pictures.append(BoxedPicture(target, boxes, where, sequence.size, video))
+            label_set.pictures.append(BoxedPicture(target, boxes, where, sequence.size, video, looked_at))
         elif picture := pictures.get(frame):
-            label_set.pictures.append(BoxedPicture(picture.name, boxes, where, sequence.size, picture))
+            label_set.pictures.append(BoxedPicture(picture.name, boxes, where, sequence.size, picture, looked_at))
     refuse_fractions((picture.boxes for picture in label_set.pictures), path)
     return label_set
 
@@ -144,21 +142,6 @@ def _read_row(where: str, cells: Sequence[str], labels: Sequence[int]) -> _Row:
 def _boxes(rows: Sequence[_Row]) -> Boxes:
     _, xyxy, labels, ignore, tracks = zip(*rows, strict=True)
     return Boxes.of(xyxy, labels, ignore=ignore, tracks=tracks)
-
-
-def _empty_frames(boxed: Collection[int], length: int | None) -> tuple[list[int], str | None]:
-    """The frames without rows that count as empty, and the rule in words if there was a gap to apply it to.
-
-    MOT says that a gap means absence, but tools also write it for videos of which only a few frames were looked at.
-    """
-    span = range(1, length + 1) if length else range(min(boxed), max(boxed) + 1)
-    if len(boxed) == len(span):
-        return [], None
-    counts = f"{len(boxed)} of frames {span[0]} to {span[-1]} have rows"
-    if len(boxed) < len(span) * DENSE:
-        return [], f"only {counts}, so frames without rows stay unlabelled"
-    empty = [frame for frame in span if frame not in boxed]
-    return empty, f"{counts}; frames without rows count as empty within that span and stay unlabelled outside it"
 
 
 def _read_sequence(folder: Path) -> _Sequence:

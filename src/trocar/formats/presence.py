@@ -14,7 +14,7 @@ from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags
 from trocar.core.timed import Moments, Span, Spans, tagged_video
 from trocar.formats import tables
 from trocar.formats.files import video_names
-from trocar.formats.headings import Column, frame_number, read_times, roles
+from trocar.formats.headings import Column, frame_number, read_times, roles, without_margins
 from trocar.formats.tables import Row, Table
 from trocar.formats.values import merge_classes
 
@@ -39,6 +39,7 @@ def _fit(cells: Sequence[str]) -> int:
 
 
 def _holds_tags(table: Table) -> bool:
+    table, _ = without_margins(table)
     found, tools = roles(table.headings), _tool_columns(table)
     if "tool" in found and found.keys() & {"start", "end"}:
         return True
@@ -51,11 +52,14 @@ def _holds_tags(table: Table) -> bool:
 
 
 def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
-    return [
-        _read_stretches(path, table, classes) if _names_tools_in_rows(table) else _read_columns(path, table)
-        for path in paths
-        for table in tables.read_tables(path, _fit, _HEADER)
-    ]
+    return [_read_table(path, table, classes) for path in paths for table in tables.read_tables(path, _fit, _HEADER)]
+
+
+def _read_table(path: Path, table: Table, classes: Sequence[str]) -> LabelSet:
+    table, notes = without_margins(table)
+    label_set = _read_stretches(path, table, classes) if _names_tools_in_rows(table) else _read_columns(path, table)
+    label_set.notes.extend(notes)
+    return label_set
 
 
 def _names_tools_in_rows(table: Table) -> bool:

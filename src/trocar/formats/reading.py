@@ -15,6 +15,7 @@ from trocar.formats import (
     coco,
     cvat,
     label_studio,
+    labelme,
     masks,
     mot,
     presence,
@@ -23,6 +24,7 @@ from trocar.formats import (
     yolo,
 )
 from trocar.formats.files import MODEL_LABELLED, disk_errors, is_hidden
+from trocar.formats.unopened import without_unopened
 from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -47,6 +49,7 @@ FORMATS: dict[str, Format] = {
     "cvat": cvat,
     "coco": coco,
     "label-studio": label_studio,
+    "labelme": labelme,
     "cholect50": cholect50,
     "cholectrack20": cholectrack20,
     "cholect45": cholect45,
@@ -64,10 +67,12 @@ def read_labels(
     paths: Sequence[Path],
     format: str | None = None,  # noqa: A002
     classes: Sequence[str] | None = None,
+    empty: bool | None = None,
 ) -> list[LabelSet]:
     """Read label files, and those in folders at any depth. A file that is named twice is read once.
 
-    With `format`, a named file is read as that, and a folder is searched for that alone. Pass each set through
+    With `format`, a named file is read as that, and a folder is searched for that alone. `empty` says whether
+    pictures without boxes are empty, where by default each format's rule does. Pass each set through
     `core.labels.resolve` before attaching it.
     """
     if format is not None and format.lower() not in FORMATS:
@@ -92,7 +97,7 @@ def read_labels(
     label_sets: list[LabelSet] = []
     for reader, files in found.items():
         with disk_errors(next(iter(files)), "read"):
-            label_sets += reader.read(list(files.values()), names)
+            label_sets += [without_unopened(each, empty) for each in reader.read(list(files.values()), names)]
     for label_set in label_sets:
         _refuse_repeats(label_set)
     for label_set in label_sets[:1]:

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
 SEPARATORS = "\t;,|"
 _TITLE_ROWS = 50
+_NUMBERS = re.compile(r'(?=.*\d[\s",;|]+[-\d])[-+\d\s.,;|"eE]+')
+_WORDS = re.compile(r"^\W*[^\W\d]|^[^,;|\t]*[,;|\t ]*$")
+"""A line that begins with a word, or has one cell."""
 _FORMULA = r"\s*[-=+@]"
 
 Fit: TypeAlias = Callable[[Sequence[str]], int]
@@ -79,9 +82,17 @@ def _reader(lines: Sequence[str], separator: str) -> "Reader":
 
 
 def headerless_rows(path: Path) -> list[Row]:
+    """Rows of numbers. A title or a header above them is passed over, and a comma inside a cell marks decimals."""
     lines = read_lines(path)
-    if table := rows(path, lines, separator_of(max(lines, key=len))):
-        return table
+    start = next((n for n, line in enumerate(lines[:_TITLE_ROWS]) if _NUMBERS.fullmatch(line)), 0)
+    if not all(_WORDS.search(line) or not re.search(r"\d", line) for line in lines[:start]):
+        start = 0  # rather a damaged row
+    longest = max(lines[start:], key=len)
+    separator = next(
+        (each for each in "\t;|" if each in longest), "," if re.search(r"^[^ ]*,", longest.strip()) else " "
+    )
+    if table := rows(path, lines, separator, start):
+        return [Row(where, [cell.replace(",", ".") for cell in cells]) for where, cells in table]
     raise LabelError(f"{path} has no rows. Export it again, or remove it.")
 
 

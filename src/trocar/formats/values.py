@@ -8,6 +8,8 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import class_key
 
+EMPTY = "no instruments"
+"""The tag or flag that confirms an empty picture, in tools that list frames whether or not anyone looked at them."""
 LARGEST = 2**53
 """Beyond this, a float no longer holds every whole number."""
 

@@ -1,20 +1,21 @@
 """Pascal VOC: one XML file per picture, with 1-based, inclusive corners."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from trocar.core.arrays import Size
-from trocar.core.boxes import Boxes
+from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
+from trocar.core.shapes import around_turned
 from trocar.formats import xml_files
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
-from trocar.formats.files import files_in, write_text
+from trocar.formats.files import is_from_cvat, picture_of, pictures_near, write_text
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
 from trocar.formats.xml_files import line_of, text_of
-from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "Pascal VOC"
 
@@ -23,6 +24,7 @@ class _Object(NamedTuple):
     name: str
     xyxy: list[float]
     difficult: bool
+    track: int
 
 
 class _Annotation(NamedTuple):
@@ -45,38 +47,18 @@ def _label_set(folder: Path, annotations: Sequence[_Annotation]) -> LabelSet:
     names = (item.name for annotation in annotations for item in annotation.objects)
     classes, labels = merge_classes(sorted(names, key=class_key))
     label_set = LabelSet(folder, NAME, classes, declares_classes=False)
-    pictures = _pictures_near(folder)
+    pictures, looked_at = pictures_near(folder), False if is_from_cvat(folder) else None
     for path, filename, size, objects in annotations:
-        target, media = _picture_of(path, filename, pictures)
-        if filename and Path(target).stem != Path(filename).stem:
-            label_set.notes.append(f"{path}: <filename> says {filename}, but the file's own name holds: {target}.")
+        target, media = picture_of(path, PureWindowsPath(filename), pictures, label_set.notes)
         boxes = Boxes.of(
             [item.xyxy for item in objects],
             [labels[item.name] for item in objects],
             ignore=[item.difficult for item in objects],
+            tracks=[item.track for item in objects],
         )
-        label_set.pictures.append(BoxedPicture(target, boxes, str(path), size, media))
+        label_set.pictures.append(BoxedPicture(target, boxes, str(path), size, media, looked_at))
     refuse_fractions((picture.boxes for picture in label_set.pictures), folder)
     return label_set
-
-
-def _pictures_near(folder: Path) -> dict[str, Path]:
-    """Pictures by name and by stem. Those beside the XML files come last, so they win."""
-    root = folder.resolve().parent
-    files = [
-        file for near in (root / "images", root / "JPEGImages", folder) for file in files_in(near, PICTURE_SUFFIXES)
-    ]
-    return {key: file for file in files for key in (file.stem, file.name)}
-
-
-def _picture_of(path: Path, filename: str, pictures: Mapping[str, Path]) -> tuple[str, Path | None]:
-    """Renaming a picture and its XML file leaves `<filename>` stale, so it counts only if nothing speaks against it."""
-    own_name = path.stem
-    if Path(own_name).suffix.lower() not in PICTURE_SUFFIXES:
-        suffix = Path(filename).suffix
-        own_name += suffix if suffix.lower() in PICTURE_SUFFIXES else ".jpg"
-    media = pictures.get(own_name) or pictures.get(path.stem) or pictures.get(filename)
-    return media.name if media else own_name, media
 
 
 def _read_annotation(path: Path) -> _Annotation:
@@ -94,13 +76,25 @@ def _read_object(path: Path, element: Element) -> _Object:
             raise LabelError(f"{line_of(path, element)}: the object has no <{tag}>. Complete or remove it.")
         return text, line_of(path, found)
 
-    def corner(tag: str) -> float:
-        text, where = child(f"bndbox/{tag}")
-        return number(text, tag, where)
+    def values(shape: str, *tags: str) -> list[float]:
+        return [number(text, tag, where) for tag in tags for text, where in [child(f"{shape}/{tag}")]]
 
-    left, top, right, bottom = corner("xmin") - 1, corner("ymin") - 1, corner("xmax"), corner("ymax")
-    xyxy = corners(left, top, right - left, bottom - top, line_of(path, element))
-    return _Object(child("name")[0], xyxy, text_of(element, "difficult").lower() in ("1", "true"))
+    where = line_of(path, element)
+    extra = {text_of(each, "name"): text_of(each, "value") for each in element.iterfind("attributes/attribute")}
+    if element.find("robndbox") is not None:  # roLabelImg's, by its centre and in radians
+        x, y, width, height, radians = values("robndbox", "cx", "cy", "w", "h", "angle")
+        xyxy, degrees = corners(x - width / 2, y - height / 2, width, height, where), math.degrees(radians)
+    else:
+        left, top, right, bottom = values("bndbox", "xmin", "ymin", "xmax", "ymax")
+        xyxy = corners(left - 1, top - 1, right - left + 1, bottom - top + 1, where)
+        degrees = number(extra.get("rotation") or text_of(element, "rotation") or "0", "rotation", where)
+    track = extra.get("track_id") or extra.get("track") or text_of(element, "trackid") or text_of(element, "track_id")
+    return _Object(
+        child("name")[0],
+        around_turned(xyxy, degrees, pivot=0.5)[0].tolist() if degrees else xyxy,
+        bool({text_of(element, "difficult").lower(), extra.get("ignored", "").lower()} & {"1", "true"}),
+        whole_number(track, "the track", where, least=NO_TRACK) if track else NO_TRACK,
+    )
 
 
 def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:

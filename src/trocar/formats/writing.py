@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trocar.core.frames import FrameLabels
-from trocar.formats import coco, cvat, mot, voc, yolo
+from trocar.formats import coco, cvat_writing, mot, voc, yolo
 from trocar.formats.exported import ExportedPicture
 
 
@@ -25,6 +25,6 @@ WRITERS = {
     "coco": Writer(coco.write, "images", says_ignore=True, says_unknown=True),
     "yolo": Writer(yolo.write, "images/{part}", says_ignore=False, says_unknown=False),
     "voc": Writer(voc.write, "{part}/JPEGImages", says_ignore=True, says_unknown=False),
-    "cvat": Writer(cvat.write, "{part}/images", says_ignore=True, says_unknown=False),
+    "cvat": Writer(cvat_writing.write_images, "{part}/images", says_ignore=True, says_unknown=False),
     "mot": Writer(mot.write, "{part}/{video}/img1", says_ignore=True, says_unknown=False),
 }

@@ -9,30 +9,33 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from trocar.core.boxes import Boxes
+from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.core.shapes import around
-from trocar.core.timed import Moments, in_pixels
 from trocar.core.words import counted
 from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, grouped
 from trocar.formats.files import MEGABYTE, MODEL_LABELLED, files_in, first_file, read_bytes, write_text
 from trocar.formats.json_files import Count, Name, Record, check
 from trocar.formats.values import fraction_corners, merge_classes, number, require_names, whole_number
-from trocar.media.names import frame_of, telling_folders
-from trocar.media.stills import PICTURE_SUFFIXES, read_size
+from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "YOLO"
 
 _YAML = (".yaml", ".yml")
 _NAME_LISTS = ("classes.txt", "obj.names")
+_UNNAMED = "\0"
+"""It keeps the place of a blank name, which is harmless until a row uses it."""
 _ROW = re.compile(r"\s*\d+(\.0*)?([ \t]+-?[\d.,][-\d.,e]*){4}")
 
 
 class _Settings(Record):
     names: list[Name] | dict[Count, Name]
     nc: Count | None = None
+    path: object = None
+    all_labelled: bool = False
+    """Trocar's own exports say that every picture was looked at."""
     kpt_shape: object = None
     """Where it is set, the numbers after a row's box are keypoints."""
 
@@ -41,7 +44,14 @@ class _Names(NamedTuple):
     source: Path | str
     names: Sequence[str]
     keypoints: bool = False
-    empty_means_unknown: bool = False
+    vouches_for_empty: bool | None = None
+    """Whether an empty file means that someone looked, if the tool that wrote it is known."""
+
+
+class _Row(NamedTuple):
+    label: int
+    xyxy: tuple[float, ...]
+    track: int
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -94,8 +104,9 @@ def _names_in(folder: Path) -> _Names | None:
         return found[0]
     if (listing := first_file(folder / name for name in _NAME_LISTS)) is None:
         return None
-    # Label Studio, known by its notes.json, writes an empty file for a picture that nobody opened.
-    return _Names(listing, tables.read_names(listing), empty_means_unknown=(folder / "notes.json").is_file())
+    # Label Studio, known by its notes.json, and CVAT write an empty file for a picture that nobody opened.
+    lists_all = (folder / "notes.json").is_file() or (listing.name == "obj.names" and any(folder.glob("obj_*_data")))
+    return _Names(listing, tables.read_names(listing), vouches_for_empty=False if lists_all else None)
 
 
 def _read_settings(path: Path) -> _Names:
@@ -104,11 +115,18 @@ def _read_settings(path: Path) -> _Names:
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).split())[:200]
         raise LabelError(f"{path} is not readable YAML ({cause}). Correct it, or export it again.") from error
+    match data:
+        case {"names": dict() | list() as listed}:
+            for label, name in listed.items() if isinstance(listed, dict) else enumerate(listed):
+                if not str(name).strip():
+                    listed[label] = _UNNAMED
     settings = check(data, _Settings, path)
     names = settings.names if isinstance(settings.names, dict) else dict(enumerate(settings.names))
     if sorted(names) != list(range(len(names) if settings.nc is None else min(settings.nc, len(names) + 1))):
         raise LabelError(f"{path}: names must count from 0 without gaps, and be as many as nc. Correct it.")
-    return _Names(path, [names[label] for label in sorted(names)], settings.kpt_shape is not None)
+    is_cvat = settings.path == "." and any(str(value).endswith(".txt") for value in data.values())
+    vouches = True if settings.all_labelled else False if is_cvat else None
+    return _Names(path, [names[label] for label in sorted(names)], settings.kpt_shape is not None, vouches)
 
 
 def _picture_folders(folder: Path) -> list[Path]:
@@ -119,38 +137,23 @@ def _picture_folders(folder: Path) -> list[Path]:
 
 
 def _read_folder(folder: Path, files: Sequence[Path], names: _Names) -> LabelSet:
-    classes, labels = merge_classes(names.names)
+    classes, labels = merge_classes(name for name in names.names if name != _UNNAMED)
     label_set = LabelSet(folder, NAME, classes, declares_classes=True)
     pictures = {file.stem: file for near in _picture_folders(folder) for file in files_in(near, PICTURE_SUFFIXES)}
-    in_order = [labels[name] for name in names.names]
-    without_picture, empty = [], 0
+    in_order = [labels.get(name) for name in names.names]
     for file in files:
         rows = list(dict.fromkeys(_read_rows(file, in_order, names.keypoints, label_set.notes)))
-        boxes = Boxes.of([row[1:] for row in rows], [row[0] for row in rows])
-        empty += not rows
-        if not rows and names.empty_means_unknown:
-            continue
-        if picture := pictures.get(file.stem):
-            boxes = in_pixels(boxes, read_size(picture))
-            label_set.pictures.append(BoxedPicture(picture.name, boxes, str(file), media=picture))
-        else:
-            without_picture.append((*frame_of(file.name), boxes))
-    for prefix, group in grouped(without_picture, lambda entry: entry[0]).items():
-        _, frames, fractions = zip(*group, strict=True)
-        video = prefix or next((name for name in telling_folders(folder.absolute()) if name != "labels"), "")
-        label_set.timed.append(Moments(video, str(folder), np.array(frames), boxes=dict(enumerate(fractions))))
-
-    if empty:
-        rule = "stay unlabelled, since Label Studio wrote them" if names.empty_means_unknown else "count as empty"
-        label_set.notes.append(f"{folder}: pictures with an empty label file ({empty:,}) {rule}.")
+        boxes = Boxes.of([row.xyxy for row in rows], [row.label for row in rows], tracks=[row.track for row in rows])
+        picture = pictures.get(file.stem)
+        name, looked_at = picture.name if picture else f"{file.stem}.jpg", names.vouches_for_empty
+        label_set.pictures.append(BoxedPicture(name, boxes, str(file), None, picture, looked_at, in_fractions=True))
     if unlabelled := len(pictures.keys() - {file.stem for file in files}):
         label_set.notes.append(f"{folder}: {counted(unlabelled, 'picture')} without a label file stay unlabelled.")
     label_set.notes.append(f"{folder}: the names of its classes are from {names.source}.")
     return label_set
 
 
-def _read_rows(path: Path, labels: Sequence[int], keypoints: bool, notes: list[str]) -> Iterator[tuple[float, ...]]:
-    """Label and corners, as fractions."""
+def _read_rows(path: Path, labels: Sequence[int | None], keypoints: bool, notes: list[str]) -> Iterator[_Row]:
     for line, text in enumerate(tables.read_lines(path), 1):
         if not (cells := text.replace(",", ".").split()):
             continue
@@ -158,6 +161,11 @@ def _read_rows(path: Path, labels: Sequence[int], keypoints: bool, notes: list[s
         class_number = whole_number(cells[0], "the class", where)
         if class_number >= len(labels):
             raise LabelError(f"{where}: class {class_number} has no name, as only {len(labels)} are listed. Add it.")
+        if (label := labels[class_number]) is None:
+            raise LabelError(f"{where}: the name of class {class_number} is blank. Fill it in under names.")
+        # CVAT can add a track's id. It makes the coordinates odd in number, and unlike a score it has no point.
+        has_track = not keypoints and len(cells) > 5 and len(cells) % 2 == 0 and cells[-1].isdecimal()
+        track = whole_number(cells.pop(), "the track", where) if has_track else NO_TRACK
         values = [number(cell, "a coordinate", where) for cell in cells[1 : 5 if keypoints else None]]
         if len(values) == 4:
             x, y, width, height = values
@@ -171,7 +179,7 @@ def _read_rows(path: Path, labels: Sequence[int], keypoints: bool, notes: list[s
         left, top, right, bottom = fraction_corners(box, where)
         if min(right, bottom) <= 0 or max(left, top) >= 1:
             notes.append(f"{where}: the box lies outside the picture.")
-        yield labels[class_number], left, top, right, bottom
+        yield _Row(label, (left, top, right, bottom), track)
 
 
 def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
@@ -188,6 +196,7 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
         "train": train,
         "val": ["images/test"] if "test" in parts else [*train],
         "names": dict(enumerate(classes)),
+        "all_labelled": True,
     }
     warning = (
         "" if "test" in parts else "# Nothing is held out, so val is the training set and its scores mean nothing.\n"

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 import zlib
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -10,7 +12,28 @@ _SEPARATORS = " _-.()[]"
 _LAST_NUMBER = re.compile(r"(|.*[^0-9])([0-9]{1,18})([^0-9]*)", re.DOTALL)  # 18 digits fit 64 bits
 _PICTURE_WORD = r"(?:frame|frm|image|img|picture|pic|still)s?"
 _ENDS_IN_PICTURE_WORD = re.compile(rf"(?<![^\W\d_]){_PICTURE_WORD}$", re.IGNORECASE)
-_SILENT_FOLDER = re.compile(rf"(?:jpe?g|png|rgb|raw|left)?[ _-]?(?:{_PICTURE_WORD})|img1|jpe?g|png|rgb", re.IGNORECASE)
+_SILENT_FOLDER = re.compile(
+    rf"(?:jpe?g|png|rgb|raw|left)?[ _-]?(?:{_PICTURE_WORD})|img1|jpe?g|png|rgb|default|obj_[a-z]+_data", re.IGNORECASE
+)
+_SPLIT_WORD = r"train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?"
+_TOOL_WORD = (
+    rf"{_PICTURE_WORD}|{_SPLIT_WORD}|default|obj|data(?:set)?|annotations?|instances|labels?|tags?|masks?|gt|exports?"
+    r"|(?:task|job|project)(?:[ _-]?\d+)?|(?:yolo|coco|(?:pascal[ _-]?)?voc|cvat|mot|labelme)(?:[ _-]?\d\.\d)?"
+    r"|jpegimages|segmentationclass|out(?:put)?|thumb(?:nail)?|snap(?:shot)?|vlcsnap|screen[ _-]?shot|capture|photo|dsc"
+)
+_TOOL_WORDS = re.compile(rf"^(?:(?:{_TOOL_WORD})(?:[ _.-]+|$))*(?P<name>.*?)(?:[ _.-]+(?:{_TOOL_WORD}))*$", re.I | re.S)
+_DATE_TIME = (
+    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]*(?:at )?([0-2]?\d)[-_.:h]?([0-5]\d)[-_.:m]?([0-5]\d)s?"
+)
+_TIME_OF_DAY = r"(?<!\d)[0-2]\d[-.:h][0-5]\d[-.:m][0-5]\ds?"
+_UNIX_TIME = r"(?<!\d)(?<!\.rf_)1[4-9]\d{8}"
+_ENDS_IN_TIME = re.compile(rf"(?:{_DATE_TIME}|{_TIME_OF_DAY}|{_UNIX_TIME})(?:[._-]?\d{{1,3}})?\D{{0,3}}$")
+_RANDOM = re.compile(
+    r"(?<![^\W_])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # a UUID,
+    r"|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}"  # a hash,
+    r"|[a-z]*(?:\d+[a-z]+){3,}\d*)(?![^\W_])",  # or letters and digits by turns
+    re.IGNORECASE,
+)
 
 _ROBOFLOW = re.compile(  # the middle part is there if an export was uploaded again
     r"(?P<picture>(?P<original>.+?)(?:_(?:jpe?g|png|bmp|webp|tiff?))?(?:[._-]rf[._-][0-9a-f]{32}.*)?\.rf\.[0-9a-z]+)"
@@ -18,8 +41,13 @@ _ROBOFLOW = re.compile(  # the middle part is there if an export was uploaded ag
     re.IGNORECASE,
 )
 _ROBOFLOW_MARK = ".rf"
+_ALTERATION = re.compile(
+    r"(?<=.)(?:[ _.-]+(?:[hv]?flip(?:ped)?(?:[ _-]?(?:h|v|lr|ud))?|mirror(?:ed)?|aug(?:mented)?|rot(?:ated)?"
+    r"|crop(?:ped)?|blur(?:red)?|nois[ey]|resized|copy)\d*)+$",
+    re.IGNORECASE,
+)
 _UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)[0-9]{6})[0-9a-f]{8}-(?=.)")  # but not a date
-_VIDEO_TYPE = re.compile(r"_(?:mp4|m4v|mov|avi|mkv|mpe?g|wmv|webm|m?ts)$", re.IGNORECASE)
+_VIDEO_TYPE = re.compile(r"[_.](?:mp4|m4v|mov|avi|mkv|mpe?g|wmv|webm|m?ts)$", re.IGNORECASE)
 
 
 class PictureName(NamedTuple):
@@ -76,10 +104,68 @@ def without_upload_prefix(name: str) -> str:
     return _UPLOAD_PREFIX.sub("", name)
 
 
+def without_tool_words(name: str) -> str:
+    """What is left of a file's or folder's name without what tools put around it, as in `task_case1-DATE-yolo 1.1`."""
+    plain = _TOOL_WORDS.sub(r"\g<name>", re.sub(rf"[ _-]*{_DATE_TIME}", "", name).strip(_SEPARATORS))
+    return _VIDEO_TYPE.sub("", plain)
+
+
+def recording_of(stem: str, alone: bool) -> str:
+    """The recording that a picture's name speaks of: none for `frame_12`, `liver`, a random name or a clock time.
+
+    `alone` says that no other picture has its prefix. One that several share is not random, whatever it looks like.
+    """
+    stem = without_upload_prefix(stem) if alone else stem
+    if _ROBOFLOW.fullmatch(stem):
+        return PictureName.of(stem).prefix
+    if mark := _own_mark(stem, alone):
+        name = stem[: mark.start()].strip(_SEPARATORS)
+    else:
+        picture = PictureName.of(_RANDOM.sub("", stem) if alone else stem)
+        name = "" if picture.number is None else picture.prefix
+    return name if _TOOL_WORDS.sub(r"\g<name>", name) else ""
+
+
+def has_frame_number(stem: str, alone: bool) -> bool:
+    """Whether the last number in a picture's name counts frames, and is not part of a clock time or a random name."""
+    stem = without_upload_prefix(stem) if alone else stem
+    return PictureName.of(stem).number is not None and not _ROBOFLOW.fullmatch(stem) and not _own_mark(stem, alone)
+
+
+def _own_mark(stem: str, alone: bool) -> re.Match[str] | None:
+    last = (match for match in _RANDOM.finditer(stem) if alone and not re.search(r"\d", stem[match.end() :]))
+    return _ENDS_IN_TIME.search(stem) or next(last, None)
+
+
+def start_time(name: str) -> tuple[str, datetime] | None:
+    """What stands before the date and time in a recording's name, and that time."""
+    if match := re.search(_DATE_TIME, name):
+        year, month, day, hour, minute, second = map(int, match.groups())
+        with suppress(ValueError):
+            return name[: match.start()].strip(_SEPARATORS), datetime(year, month, day, hour, minute, second)
+    return None
+
+
+def as_uploaded(name: str) -> str:
+    """Label Studio drops a name's punctuation: `Case 2 (left)` becomes `Case_2_left`."""
+    return re.sub(r"[^-\w.]", "", unicodedata.normalize("NFC", name).strip().replace(" ", "_")).casefold()
+
+
+def set_folder(folder: Path) -> Path:
+    """The folder that holds a set of pictures, above the likes of `images/train`."""
+    is_inner = re.compile(rf"{_SILENT_FOLDER.pattern}|{_SPLIT_WORD}", re.IGNORECASE).fullmatch
+    return next(each for each in (folder, *folder.parents) if not is_inner(each.name))
+
+
+def without_alteration(name: str) -> str:
+    """`v08` for `v08_flip`: an altered copy shows the same surgery."""
+    return _ALTERATION.sub("", name)
+
+
 def recording_key(video: str) -> str:
     """What a video's name shares with that of its stills, also where Roboflow has replaced the punctuation."""
     name = unicodedata.normalize("NFC", video.rpartition("/")[2].removesuffix(_ROBOFLOW_MARK))
-    return re.sub(r"[\W_]+", " ", name).strip().casefold()
+    return re.sub(r"[\W_]+", " ", without_alteration(name)).strip().casefold()
 
 
 def telling_folders(folder: Path) -> list[str]:

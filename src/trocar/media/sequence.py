@@ -74,6 +74,11 @@ class ImageSequence(Source):
     def file(self, frame: int) -> Path:
         return self.path / self._names[self._rows([frame]).item()]
 
+    def frame_named(self, name: str) -> int | None:
+        """The frame of the file with this name, if the sequence has it."""
+        row = int(self.frames.searchsorted(PictureName.of(Path(name).stem).frame))
+        return int(self.frames[row]) if self._names[row : row + 1] == [name] else None
+
     def content_hash(self) -> str:
         rows = np.unique(np.linspace(0, len(self._names) - 1, _HASHED_FILES).astype(int))
         return sampled_digest([self.path / self._names[row] for row in rows], len(self.frames))

@@ -16,14 +16,10 @@ from trocar.project.naming import tidy
 from trocar.project.splits import set_split
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, move_video
+from trocar.workflows.videos.parts import case_folder, is_counted_by_device, wholes
 
 logger = logging.getLogger(__name__)
 
-_PART = re.compile(
-    r"(?P<whole>.*[^ _.-])[ _.-]+(?:part|pt|seg|segment|chunk)[ _.-]*\d+"  # case_part2
-    r"|(?P<numbered>.*\d.*?)(?:[ _.-]+(?:[a-z]|\d{1,3})|(?<=\d)[a-z]| ?\(\d+\))",  # video26_b, case7_002, 26b, op7 (2)
-    re.IGNORECASE,
-)
 _COLLECTION = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?|videos?|clips|recordings|data", re.IGNORECASE)
 _SPLITS: dict[str, Split | None] = {
     "": None,
@@ -68,25 +64,22 @@ def _split_of(operation: str, members: Sequence[Placement]) -> Split:
 
 
 def propose(videos: Sequence[Video]) -> list[Placement]:
-    """For the videos that are alone in their operation: by their numbering, or else by a folder for each case."""
+    """For the videos that are alone in their operation: by their names, or else by a folder for each case."""
     by_operation, by_folder = defaultdict(list), defaultdict(list)
     for video in videos:
         by_operation[video.operation].append(video)
     for video, *others in by_operation.values():
         if not others:
-            by_folder[video.path.parent].append(video)
+            by_folder[case_folder(video)].append(video)
 
     placements, taken = [], set(by_operation)
     subfolders = Counter(folder.parent for folder in by_folder)
     for folder, neighbours in by_folder.items():
-        wholes = defaultdict(list)
-        for video in neighbours:
-            wholes[_whole(video.name)].append(video)
-        groups = {name: parts for name, parts in wholes.items() if len(parts) > 1}
         name = next(iter(telling_folders(folder)), "")
-        is_case = subfolders[folder.parent] > 1
+        groups = {whole or name: parts for whole, parts in wholes(neighbours).items() if len(parts) > 1}
+        is_case = subfolders[folder.parent] > 1 and not _COLLECTION.fullmatch(name)
         files = {video.path for video in neighbours}  # sequences in one flat folder are a data set, not a case
-        if not groups and len(files) > 1 and name and is_case and not _COLLECTION.fullmatch(name):
+        if len(files) > 1 and name and (all(map(is_counted_by_device, neighbours)) or (is_case and not groups)):
             groups = {name: neighbours}
         for name, parts in groups.items():
             while name in taken and name not in {video.operation for video in parts}:
@@ -113,12 +106,6 @@ def warn_of_parted_operations(videos: Sequence[Video]) -> None:
                 sides["test"],
                 sides["train"],
             )
-
-
-def _whole(name: str) -> str:
-    """The name without what marks it as a part."""
-    name = name.rpartition("/")[2]
-    return part["whole"] or part["numbered"] if (part := _PART.fullmatch(name)) else name
 
 
 def read_table(path: Path, videos: Sequence[Video]) -> list[Placement]:

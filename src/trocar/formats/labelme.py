@@ -1,0 +1,125 @@
+"""LabelMe and X-AnyLabeling JSON: one file per picture, with shapes as points in pixels from 0."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Annotated
+
+from pydantic import Field
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.labels import BoxedPicture, LabelSet, class_key
+from trocar.core.shapes import around
+from trocar.core.words import counted
+from trocar.formats.exported import grouped
+from trocar.formats.files import picture_of, pictures_near
+from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
+from trocar.formats.values import EMPTY, merge_classes, refuse_fractions
+
+NAME = "LabelMe"
+
+_OUTLINES = ("polygon", "mask")
+"""One object may have several, where tissue covers its middle. They then share a label and a group."""
+_AREAS = ("rectangle", "rotation", "oriented_rectangle", "quadrilateral", "circle", *_OUTLINES)
+"""A turned rectangle is given by its turned corners."""
+
+
+class _Shape(Record):
+    label: Name
+    points: Annotated[list[tuple[Number, Number]], Field(min_length=1)]
+    shape_type: str | None = None
+    group_id: Count | None = None
+    difficult: bool | None = None
+    score: Number | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.shape_type or "polygon"
+
+    @property
+    def outline(self) -> list[tuple[float, float]]:
+        (x, y), (last_x, last_y) = self.points[0], self.points[-1]
+        if self.kind == "circle":  # its centre, and a point on its rim
+            radius = math.hypot(last_x - x, last_y - y)
+            return [(x - radius, y - radius), (x + radius, y + radius)]
+        return [(x, y), (last_x + 1, last_y + 1)] if self.kind == "mask" else self.points  # its first and last pixel
+
+
+class _Annotation(Record):
+    shapes: list[_Shape]
+    picture: str | None = Field(None, alias="imagePath")
+    width: Count | None = Field(None, alias="imageWidth")
+    height: Count | None = Field(None, alias="imageHeight")
+    flags: dict[str, object] | None = None
+    checked: bool | None = None
+
+    @property
+    def says_empty(self) -> bool:
+        ticked = {class_key(flag) for flag, value in (self.flags or {}).items() if value}
+        return bool(self.checked) or class_key(EMPTY) in ticked
+
+
+def recognises(path: Path, head: str) -> bool:
+    match peek(path):
+        case {"shapes": _, "imagePath": _}:
+            return True
+    return False
+
+
+def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
+    return [_read_folder(folder, files) for folder, files in grouped(sorted(paths), lambda path: path.parent).items()]
+
+
+def _read_folder(folder: Path, files: Sequence[Path]) -> LabelSet:
+    annotations = {file: check(load(file), _Annotation, file) for file in files}
+    shapes = [shape for annotation in annotations.values() for shape in annotation.shapes]
+    classes, labels = merge_classes(sorted((shape.label for shape in shapes if shape.kind in _AREAS), key=class_key))
+    label_set = LabelSet(folder, NAME, classes, declares_classes=False, notes=_notes(folder, shapes))
+    pictures = pictures_near(folder)
+    for file, annotation in annotations.items():
+        areas = [shape for shape in annotation.shapes if shape.kind in _AREAS]
+        if areas or not annotation.shapes:
+            target, media = picture_of(file, PureWindowsPath(annotation.picture or ""), pictures, label_set.notes)
+            size = Size(annotation.width, annotation.height) if annotation.width and annotation.height else None
+            # Both tools can save a file for a picture that was merely passed, or that a model found nothing on.
+            label_set.pictures.append(
+                BoxedPicture(target, _boxes(areas, labels), str(file), size, media, looked_at=annotation.says_empty)
+            )
+    refuse_fractions((picture.boxes for picture in label_set.pictures), folder)
+    return label_set
+
+
+def _boxes(shapes: Sequence[_Shape], labels: Mapping[str, int]) -> Boxes:
+    def owner(shape: _Shape) -> object:
+        return (
+            (labels[shape.label], shape.group_id)
+            if shape.kind in _OUTLINES and shape.group_id is not None
+            else id(shape)
+        )
+
+    objects = list(grouped(shapes, owner).values())
+    groups = Counter(first.group_id for first, *_ in objects)
+    return Boxes.of(
+        [around([point for shape in parts for point in shape.outline]) for parts in objects],
+        [labels[first.label] for first, *_ in objects],
+        ignore=[bool(first.difficult) for first, *_ in objects],
+        tracks=[
+            NO_TRACK if first.group_id is None or groups[first.group_id] > 1 else first.group_id
+            for first, *_ in objects
+        ],
+    )
+
+
+def _notes(folder: Path, shapes: Sequence[_Shape]) -> list[str]:
+    unread = Counter(shape.kind for shape in shapes if shape.kind not in _AREAS)
+    notes = [
+        f"{folder}: skipped {counted(count, 'shape')} of type {kind}, which is not a box."
+        for kind, count in unread.items()
+    ]
+    if any(shape.group_id is not None for shape in shapes):
+        notes.append(f"{folder}: a group id is read as a track, unless several objects on a picture share it.")
+    if scored := sum(shape.score is not None for shape in shapes):
+        notes.append(f"{folder}: a model proposed {counted(scored, 'shape')}. They count as checked by a person.")
+    return notes

@@ -1,0 +1,48 @@
+"""Tags whose frame numbers count at another rate than the video's, such as Cholec80's 25 a second on its stills."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trocar.core.labels import TaggedVideo
+from trocar.core.timed import Spans
+from trocar.media.source import Source
+
+_SPARE_ROWS = 3
+"""Tools disagree by a frame or two on where a video ends."""
+
+
+def on_video_clock(tagged: TaggedVideo, source: Source, fps: float | None, notes: list[str]) -> TaggedVideo:
+    """The rows that fall on a frame of the source, under its numbers. `fps` is the rate at which they count."""
+    fps = fps or _evident_rate(tagged, source)
+    if fps is None or abs(fps - source.fps) < 0.01:
+        return tagged
+    from_one = source.kind == "images" and source.frames[0] == 1
+    own, times = source.times - from_one / source.fps, tagged.frames / fps
+    nearest = np.searchsorted((own[:-1] + own[1:]) / 2, times)
+    [close] = np.nonzero(np.abs(own[nearest] - times) < 0.5 / max(fps, source.fps) + 1e-3)
+    frames, first = np.unique(source.frames[nearest[close]], return_index=True)
+    notes.append(
+        f"{tagged.where}: its frames count {fps:g} a second and those of {tagged.video} {source.fps:g}, so its tags "
+        f"were placed by time, with its frame 0 on frame {int(from_one)}."
+    )
+    return replace(tagged, frames=frames, tags=tagged.tags[close[first]])
+
+
+def in_seconds(spans: Spans, fps: float) -> Spans:
+    timed = [span._replace(start=span.start / fps, end=span.end / fps) for span in spans.spans]
+    return replace(spans, spans=timed, in_frames=False)
+
+
+def _evident_rate(tagged: TaggedVideo, source: Source) -> float | None:
+    """Where there is one evenly spaced row for each picture of a sequence that is numbered without gaps."""
+    steps = np.unique(np.diff(tagged.frames))
+    if source.kind != "images" or len(steps) != 1 or steps[0] == 1 or tagged.frames[0] or source.frames[0] > 1:
+        return None
+    is_gapless = source.frames[-1] - source.frames[0] == len(source.frames) - 1
+    is_slow = source.fps * steps[0] <= 60  # or the pictures were added at the default rate, which says nothing
+    return (
+        float(source.fps * steps[0])
+        if is_gapless and is_slow and abs(len(source.frames) - len(tagged.frames)) <= _SPARE_ROWS
+        else None
+    )
