@@ -32,7 +32,10 @@ from trocar.runtime.tracking import Tracker
 from trocar.training.options import TrainOptions
 from trocar.workflows.status.advice import Advice
 from trocar.workflows.status.status import Status, status
-from trocar.workflows.upkeep.upkeep import Classes, Imports, Snapshots, Videos
+from trocar.workflows.upkeep.classes import Classes
+from trocar.workflows.upkeep.imports import Imports
+from trocar.workflows.upkeep.snapshots import Snapshots
+from trocar.workflows.upkeep.videos import Videos
 from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 if TYPE_CHECKING:
@@ -72,9 +75,12 @@ class Project:
         return self._store.folder
 
     def add(
-        self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float = DEFAULT_FPS
+        self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float | None = None
     ) -> "Added":
-        """Register videos and image folders in place. Each is its own operation unless `operation` names one."""
+        """Register videos and image folders in place. Each is its own operation unless `operation` names one.
+
+        `fps` is the clock of image sequences, also of those that the project has. New ones get 25 without it.
+        """
         from trocar.workflows.videos.add import add
 
         return add(self._store, _paths(paths), operation, test, fps)

@@ -10,8 +10,10 @@ from clips import SIZE
 from trocar.core.boxes import Boxes
 from trocar.core.tags import UNKNOWN, TagInterval
 from trocar.project.labels import VideoLabels, class_names, write_boxes, write_tags, write_verdict
+from trocar.project.masks import add_mask, read_masks
 from trocar.project.people import begin_edit
 from trocar.project.queue import read_draft, write_draft
+from trocar.project.splits import set_excluded, stretches
 from trocar.project.store import Store
 from trocar.project.videos import find_videos, list_videos, open_source
 
@@ -90,6 +92,22 @@ def drafted(project, video, frame):
     with Store(project.folder).reading() as db:
         boxes = read_draft(db, *find_videos(list_videos(db), video), frame).boxes
         return [class_names(db)[label] for label in boxes.labels]
+
+
+def protect(project, video, mask=None, out_of_body=None, shared=False):
+    with Store(project.folder).writing() as db:
+        [found] = find_videos(list_videos(db), video)
+        if mask:
+            add_mask(db, found, mask, shared)
+        if out_of_body:
+            set_excluded(db, found, out_of_body, True, begin_edit(db, "tester"))
+
+
+def protection_of(project, video):
+    """Its masks and its out-of-body stretches."""
+    with Store(project.folder).reading() as db:
+        [found] = find_videos(list_videos(db), video)
+        return [mask.rectangle for mask in read_masks(db, found)], stretches(db, found, "excluded")
 
 
 def _in_person(db, video, name):

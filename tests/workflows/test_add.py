@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -140,3 +141,18 @@ def test_a_project_moves_with_the_videos_inside_it(project, tmp_path):
     moved = Project(shutil.move(project.folder, tmp_path / "elsewhere"))
     assert moved.videos.problems() == {}
     assert moved.status().videos[0].path == moved.folder / "videos" / "a.mp4"
+
+
+def test_a_sequences_clock_changes_only_when_it_is_given(project, tmp_path):
+    write_sequence(tmp_path / "stills", "s", [1, 2])
+    rates = [project.add(tmp_path / "stills", **given).videos[0].fps for given in ({}, {"fps": 1}, {}, {"fps": 25})]
+    assert rates == [25, 1, 1, 25]
+
+
+def test_pictures_get_the_clock_that_their_label_file_gives(project, tmp_path):
+    write_sequence(tmp_path / "videos" / "VID01", "frame", range(4))
+    annotations = {str(frame): [[0, 0, 1, *[-1] * 12]] for frame in range(4)}
+    content = {"fps": 1, "categories": {"instrument": {"0": "grasper"}}, "annotations": annotations}
+    assert project.import_labels(write(tmp_path / "labels" / "VID01.json", json.dumps(content))).tagged_frames == 4
+    with Store(project.folder).reading() as db:
+        assert videos.open_source(db, *videos.list_videos(db)).times.tolist() == [0, 1, 2, 3]

@@ -64,3 +64,20 @@ def test_a_mistake_changes_nothing(project, request_, message):
     with pytest.raises(ProjectError, match=message):
         request_(project)
     assert contents(project) == before
+
+
+def test_an_operation_is_meant_before_a_video_of_its_name(project):
+    project.videos.group("a", operation="a0")
+    project.videos.group("b", operation="a1")
+    assert project.hold_out("a1") == ["a1"]
+    assert videos_of(project) == {"a1": ("a0", "train"), "a2": ("a0", "train"), "b": ("a1", "test")}
+
+
+def test_an_operations_name_is_the_same_in_any_letter_case(project, tmp_path):
+    clips = [write_clip(tmp_path / f"c{n}.mp4", 3 + n) for n in range(2)]
+    project.add(clips[0], operation="Fall Ä")
+    with pytest.raises(ProjectError, match="belongs to the training operation Fall Ä"):
+        project.add(clips[1], operation="fall  ä", test=True)
+    project.videos.group("b", operation="FALL Ä")
+    assert project.hold_out("fall ä") == ["Fall Ä"]
+    assert videos_of(project)["b"] == videos_of(project)["c0"] == ("Fall Ä", "test")

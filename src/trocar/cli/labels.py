@@ -10,9 +10,9 @@ import typer
 from typer import Argument, Context, Option
 
 from trocar.cli import upkeep
-from trocar.cli.app import Fps, Json, ModelOption, Ray, Seed, app, exit_on, model_choice, open_project
+from trocar.cli.app import Json, ModelOption, Ray, Seed, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table, print_videos
-from trocar.core.choices import DEFAULT_FPS, LabelFormat, ModelFormat, Strategy
+from trocar.core.choices import LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted, percent
 
@@ -31,7 +31,7 @@ def add(
     paths: Annotated[list[Path], Argument(help="Video files, pictures, or folders of either.")],
     operation: Annotated[str | None, Option(help="Make them parts of this one operation.")] = None,
     test: Annotated[bool, Option("--test", help="Hold them out for scoring.")] = False,
-    fps: Fps = DEFAULT_FPS,
+    fps: Annotated[float | None, Option(help="Frames a second that a sequence's numbers count; 25 at first.")] = None,
     _: Ray = None,
 ) -> None:
     """Register videos where they lie, creating the project."""
@@ -83,6 +83,7 @@ def import_(
         "Boxes": result.boxed_frames and f"{result.boxes:,} on {counted(result.boxed_frames, 'frame')}",
         "Clipped to the picture": result.clipped_boxes and counted(result.clipped_boxes, "box"),
         "Tags": result.tagged_frames and counted(result.tagged_frames, "frame"),
+        "Out of body": result.out_of_body_frames and counted(result.out_of_body_frames, "frame"),
         "Earlier labels replaced on": result.replaced_frames and counted(result.replaced_frames, "frame"),
         "A person's labels kept on": result.kept_frames and counted(result.kept_frames, "frame"),
         "New classes": ", ".join(result.new_classes),

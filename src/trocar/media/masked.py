@@ -13,6 +13,9 @@ from trocar.media.source import Source
 
 Rectangle: TypeAlias = tuple[float, float, float, float]
 
+CONTENT_DIGITS = 12
+"""How much of its content hash a key of pictures starts with."""
+
 
 class MaskedSource(Source):
     """`file` still names the original, so whatever leaves the project must be made from `pictures`."""
@@ -64,7 +67,7 @@ def black_out(picture: Picture, rectangles: Sequence[Rectangle]) -> Picture:
 
 
 def pictures_key(content_hash: str, source: Source) -> str:
-    """A cache key that changes, from its first character on, with the content and with how it is rendered."""
-    return (
-        hashlib.sha256(f"{content_hash} {source.rendering}".encode()).hexdigest() if source.rendering else content_hash
-    )
+    """A cache key that changes with the content and with how it is rendered. Its start tells which video it is of."""
+    if not source.rendering:
+        return content_hash
+    return content_hash[:CONTENT_DIGITS] + hashlib.sha256(f"{content_hash} {source.rendering}".encode()).hexdigest()

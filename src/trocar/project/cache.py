@@ -9,6 +9,7 @@ import math
 import os
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +24,7 @@ from filelock import BaseFileLock, FileLock
 from trocar.core.arrays import Floats
 from trocar.core.errors import TrocarError
 from trocar.media.atomic import PARTIAL_FILES, replacing
+from trocar.media.masked import CONTENT_DIGITS
 from trocar.project.store import CACHE_FOLDER
 
 CAP_VARIABLE = "TROCAR_CACHE_GB"
@@ -110,6 +112,17 @@ class CachedArray:
     def __reduce__(self) -> tuple[type[Self], tuple[Path]]:
         """A lock cannot travel to a worker."""
         return type(self), (self.file,)
+
+
+def evict(project: Path, is_unwanted: Callable[[str, str], bool], even_in_use: bool) -> None:
+    """Delete arrays, chosen by their kind and by the first digits of their content hash."""
+    cache = project / CACHE_FOLDER
+    held_since = math.inf if even_in_use else _held_since(cache)
+    for file in cache.glob("*/*.npy"):
+        if _ARRAY_NAME.fullmatch(file.name) and is_unwanted(file.parent.name, file.name[:CONTENT_DIGITS]):
+            with suppress(FileNotFoundError):
+                if file.stat().st_mtime_ns < held_since:
+                    file.unlink()
 
 
 def _checksum(content: memoryview) -> bytes:

@@ -34,7 +34,8 @@ def list_imports(db: Transaction) -> list[PastImport]:
     )
     rows = db.execute(
         """SELECT imports.id, min(created), files, count(DISTINCT video_id)
-        FROM imports JOIN revisions ON import_id = imports.id LEFT JOIN tags ON revision_id = revisions.id
+        FROM imports JOIN revisions ON import_id = imports.id LEFT JOIN (SELECT revision_id, video_id FROM tags
+        UNION SELECT revision_id, video_id FROM stretches) ON revision_id = revisions.id
         GROUP BY imports.id ORDER BY imports.id"""
     )
     imports = []
@@ -69,6 +70,11 @@ def credit_import(
     )
     db.executemany("UPDATE videos SET import_id = ? WHERE name = ?", [(number, name) for name in new_videos])
     return number
+
+
+def disown_videos(db: Transaction, video_ids: Iterable[int]) -> None:
+    """Videos that the user has added themselves stay when the import that first brought them is undone."""
+    db.executemany("UPDATE videos SET import_id = NULL WHERE id = ?", [(video_id,) for video_id in video_ids])
 
 
 def delete_import(db: Transaction, number: int) -> None:
@@ -126,7 +132,9 @@ def _hand_on_or_delete(db: Transaction, video_id: int) -> None:
         for table in ("coverage", "tags", "verdicts", "drafts")
     )
     count, heir = db.execute(
-        f"SELECT count(*), min(import_id) FROM revisions WHERE id IN ({revisions})", {"video": video_id}
+        f"""SELECT count(*), min(import_id) FROM revisions WHERE id IN ({revisions})
+        OR import_id NOT NULL AND id IN (SELECT revision_id FROM stretches WHERE video_id = :video)""",
+        {"video": video_id},
     ).fetchone()
     if count:
         db.execute("UPDATE videos SET import_id = ? WHERE id = ?", (heir, video_id))

@@ -24,7 +24,12 @@ def picture_name(video: str, frame: int) -> str:
 
 def plain_name(video: str) -> str:
     """Without the folders that tell it apart from its namesakes, and in any letter case."""
-    return tidy(video.rpartition("/")[2]).casefold()
+    return name_key(video.rpartition("/")[2])
+
+
+def name_key(name: str) -> str:
+    """Names with one key differ only in letter case, spacing or how accents are stored."""
+    return tidy(name).casefold()
 
 
 def operation_name(typed: str) -> str:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from trocar.core.errors import ProjectError
+from trocar.core.errors import LabelError, ProjectError
 from trocar.media.atomic import replacing
 from trocar.project import snapshots
 
@@ -22,6 +22,7 @@ MIGRATIONS = sorted((s for s in (files(__package__) / "migrations").iterdir() if
 BUSY_SECONDS = 30.0
 
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_MISTAKES_IN_CODE = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 _REMEDIES = {
     sqlite3.SQLITE_BUSY: "Another command is using the project; try again when it is done.",
     sqlite3.SQLITE_FULL: "Free some space and try again; the project's cache folder is safe to delete.",
@@ -84,7 +85,7 @@ class Store:
     @contextmanager
     def surveying(self) -> Iterator[Transaction]:
         """For reading at length: a copy in memory, because no write can finish while the file is being read."""
-        with closing(self._connect(":memory:")) as copy:
+        with self._explained(), closing(self._connect(":memory:")) as copy:
             with self.reading() as db:
                 _version(db)  # takes the lock, for which `backup` would wait without end
                 db.backup(copy)
@@ -115,18 +116,16 @@ class Store:
     def restore(self, snapshot: Path) -> None:
         """Go back to a snapshot. The store as it is becomes one too or, if it is damaged, is put aside."""
         with self._explained(snapshot), closing(sqlite3.connect(snapshot)) as earlier:
-            if not _version(earlier) or earlier.execute("PRAGMA quick_check").fetchone() != ("ok",):
+            if not (_is_sound(snapshot) and _version(earlier)):
                 raise ProjectError(f"{snapshot} is damaged. Nothing was changed. Restore another snapshot.")
         with self._explained():
-            try:
+            if _is_sound(self.file):
                 with self._locked() as db, ExitStack() as stack:
                     if _version(db):
                         stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
                     with closing(sqlite3.connect(snapshot)) as earlier:
                         earlier.backup(db)
-            except sqlite3.DatabaseError as error:
-                if _code(error) not in _DAMAGED:
-                    raise
+            else:
                 with replacing(self.file) as scratch:
                     shutil.copyfile(snapshot, scratch)
                     self.file.rename(self.folder / f"damaged-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.sqlite")
@@ -153,6 +152,10 @@ class Store:
         with closing(self._connect()) as db:
             db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
             yield db
+
+    def needs_upgrade(self) -> bool:
+        with self._explained(), closing(self._connect()) as db:
+            return self._is_behind(db)
 
     def refuse_loss(self) -> None:
         """An empty project must not take the place of one that a snapshot could bring back."""
@@ -193,11 +196,30 @@ class Store:
     def _explained(self, file: Path | None = None) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        except (ProjectError, OSError):
             raise
-        except sqlite3.DatabaseError as error:
-            remedy = _REMEDIES.get(_code(error), "Check the disk, its free space and the folder's permissions.")
-            raise ProjectError(f"{file or self.file}: {error}. Nothing was changed.\n{remedy}") from error
+        except Exception as error:
+            # Damage that SQLite does not notice surfaces as any error at all, so the file is examined.
+            code, file = _code(error), file or self.file
+            if code not in _REMEDIES and not isinstance(error, LabelError) and not _is_sound(file):
+                code = sqlite3.SQLITE_CORRUPT
+            elif not isinstance(error, sqlite3.DatabaseError) or isinstance(error, _MISTAKES_IN_CODE):
+                raise
+            cause = " is damaged" if code in _DAMAGED else f": {error}"
+            remedy = _REMEDIES.get(code, "Check the disk, its free space and the folder's permissions.")
+            raise ProjectError(f"{file}{cause}. Nothing was changed.\n{remedy}") from error
+
+
+def _is_sound(file: Path) -> bool:
+    """A file that is missing, busy or out of reach gets the benefit of the doubt."""
+    if not file.exists():
+        return True
+    try:
+        with closing(sqlite3.connect(file, timeout=0)) as db:
+            checked = db.execute("PRAGMA integrity_check(1)").fetchone()
+            return checked == ("ok",) and not db.execute("PRAGMA foreign_key_check").fetchone()
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        return _code(error) not in (*_DAMAGED, sqlite3.SQLITE_ERROR, 0)
 
 
 def _statements(script: str) -> Iterator[str]:
@@ -213,6 +235,6 @@ def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def _code(error: sqlite3.Error) -> int:
+def _code(error: Exception) -> int:
     """The primary result code, without the details in its upper bytes."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,8 +1,9 @@
 """Registered videos and the operations that they belong to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from trocar.core.errors import MediaError, ProjectError
 from trocar.media.files import sampled_digest
 from trocar.media.source import Source
 from trocar.project.former import former_video, inherit, remember
+from trocar.project.naming import name_key
 from trocar.project.notes import noted
 from trocar.project.store import Transaction
 
@@ -57,10 +59,28 @@ def _select(db: Transaction, clause: str, *parameters: object) -> list[Video]:
 
 def find_videos(videos: Sequence[Video], name: str) -> list[Video]:
     """The video of that name or, if there is none, those of the operation."""
-    found = [video for video in videos if video.name == name] or [video for video in videos if video.operation == name]
-    if not found:
-        raise ProjectError(f"No operation or video is called {name}. `trocar status` lists them.")
-    return found
+    return _find(videos, name, ("name", "operation"))
+
+
+def find_operation(videos: Sequence[Video], name: str) -> str:
+    """The operation of that name or, if there is none, that of the video."""
+    return _find(videos, name, ("operation", "name"))[0].operation
+
+
+def _find(videos: Sequence[Video], name: str, fields: Sequence[str]) -> list[Video]:
+    """As it is spelt if that is there, and otherwise in any letter case."""
+    for spell, field in product((str, name_key), fields):
+        if found := [video for video in videos if spell(getattr(video, field)) == spell(name)]:
+            return found
+    raise ProjectError(f"No operation or video is called {name}. `trocar status` lists them.")
+
+
+def present_operations(db: Transaction, names: Iterable[str]) -> dict[str, str]:
+    """Each name as the project spells it, or else as it was first given: "Case 1" and "case 1" are one operation."""
+    query = "SELECT name FROM operations WHERE id IN (SELECT operation_id FROM {})"
+    known = [name for table in ("former_videos", "videos") for (name,) in db.execute(query.format(table))]
+    exact, spelling = set(known), {name_key(name): name for name in known}
+    return {name: name if name in exact else spelling.setdefault(name_key(name), name) for name in names}
 
 
 def possibly_changed(db: Transaction) -> list[Video]:
@@ -120,6 +140,16 @@ def replace_source(db: Transaction, video: Video, source: Source) -> None:
     db.execute("UPDATE frame_tables SET content = ? WHERE video_id = ?", (source.table(), video.id))
 
 
+def set_fps(db: Transaction, video: Video, fps: float) -> None:
+    """Say how many of a sequence's numbers make a second. Labels and stretches stay on their pictures."""
+    from trocar.media.sequence import ImageSequence
+
+    source = open_source(db, video)
+    if source.problem:
+        raise MediaError(source.problem)
+    replace_source(db, video, ImageSequence.scan([source.file(frame) for frame in source.frames.tolist()], fps))
+
+
 def rename_video(db: Transaction, video: Video, name: str) -> None:
     db.execute("UPDATE videos SET name = ? WHERE id = ?", (name, video.id))
 
@@ -147,10 +177,12 @@ def operations_by_content(db: Transaction) -> dict[str, str]:
 
 
 def _operation_id(db: Transaction, name: str, split: Split) -> int:
+    """One with no videos takes the split that is given, but stays held out if it was when its last one was removed."""
     db.execute(
         """INSERT INTO operations (name, split) VALUES (?, ?)
         ON CONFLICT (name) DO UPDATE SET split = excluded.split
-        WHERE split != excluded.split AND NOT EXISTS (SELECT 1 FROM videos WHERE operation_id = operations.id)""",
+        WHERE split != excluded.split AND NOT EXISTS (SELECT 1 FROM videos WHERE operation_id = operations.id)
+        AND (split = 'train' OR NOT EXISTS (SELECT 1 FROM former_videos WHERE operation_id = operations.id))""",
         (name, split),
     )
     return db.column("SELECT id FROM operations WHERE name = ?", name)[0]

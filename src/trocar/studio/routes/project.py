@@ -12,7 +12,7 @@ from trocar.project.videos import list_videos
 from trocar.studio.state import Studio
 from trocar.studio.wire import Name, Signed
 from trocar.workflows.annotation.overview import Overview, overview
-from trocar.workflows.upkeep.upkeep import Classes
+from trocar.workflows.upkeep.classes import Classes
 from trocar.workflows.videos.hold_out import move_operations
 
 router = APIRouter()

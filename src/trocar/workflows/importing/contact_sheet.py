@@ -1,5 +1,6 @@
 """The contact sheet of an import: where its labels would land."""
 
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -26,18 +27,18 @@ class _Shown(NamedTuple):
     remark: str
 
 
-def write_sheet(db: Transaction, path: Path, claims: StagedLabels) -> None:
+def write_sheet(db: Transaction, path: Path, staged: StagedLabels) -> None:
     """Labels for pictures of another size come first, unscaled, and then an even sample of the rest."""
-    misfits = [_Shown(each.video_id, each.frame, each.boxes, "wrong size") for each in claims.misfits]
+    misfits = [_Shown(each.video_id, each.frame, each.boxes, "wrong size") for each in staged.misfits]
     rest = [
-        _Shown(video_id, frame, claim.boxes, "")
-        for video_id, frames in claims.boxes.items()
-        for frame, claim in sorted(frames.items())
+        _Shown(video_id, frame, each.boxes, "")
+        for video_id, frames in staged.boxes.items()
+        for frame, each in sorted(frames.items())
     ]
-    for video_id, (frames, tags, _) in claims.tags.items():
+    for video_id, (frames, tags, _) in staged.tags.items():
         tagged = np.flatnonzero((tags != UNKNOWN).any(axis=1))
         for row in tagged[_evenly(len(tagged), _TILES)]:
-            present = ", ".join(compress(claims.classes, tags[row] == PRESENT))
+            present = ", ".join(compress(staged.classes, tags[row] == PRESENT))
             rest.append(_Shown(video_id, int(frames[row]), Boxes.of(), present or "nothing"))
     shown = [misfits[place] for place in _evenly(len(misfits), _TILES // 2)]
     shown += [rest[place] for place in _evenly(len(rest), _TILES - len(shown))]
@@ -46,9 +47,10 @@ def write_sheet(db: Transaction, path: Path, claims: StagedLabels) -> None:
     for video_id, frame, boxes, remark in shown:
         video = by_id[video_id]
         redaction = Redaction.of_video(db, video)
-        picture = redaction.picture(frame, claims.matcher.source(video).picture(frame))
+        redaction = replace(redaction, excluded=[*redaction.excluded, *staged.out_of_body.get(video_id, [])])
+        picture = redaction.picture(frame, staged.matcher.source(video).picture(frame))
         boxes, remark = redaction.boxes(frame, boxes), "out of body" if redaction.hides(frame) else remark
-        tiles.append(tile(picture, boxes, claims.classes, f"{video.name} frame {frame}{remark and ': '}{remark}"))
+        tiles.append(tile(picture, boxes, staged.classes, f"{video.name} frame {frame}{remark and ': '}{remark}"))
     if tiles:
         with output(path) as scratch:
             scratch.write_bytes(encode_jpeg(contact_sheet(tiles)))

@@ -10,14 +10,18 @@ import numpy as np
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet
 from trocar.core.tags import UNKNOWN
+from trocar.core.timed import Moments
 from trocar.formats.reading import read_labels
+from trocar.media.files import absolute
 from trocar.project.classes import present_names
 from trocar.project.imports import begin_import, credit_import, was_imported
 from trocar.project.labels import class_names, labels_by_id, merge_classes
+from trocar.project.splits import within
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import list_videos
+from trocar.project.videos import list_videos, read_video, set_fps
 from trocar.workflows.importing.contact_sheet import write_sheet
 from trocar.workflows.importing.matching import Matcher
+from trocar.workflows.importing.out_of_body import means_out_of_body
 from trocar.workflows.importing.returning import restore_operations
 from trocar.workflows.importing.staging import StagedLabels
 from trocar.workflows.importing.storing import store_labels
@@ -33,6 +37,8 @@ class Imported:
     boxes: int = 0
     clipped_boxes: int = 0
     tagged_frames: int = 0
+    out_of_body_frames: int = 0
+    """Those that the files mark so, which are then hidden and kept from every use."""
     replaced_frames: int = 0
     """Frames that had other boxes or tags of the same classes before."""
     kept_frames: int = 0
@@ -83,13 +89,18 @@ def _import(
         boxes=sum(len(boxes.objects) for boxes in boxed),
         clipped_boxes=staged.clipped_boxes,
         tagged_frames=sum(int((each.tags != UNKNOWN).any(axis=1).sum()) for each in staged.tags.values()),
+        out_of_body_frames=sum(
+            int(within(staged.matcher.source(read_video(db, video_id)).frames, spans).sum())
+            for video_id, spans in staged.out_of_body.items()
+        ),
         new_classes=list(staged.classes[len(old_classes) :]),
         new_videos=[video.name for video in list_videos(db) if video.id not in old_videos],
     )
-    if not result.boxed_frames and not result.tagged_frames:
+    if not (result.boxed_frames or result.tagged_frames or staged.out_of_body):
         cause = staged.notes[-1] if staged.notes else f"{sets[0].path} has no labels."
         raise LabelError(f"{cause}\nNothing was imported. `trocar add` the videos first; `trocar status` names them.")
 
+    staged.notes += _adopt_clocks(db, sets)
     staged.notes += restore_operations(db, sets, {*staged.boxes, *staged.tags})
     digest = staged.digest(overwrite, list(labels_by_id(db)))
     is_repeat = was_imported(db, digest)
@@ -111,14 +122,37 @@ def _stage(db: Transaction, sets: Sequence[LabelSet], looked_for: Sequence[str])
     Boxes whose format does not list the classes that were looked for cover those that any such file names, and those
     in `looked_for`. Without these, they assume that the project's other classes are absent.
     """
-    spellings = [merge_classes(db, present_names(db, labels.classes)) for labels in sets]
+    spellings = [_spelt(db, labels.classes) for labels in sets]
     unlisted = [name for labels in sets if not labels.declares_classes for name in (*labels.classes, *looked_for)]
-    stated = merge_classes(db, present_names(db, [name.strip() for name in unlisted]))
+    stated = _spelt(db, [name.strip() for name in unlisted])
     staged = StagedLabels(Matcher(db), class_names(db))
     for labels, names in zip(sets, spellings, strict=True):
         covered = np.isin(staged.classes, names if labels.declares_classes else stated)
         staged.gather(labels, names, covered, assumed=~covered & (not labels.declares_classes and not looked_for))
-    return staged, {*stated, *chain(*spellings)}
+    return staged, {name for name in chain(stated, *spellings) if not means_out_of_body(name)}
+
+
+def _spelt(db: Transaction, names: Sequence[str]) -> list[str]:
+    """As the project spells them, adding the classes that are new. Out of body is no class."""
+    instruments = iter(merge_classes(db, present_names(db, [name for name in names if not means_out_of_body(name)])))
+    return [name if means_out_of_body(name) else next(instruments) for name in names]
+
+
+def _adopt_clocks(db: Transaction, sets: Sequence[LabelSet]) -> list[str]:
+    """A file that gives both the numbers and the times of its own pictures tells how many numbers make a second."""
+    rates = {
+        absolute(each.media.parent): round(float(each.numbers.max() / each.times.max()), 6)
+        for labels in sets
+        for each in labels.timed
+        if isinstance(each, Moments) and each.media and each.numbers is not None and each.times is not None
+        if each.times.any()
+    }
+    notes = []
+    for video in list_videos(db):
+        if (fps := rates.get(video.path, video.fps)) != video.fps:
+            set_fps(db, video, fps)
+            notes.append(f"{video.name} runs at {fps:g} frames a second, as its labels say.")
+    return notes
 
 
 def _refuse_misfits(staged: StagedLabels, sheet: Path | None) -> None:

@@ -12,10 +12,11 @@ from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo
-from trocar.core.tags import UNKNOWN, Tags
+from trocar.core.tags import PRESENT, UNKNOWN, Tags
 from trocar.core.words import counted
 from trocar.project.videos import Video
 from trocar.workflows.importing.matching import Matcher
+from trocar.workflows.importing.out_of_body import means_out_of_body, out_of_body_stretches
 
 
 class StagedBoxes(NamedTuple):
@@ -49,6 +50,7 @@ class StagedLabels:
     classes: Sequence[str]
     boxes: dict[int, dict[int, StagedBoxes]] = field(default_factory=lambda: defaultdict(dict))
     tags: dict[int, StagedTags] = field(default_factory=dict)
+    out_of_body: dict[int, list[range]] = field(default_factory=lambda: defaultdict(list))
     misfits: list[Misfit] = field(default_factory=list)
     clipped_boxes: int = 0
     notes: list[str] = field(default_factory=list)
@@ -76,7 +78,7 @@ class StagedLabels:
 
     def digest(self, *context: object) -> str:
         """The same for two imports that say the same of the same frames, in the same context."""
-        digest = hashlib.sha256(repr(context).encode())
+        digest = hashlib.sha256(repr((context, [*self.out_of_body.items()])).encode())
         for video_id, frames in self.boxes.items():
             for frame, each in frames.items():
                 for column in (np.array([video_id, frame]), *vars(each.boxes).values(), each.covered, each.assumed):
@@ -114,8 +116,12 @@ class StagedLabels:
         self._compare_clocks(video, frames, tagged, exists)
         tags = np.full((len(frames), len(self.classes)), UNKNOWN, np.int8)
         rows = np.searchsorted(frames, tagged.frames[exists])
-        for label, column in zip(map(self.classes.index, names), tagged.tags[exists].T, strict=True):
-            tags[rows, label] = np.maximum(tags[rows, label], column)  # merged classes share a label
+        for name, column in zip(names, tagged.tags.T, strict=True):
+            if means_out_of_body(name):
+                self.out_of_body[video.id] += out_of_body_stretches(tagged.frames, column == PRESENT, video.fps)
+            else:
+                label = self.classes.index(name)  # merged classes share one
+                tags[rows, label] = np.maximum(tags[rows, label], column[exists])
         if other := self.tags.get(video.id):
             if (clash := ((tags != other.tags) & (np.minimum(tags, other.tags) != UNKNOWN)).any(axis=1)).any():
                 raise _contradiction(other.where, tagged.where, f"{video.name} frame {frames[clash][0]} different tags")

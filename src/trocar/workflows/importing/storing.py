@@ -10,6 +10,7 @@ from trocar.core.frames import FrameId
 from trocar.core.tags import UNKNOWN, intervals_from_tags
 from trocar.core.words import counted
 from trocar.project.labels import VideoLabels, read_boxes, write_boxes, write_tags
+from trocar.project.splits import excluded_stretches, set_excluded
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, read_video
 from trocar.workflows.importing.staging import StagedBoxes, StagedLabels, StagedTags, differing_classes
@@ -44,6 +45,11 @@ class Changes:
 
 def store_labels(db: Transaction, revision: int, staged: StagedLabels) -> Changes:
     changes = Changes()
+    for video_id, spans in staged.out_of_body.items():
+        video, before = read_video(db, video_id), excluded_stretches(db, video_id)
+        for span in spans:
+            set_excluded(db, video, span, True, revision)
+        changes.changed |= excluded_stretches(db, video_id) != before
     for video_id, tags in staged.tags.items():
         _store_tags(db, revision, read_video(db, video_id), tags, changes)
     for video_id, frames in staged.boxes.items():

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.discover import Found, discover
 from trocar.media.owned import hand_over
+from trocar.project.imports import disown_videos
 from trocar.project.naming import operation_name
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import Video, list_videos
+from trocar.project.videos import Video, list_videos, present_operations, read_video, set_fps
 from trocar.workflows.videos.grouping import warn_of_parted_operations
 from trocar.workflows.videos.registry import Registry
 
@@ -25,16 +27,21 @@ class Added:
     """One bad file does not stop the others."""
 
 
-def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, fps: float) -> Added:
+def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, fps: float | None) -> Added:
+    """`fps` also changes the clock of sequences that the project has already."""
     operation = None if operation is None else operation_name(operation)
-    discovery = discover(paths, fps)
+    discovery = discover(paths, DEFAULT_FPS if fps is None else fps)
     for note in discovery.notes:
         logger.warning("%s", note)
     added = Added([], [])
     if discovery.found:
         store.create()
         with store.writing() as db:
+            operation = operation and present_operations(db, [operation])[operation]
             added = _register(db, discovery.found, operation, test)
+            disown_videos(db, [video.id for video in added.videos])
+            if fps is not None:
+                added = Added([_with_fps(db, video, fps) for video in added.videos], added.failures)
             warn_of_parted_operations(list_videos(db))
         for video in added.videos:
             hand_over(video.path)  # labels will depend on it, even if it is an overlay or an export of ours
@@ -65,6 +72,14 @@ def _register(db: Transaction, found: Sequence[Found], operation: str | None, te
                 "Move it with `trocar group`."
             )
     return Added(videos, failures)
+
+
+def _with_fps(db: Transaction, video: Video, fps: float) -> Video:
+    if video.kind != "images" or video.fps == fps:
+        return video
+    set_fps(db, video, fps)
+    logger.info("%s now runs at %g frames a second, not %g.", video.name, fps, video.fps)
+    return read_video(db, video.id)
 
 
 def _require_text(path: Path) -> None:

@@ -6,7 +6,7 @@ from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
 from trocar.project.splits import add_stretch, set_split
 from trocar.project.store import Store
-from trocar.project.videos import find_videos, list_videos, open_source
+from trocar.project.videos import find_operation, find_videos, list_videos, open_source
 from trocar.workflows.videos.grouping import warn_of_parted_operations
 
 MARGIN_SECONDS = 30.0
@@ -17,7 +17,7 @@ def move_operations(store: Store, names: Sequence[str], split: Split) -> list[st
     """Each name is an operation's or one of its videos'. Returns the operations."""
     with store.writing() as db:
         videos = list_videos(db)
-        operations = list(dict.fromkeys(find_videos(videos, name)[0].operation for name in names))
+        operations = list(dict.fromkeys(find_operation(videos, name) for name in names))
         for operation in operations:
             set_split(db, operation, split)
         warn_of_parted_operations(list_videos(db))

@@ -15,6 +15,7 @@ from trocar.media.names import PictureName, is_from_roboflow, recording_key, wit
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
 from trocar.media.video import VideoFile
+from trocar.project.former import former_video
 from trocar.project.naming import file_stem, plain_name, tidy
 from trocar.project.store import Transaction
 from trocar.project.videos import (
@@ -100,10 +101,16 @@ class Registry:
 
     def _insert(self, found: Found, operation: str | None, split: Split) -> Video:
         plain = plain_name(found.name)
-        name = self._free_name(found, shared=plain in self._by_plain_name or self._repeats[plain] > 1)
+        if former := former_video(self._db, found.source):
+            operation = operation or former.operation
+        if held_out := former is not None and former.split == "test":
+            self._refuse_training(found, operation)
+        name = self._free_name(found, plain in self._by_plain_name or self._repeats[plain] > 1, operation)
         operation = operation or self._same_surgery(found) or (found.name if is_from_roboflow(found.name) else name)
         namesakes = [video for video in self._by_stem[_stem_key(plain)] if plain_name(video.name) == plain]
-        video = self._refresh(insert_video(self._db, name, operation, split, found.source))
+        video = self._refresh(insert_video(self._db, name, operation, "test" if held_out else split, found.source))
+        if video.split != split and video.split == "test":
+            logger.info("%s is held out, as is the operation %s that it joins.", name, operation)
         for other in namesakes:  # or labels for either would silently land on the first
             renamed = self._free_name(Found(other.name, open_source(self._db, other)), shared=True)
             rename_video(self._db, other, renamed)
@@ -112,9 +119,22 @@ class Registry:
                 logger.warning("%s is now called %s, to tell it from %s.", other.name, renamed, name)
         return video
 
-    def _free_name(self, found: Found, shared: bool) -> str:
+    def _refuse_training(self, found: Found, operation: str | None) -> None:
+        if any(
+            (each.operation, each.split) == (operation, "train")
+            for each in self._by_operation[_stem_key(operation or "")]
+        ):
+            raise MediaError(
+                f"{found.source.path} was held out when it was removed, and {operation} is in training. "
+                "Add it without --operation, and then use `trocar hold-out --undo` and `trocar group`."
+            )
+
+    def _free_name(self, found: Found, shared: bool, operation: str | None = None) -> str:
+        """Not that of another video, nor of an operation other than its own."""
         taken = [found.name] if shared else []
-        while (key := _stem_key(name := distinct_name(found, taken))) in self._by_stem or key in self._by_operation:
+        while (key := _stem_key(name := distinct_name(found, taken))) in self._by_stem or (
+            key in self._by_operation and name != operation
+        ):
             taken.append(name)
         return name
 

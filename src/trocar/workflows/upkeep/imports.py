@@ -1,0 +1,25 @@
+"""Listing imports, and undoing one."""
+
+from dataclasses import dataclass
+
+from trocar.core.errors import ProjectError
+from trocar.project.imports import PastImport, delete_import, list_imports
+from trocar.project.store import Store
+from trocar.workflows.upkeep.cached import clear_cache
+
+
+@dataclass(frozen=True)
+class Imports:
+    _store: Store
+
+    def history(self) -> list[PastImport]:
+        with self._store.reading() as db:
+            return list_imports(db)
+
+    def undo(self, number: int) -> None:
+        """Leave the project as if the import had never been made."""
+        with self._store.writing(before="undo") as db:
+            if number not in [each.number for each in list_imports(db)]:
+                raise ProjectError(f"There is no import {number}. `trocar imports` lists them.")
+            delete_import(db, number)
+        clear_cache(self._store)
