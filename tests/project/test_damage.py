@@ -6,7 +6,7 @@ from clips import write_clip, write_sequence
 from project.projects import BOX, boxes_of, coco, confirm, contents, draft, presence
 
 from trocar import Project
-from trocar.core.errors import ProjectError
+from trocar.core.errors import TrocarError
 
 PAGE = 4096
 
@@ -33,7 +33,7 @@ def test_any_damaged_page_is_either_harmless_or_named_with_the_way_back(tmp_path
         shutil.rmtree(project.folder / "cache", ignore_errors=True)
         try:
             assert project.status() == status or size < PAGE  # SQLite keeps no checksums of values
-        except ProjectError as error:
+        except TrocarError as error:
             named, last, message = named + 1, damaged, str(error)
             assert "is damaged" in message
             assert "`trocar restore`" in message

@@ -26,7 +26,10 @@ def unpack(table: bytes, path: Path) -> dict[str, Any]:
     try:
         fields: dict[str, Any] = json.loads(zlib.decompress(table))
     except (zlib.error, ValueError) as error:
-        raise MediaError(f"The project's record of {path} is damaged. Restore the project from a backup.") from error
+        raise MediaError(
+            f"The project's record of {path} is damaged.\n"
+            "`trocar snapshots` lists the copies that `trocar restore` can go back to."
+        ) from error
     if fields["version"] > VERSION:
         raise MediaError(f"{path} was added by a newer release of Trocar. Upgrade Trocar to read it.")
     return fields

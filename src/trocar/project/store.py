@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from trocar.core.errors import LabelError, ProjectError
+from trocar.core.errors import ProjectError, TrocarError
 from trocar.media.atomic import replacing
 from trocar.project import snapshots
 
@@ -196,12 +196,12 @@ class Store:
     def _explained(self, file: Path | None = None) -> Iterator[None]:
         try:
             yield
-        except (ProjectError, OSError):
+        except (TrocarError, OSError):
             raise
         except Exception as error:
             # Damage that SQLite does not notice surfaces as any error at all, so the file is examined.
             code, file = _code(error), file or self.file
-            if code not in _REMEDIES and not isinstance(error, LabelError) and not _is_sound(file):
+            if code not in _REMEDIES and not _is_sound(file):
                 code = sqlite3.SQLITE_CORRUPT
             elif not isinstance(error, sqlite3.DatabaseError) or isinstance(error, _MISTAKES_IN_CODE):
                 raise
@@ -217,6 +217,10 @@ def _is_sound(file: Path) -> bool:
     try:
         with closing(sqlite3.connect(file, timeout=0)) as db:
             checked = db.execute("PRAGMA integrity_check(1)").fetchone()
+            for name, sql in db.execute(
+                "SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'view')"
+            ).fetchall():
+                db.execute(f'SELECT * FROM "{name}" LIMIT {-1 if " TEXT" in sql else 0}').fetchall()  # decodes text
             return checked == ("ok",) and not db.execute("PRAGMA foreign_key_check").fetchone()
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         return _code(error) not in (*_DAMAGED, sqlite3.SQLITE_ERROR, 0)
