@@ -61,7 +61,7 @@ def test_a_version_1_project_opens_whole(version_1):
     masked = clip.source.picture(7)
     assert (clips.number_of(masked), masked[-1, -1].tolist()) == (7, [0, 0, 0])
 
-    boxed, tagged, between, judged = clip.labels.knowledge(np.array([5, 10, 11, 21]))
+    boxed, tagged, between, judged = clip.labels.frame_labels(np.array([5, 10, 11, 21]))
     assert boxed.boxes == trocar.Boxes.of([(1.5, 2, 30, 40), (50, 0, 60, 9)], [0, 1], 1, [False, True], [7, -1])
     assert [known.tags.tolist() for known in (tagged, between, judged)] == [[1, 0], [-1, -1], [-1, 1]]
     assert stills.labels.covered[25].all()

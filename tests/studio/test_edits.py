@@ -112,13 +112,13 @@ def test_verdicts_become_knowledge_until_the_frame_is_boxed(project, client):
     for _ in range(2):
         client.post("/api/verdicts", json=WORK | {"verdicts": verdicts})
     labels, frames = labels_of(project, "one"), np.array([5])
-    [known] = labels.knowledge(frames)
+    [known] = labels.frame_labels(frames)
     assert (known.boxes.xyxy.tolist(), known.rejected.xyxy.tolist()) == ([right["xyxy"]], [wrong["xyxy"]])
     assert (known.tags.tolist(), known.boxed.any(), labels.is_tagged(frames)[0]) == ([PRESENT, UNKNOWN], False, True)
     assert not labels_of(project, "held").confirmed
 
     save(client, boxes=[])
-    [known] = labels_of(project, "one").knowledge(frames)
+    [known] = labels_of(project, "one").frame_labels(frames)
     assert (len(known.boxes), len(known.rejected)) == (0, 0)
 
 

@@ -56,7 +56,7 @@ def test_only_what_is_paid_for_is_revealed(labelled, tmp_path):
     parts = [reveal(part, chosen, tags=True) for part, chosen in zip(division.train, frames, strict=True)]
     boxes = 0
     for truth, part, chosen in zip(division.train, parts, frames, strict=True):
-        knowledge = (each.labels.knowledge(part.frames) for each in (truth, part))
+        knowledge = (each.labels.frame_labels(part.frames) for each in (truth, part))
         for frame, whole, known in zip(part.frames, *knowledge, strict=True):
             assert known.tags.tolist() == whole.tags.tolist()
             assert known.boxes == (whole.boxes if frame in chosen else trocar.Boxes.of())
@@ -66,7 +66,7 @@ def test_only_what_is_paid_for_is_revealed(labelled, tmp_path):
     assert minutes_spent(parts, tags=True) == pytest.approx((10 * boxes + 29) / 60, abs=0.01)
 
     blind = reveal(division.train[3], frames[3], tags=False)
-    assert not any(known.is_tagged for known in blind.labels.knowledge(blind.frames))
+    assert not any(known.is_tagged for known in blind.labels.frame_labels(blind.frames))
 
 
 def test_budgets_of_every_kind(labelled, tmp_path):

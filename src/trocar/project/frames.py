@@ -40,24 +40,22 @@ class LabelledFrame:
 def labelled_frames(part: Footage, frames: Ints) -> list[LabelledFrame]:
     """Those of the ascending frames that the footage has."""
     rows = np.flatnonzero(np.isin(part.frames, frames))
-    columns = (part.frames[rows].tolist(), part.times[rows].tolist(), part.labels.knowledge(part.frames[rows]))
+    columns = (part.frames[rows].tolist(), part.times[rows].tolist(), part.labels.frame_labels(part.frames[rows]))
     return [LabelledFrame(part.video, part.source, *row) for row in zip(*columns, strict=True)]
 
 
 def boxed_by_split(db: Transaction) -> dict[Split, list[LabelledFrame]]:
     """Every boxed frame of each split that has any, in the order in which exports number them."""
     by_split = {
-        split: [
-            example for part in footage(db, split) for example in labelled_frames(part, np.array([*part.labels.boxes]))
-        ]
+        split: [each for part in footage(db, split) for each in labelled_frames(part, np.array([*part.labels.boxes]))]
         for split in get_args(Split)
     }
     return {split: boxed for split, boxed in by_split.items() if boxed}
 
 
 def decode(wanted: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, Picture]]:
-    """Pictures one at a time, for examples in order of video and frame. A damaged frame is left out."""
-    for source, group in groupby(wanted, lambda example: example.source):
-        by_frame = {example.frame: example for example in group}
+    """Pictures one at a time, for frames in order of video and frame. A damaged frame is left out."""
+    for source, group in groupby(wanted, lambda each: each.source):
+        by_frame = {each.frame: each for each in group}
         for frame, picture in source.pictures(list(by_frame)):
             yield by_frame[frame], picture

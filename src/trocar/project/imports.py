@@ -13,6 +13,13 @@ from trocar.project.revisions import take_back
 from trocar.project.store import Transaction
 from trocar.project.videos import delete_video, read_video
 
+_USES = """SELECT class_id, revisions.id AS revision_id FROM import_classes JOIN revisions USING (import_id)
+    UNION ALL SELECT class_id, revision_id FROM coverage WHERE NOT is_assumed
+    UNION ALL SELECT class_id, revision_id FROM tags
+    UNION ALL SELECT class_id, revision_id FROM verdicts
+    UNION ALL SELECT class_id, revision_id FROM draft_boxes JOIN drafts ON drafts.id = draft_id"""
+"""Each revision that names a class."""
+
 
 @dataclass(frozen=True)
 class PastImport:
@@ -94,9 +101,8 @@ def _drop_assumptions_about_later_classes(db: Transaction) -> None:
     """An import assumes the absence only of classes that the project has by then, which may now be fewer."""
     since: dict[int, float] = dict(  # the first revision at which each class exists
         db.execute(
-            """SELECT classes.id, iif(is_imported, coalesce(min(revisions.id), 1e999), 0) FROM classes
-            LEFT JOIN import_classes ON class_id = classes.id LEFT JOIN revisions USING (import_id)
-            GROUP BY classes.id"""
+            f"""SELECT id, iif(is_imported, coalesce(first, 1e999), 0) FROM classes LEFT JOIN (
+            SELECT class_id AS id, min(revision_id) AS first FROM ({_USES}) GROUP BY class_id) USING (id)"""
         )
     )
     for gone, kept, after in db.execute("SELECT class_id, into_id, after_revision FROM merges ORDER BY id").fetchall():
@@ -116,12 +122,9 @@ def _drop_assumptions_about_later_classes(db: Transaction) -> None:
 
 def _unneeded_classes(db: Transaction) -> list[int]:
     """Those that only imports had brought, and that now no import names and no label or draft refers to."""
-    used = " UNION ".join(
-        f"SELECT class_id FROM {table}" for table in ("import_classes", "coverage", "tags", "verdicts", "draft_boxes")
-    )
     return db.column(
         f"""SELECT coalesce(merged_into, id) AS present FROM classes
-        GROUP BY present HAVING min(is_imported AND id NOT IN ({used}))"""
+        GROUP BY present HAVING min(is_imported AND id NOT IN (SELECT class_id FROM ({_USES})))"""
     )
 
 

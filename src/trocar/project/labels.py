@@ -216,7 +216,7 @@ class VideoLabels:
     def is_boxed(self, frames: Ints) -> Bools:
         return np.isin(frames, list(self.boxes))
 
-    def knowledge(self, frames: Ints) -> list[FrameLabels]:
+    def frame_labels(self, frames: Ints) -> list[FrameLabels]:
         known = []
         for frame, tags in zip(frames.tolist(), self.tags(frames), strict=True):
             boxes = self.boxes.get(frame, _NONE)
@@ -228,6 +228,8 @@ class VideoLabels:
             tags[boxes.objects.labels] = PRESENT
             known.append(FrameLabels(boxes, covered, tags, _not_covered(self.rejected.get(frame, _NONE), covered)))
         return known
+
+    knowledge = frame_labels
 
 
 def _read_verdicts(db: Transaction, video_id: int, right: bool) -> dict[int, Boxes]:

@@ -30,7 +30,7 @@ def open_crops(parts: Sequence[Footage], predictions: Mapping[FrameId, Predictio
     crops = []
     for part in parts:
         frames = predicted_frames(part, predictions)
-        for frame, known in zip(frames.tolist(), part.labels.knowledge(frames), strict=True):
+        for frame, known in zip(frames.tolist(), part.labels.frame_labels(frames), strict=True):
             key = FrameId(part.video.name, frame)
             if predictions[key].watched:
                 continue  # such frames come in runs of near twins

@@ -47,8 +47,8 @@ def _census(part: Footage) -> Census:
     tagged = labels.tags(part.frames)
     known = tagged.copy()
     rows = np.flatnonzero(np.isin(part.frames, [*labels.boxes, *labels.confirmed]))
-    for row, knowledge in zip(rows, labels.knowledge(part.frames[rows]), strict=True):
-        known[row] = knowledge.tags
+    for row, frame_labels in zip(rows, labels.frame_labels(part.frames[rows]), strict=True):
+        known[row] = frame_labels.tags
     boxes = [boxes.resized(part.source.size(frame), Size(1, 1)) for frame, boxes in labels.boxes.items() if len(boxes)]
     return Census.of(tagged, known, boxes)
 

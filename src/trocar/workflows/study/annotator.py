@@ -42,7 +42,7 @@ def frames_to_box(
 def reveal(truth: Footage, frames: Ints, tags: bool) -> Footage:
     """The footage with the boxes of these frames only and, if wanted, tags on the others."""
     others = np.setdiff1d(truth.frames, frames) if tags else frames[:0]
-    table = np.array([known.tags for known in truth.labels.knowledge(others)], np.int8)
+    table = np.array([known.tags for known in truth.labels.frame_labels(others)], np.int8)
     intervals = intervals_from_tags(others, table.reshape(len(others), truth.labels.classes))
     labels = replace(
         truth.labels.only(frames),
