@@ -12,6 +12,7 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
 from trocar.formats.coco import CocoPicture, read_predictions, write_coco
+from trocar.formats.coco_ids import image_id
 from trocar.formats.reading import read_labels
 
 CLASSES = ("grasper", "pinça/hook")
@@ -107,7 +108,6 @@ class TestPredictions:
         ("results", "counts"),
         [
             ([], [0, 0, 0, 0, 0]),
-            ([result(1), result(2), result(5), result(5)], [1, 0, 0, 0, 2]),
             ([result("a.b"), result(700)], [1, 0, 1, 0, 0]),
             ([result("a.b.png"), result("D:\\test\\y\\c.jpg")], [1, 0, 0, 0, 1]),
             ([result(1, file_name="000700.jpg")], [0, 0, 1, 0, 0]),
@@ -117,6 +117,12 @@ class TestPredictions:
     def test_a_results_list(self, write, results, counts):
         found = read_predictions(write("r.json", results), self.NAMES, CLASSES)
         assert found == [Boxes.of([XYXY] * count, scores=0.5) for count in counts]
+
+    def test_a_results_list_with_an_exports_ids(self, write, caplog):
+        results = [result(image_id("v", 25)), result(image_id("not scored", 25))]
+        found = read_predictions(write("r.json", results), ["v_000000.jpg", "v_000025.jpg"], CLASSES)
+        assert found == [Boxes.of(), Boxes.of(XYXY, scores=0.5)]
+        assert "no box on 1 held-out picture, such as v_000000.jpg" in caplog.text
 
     def test_a_whole_file_goes_by_names(self, write, caplog):
         categories = [{"id": 1, "name": "Pinça/Hook"}, {"id": 2, "name": "swab"}]
@@ -130,9 +136,9 @@ class TestPredictions:
         [
             ("", "not readable JSON"),
             ([result(0)], "unknown image_id 0"),
-            ([result(1), result(6)], "unknown image_id 6"),
+            ([result(1), result(2)], "unknown image_id 1"),
             ([result("a.b"), result("d"), result("e")], "unknown image_id 'd'"),
-            ([result(category_id=0)], "unknown category_id 0"),
+            ([result("a.b", category_id=0)], "unknown category_id 0"),
             ([result("c")], "c could be images/x/c.jpg or images/y/c.jpg"),
             ([result("p/a.b.jpg"), result("q/a.b.jpg")], "both p/a.b.jpg and q/a.b.jpg"),
             ([box()], "without a score"),
@@ -169,8 +175,8 @@ class TestWriting:
     )
     @given(st.lists(boxes(), max_size=3))
     def test_round_trips(self, tmp_path, frames):
-        path, names = tmp_path / "a.json", [f"case{n}/a.jpg" for n in range(len(frames))]
-        pictures = [CocoPicture(name, SIZE, frame) for name, frame in zip(names, frames, strict=True)]
+        path, names = tmp_path / "a.json", [f"case{n}_000001.jpg" for n in range(len(frames))]
+        pictures = [CocoPicture(names[n], SIZE, frame, id=image_id(f"case{n}", 1)) for n, frame in enumerate(frames)]
         path.unlink(missing_ok=True)
         write_coco(path, CLASSES, iter(pictures), "labels")
         [labels] = read_labels([path])

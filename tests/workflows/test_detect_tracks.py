@@ -46,8 +46,8 @@ def test_coco_and_mot_have_the_tracks(run, clip):
     boxes = json.loads(run(clip, out="out.json").out.read_text())["annotations"]
     assert [box["track_id"] for box in boxes] == [1] * 40
     lines = run(clip, out="out.txt").out.read_text().splitlines()
-    assert (len(lines), lines[0]) == (40, "1,1,1,11,30,30,0.900000,1,-1,-1")
-    assert run(clip, out="out.txt", track=False).out.read_text().endswith("40,-1,40,11,30,30,0.900000,1,-1,-1\n")
+    assert (len(lines), lines[0]) == (40, "1,1,1,11,30,30,0.900000,1,-1,1")
+    assert run(clip, out="out.txt", track=False).out.read_text().endswith("40,-1,40,11,30,30,0.900000,1,-1,1\n")
 
 
 def test_the_timeline_has_time_and_path_and_keeps_names_as_text(run, clip):

@@ -129,15 +129,15 @@ def test_a_format_that_can_hold_no_frame_says_so(project, export):
         export("yolo")
 
 
-def test_coco_numbers_true_frames_first_and_marks_the_models(project, export):
+def test_coco_lists_true_frames_first_and_marks_the_models(project, export):
     coco = COCO(export("coco", PredictFunction()).folder / "annotations.json")
-    assert {n: (image["file_name"], image["split"], image.get("origin")) for n, image in coco.imgs.items()} == {
-        1: ("images/a_000000.jpg", "train", None),
-        2: ("images/a_000003.jpg", "train", None),
-        3: ("images/b_000002.jpg", "test", None),
-        4: ("images/a_000010.jpg", "train", "model-labelled"),
-        5: ("images/a_000020.jpg", "train", "model-labelled"),
-    }
+    assert [(image["file_name"], image["split"], image.get("origin")) for image in coco.imgs.values()] == [
+        ("images/a_000000.jpg", "train", None),
+        ("images/a_000003.jpg", "train", None),
+        ("images/b_000002.jpg", "test", None),
+        ("images/a_000010.jpg", "train", "model-labelled"),
+        ("images/a_000020.jpg", "train", "model-labelled"),
+    ]
     assert [box.get("score") for box in coco.anns.values()] == [None, None, 0.75, 0.75]
 
 

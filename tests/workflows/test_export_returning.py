@@ -1,16 +1,23 @@
 """An export means the same later, and in another project."""
 
+import json
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from clips import write_clip
+from streams import NumberReader
 
 from trocar import Project
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
+from trocar.core.progress import silent
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.formats.writing import WRITERS
 from trocar.project.frames import boxed_by_split
 from trocar.project.naming import picture_name
 from trocar.project.store import Store
+from trocar.workflows.inference.detect import Predictor, detect
 
 CLASSES = ["hok", "hook", "clip"]
 BOXES = Boxes.of([[10, 20, 40, 50], [50, 5, 90, 30]], [1, 2])
@@ -79,3 +86,62 @@ def test_a_yolo_export_with_nothing_held_out_warns(project, tmp_path, caplog):
     project.hold_out("Case C", "b", undo=True)
     project.export_labels(tmp_path / "second", "yolo")
     assert "`val` in data.yaml is the training set" in caplog.text
+
+
+def results_of(export):
+    """The truth, as the results of a perfect detector."""
+    truth = json.loads((export / "annotations.json").read_text())["annotations"]
+    (export.parent / "found.json").write_text(json.dumps([each | {"score": 0.9} for each in truth]))
+    return export.parent / "found.json"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda project: box(project, ("a1", 0)),
+        lambda project: project.videos.remove("a1"),
+    ],
+    ids=["another boxed frame", "a removed video"],
+)
+def test_predictions_on_an_export_score_the_same_after_a_change(project, tmp_path, change):
+    found = results_of(project.export_labels(tmp_path / "out").folder)
+    change(project)
+    assert project.evaluate(predictions=found).scores.map50 == pytest.approx(1)
+    assert project.evaluate(
+        predictions=results_of(project.export_labels(tmp_path / "new").folder)
+    ).scores.map50 == pytest.approx(1)
+
+
+def detected(project, source, out, track=False):
+    detector = NumberReader()
+    detector.classes, detector.detect = (
+        ["hook", "clip"],
+        lambda pictures, _: [replace(BOXES, labels=BOXES.labels - 1)] * len(pictures),
+    )
+    return detect(Store(project.folder), Predictor(detector, None, track), [source], out, 25, "", silent).out
+
+
+def test_detections_have_the_ids_of_the_export(project, tmp_path, videos):
+    def boxes(file):
+        return {
+            (each["image_id"], each["category_id"], *each["bbox"])
+            for each in json.loads(file.read_text())["annotations"]
+        }
+
+    export = project.export_labels(tmp_path / "out").folder
+    assert boxes(detected(project, export / "images", tmp_path / "a.json")) == boxes(export / "annotations.json")
+    assert len(boxes(detected(project, videos[3], tmp_path / "b.json")) & boxes(export / "annotations.json")) == 6
+
+
+def test_trackeval_scores_a_mot_export_against_detect(project, tmp_path):
+    trackeval = pytest.importorskip("trackeval")
+    sequence = project.export_labels(tmp_path / "out", "mot").folder / "test" / "video"
+    assert "frameRate=5\n" in (sequence / "seqinfo.ini").read_text()
+    found = detected(project, sequence / "img1", tmp_path / "trackers" / "ours" / "data" / "video.txt", track=True)
+    for file in (sequence / "gt" / "gt.txt", found):
+        assert sorted(np.loadtxt(file, delimiter=",")[:, 0]) == [3, 3, 7, 7, 11, 11]
+    folders = {"GT_FOLDER": str(sequence.parent), "TRACKERS_FOLDER": str(tmp_path / "trackers")}
+    dataset = trackeval.datasets.MotChallenge2DBox({**folders, "SKIP_SPLIT_FOL": True, "SEQ_INFO": {"video": None}})
+    data = dataset.get_preprocessed_seq_data(dataset.get_raw_seq_data("ours", "video"), "pedestrian")
+    scores = trackeval.metrics.CLEAR().eval_sequence(data)
+    assert (scores["CLR_TP"], scores["CLR_FP"], scores["CLR_FN"]) == (6, 0, 0)

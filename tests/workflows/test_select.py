@@ -162,3 +162,8 @@ def test_a_bad_request_leaves_the_queue(project, request_):
     with pytest.raises(ProjectError):
         project.select(**request_)
     assert project.status().queued_frames == 3
+
+
+@pytest.mark.parametrize(("budget", "picked"), [({"minutes": 1e308}, 12), ({"fraction": 1e-320}, 1)])
+def test_extreme_budgets_take_everything_or_the_least(trained, budget, picked):
+    assert len(trained.select(strategy="uniform", **budget)) == picked

@@ -5,7 +5,8 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from itertools import count
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.core.shapes import DECIMALS
 from trocar.core.words import counted
+from trocar.formats.coco_ids import FRAMES_PER_BLOCK, ProjectIds, image_id
 from trocar.formats.coco_records import Annotation, Dataset, Id, group, unpack
 from trocar.formats.exported import ExportedPicture, box_rows, grouped
 from trocar.formats.files import MODEL_LABELLED, disk_errors, first_file, write_text
@@ -118,8 +120,11 @@ def _picture_folders(path: Path) -> list[Path]:
     return [root / name for root in (here, here.resolve().parent) for name in below if (root / name).is_dir()]
 
 
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
-    write_coco(folder / "annotations.json", classes, map(_coco_picture, pictures), "Labels exported by Trocar")
+def write(
+    folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], categories: Sequence[int] = ()
+) -> None:
+    records = map(_coco_picture, pictures)
+    write_coco(folder / "annotations.json", classes, records, "Labels exported by Trocar", categories=categories)
 
 
 def _coco_picture(picture: ExportedPicture) -> CocoPicture:
@@ -131,31 +136,41 @@ def _coco_picture(picture: ExportedPicture) -> CocoPicture:
 
 
 def write_coco(
-    path: Path, classes: Sequence[str], pictures: Iterable[CocoPicture], description: str, *, scores: bool = False
+    path: Path,
+    classes: Sequence[str],
+    pictures: Iterable[CocoPicture],
+    description: str,
+    *,
+    scores: bool = False,
+    categories: Sequence[int] = (),
 ) -> None:
-    """Write labels, or with `scores` detections. Every id counts from 1: pycocotools takes 0 for no match."""
+    """Write labels, or with `scores` detections. `categories` are the classes' ids.
+
+    By default every id counts from 1: pycocotools takes 0 for no match.
+    """
+    categories, taken = categories or range(1, len(classes) + 1), set()
     images: list[dict[str, object]] = []
     annotations: list[dict[str, object]] = []
     for position, picture in enumerate(pictures, 1):
-        image_id = picture.id or position
-        images.append({**picture.extra, "id": image_id, "file_name": picture.file_name, **picture.size._asdict()})
-        for record in _box_records(picture.boxes, scores or picture.extra.get("origin") == MODEL_LABELLED):
-            annotations.append({"id": len(annotations) + 1, "image_id": image_id, **record})
+        taken.add(number := next(each for each in count(picture.id or position) if each not in taken))
+        images.append({**picture.extra, "id": number, "file_name": picture.file_name, **picture.size._asdict()})
+        for record in _box_records(picture.boxes, categories, scores or picture.extra.get("origin") == MODEL_LABELLED):
+            annotations.append({"id": len(annotations) + 1, "image_id": number, **record})
     dataset = {
         "info": {"description": description},
         "licenses": [],
-        "categories": [{"id": number, "name": name} for number, name in enumerate(classes, 1)],
+        "categories": [{"id": number, "name": name} for number, name in zip(categories, classes, strict=True)],
         "images": images,
         "annotations": annotations,
     }
     write_text(path, json.dumps(dataset, allow_nan=False, default=np.generic.item))
 
 
-def _box_records(boxes: Boxes, scores: bool) -> Iterator[dict[str, object]]:
+def _box_records(boxes: Boxes, categories: Sequence[int], scores: bool) -> Iterator[dict[str, object]]:
     for (left, top, right, bottom), label, score, ignore, track in box_rows(boxes):
         width, height = round(right - left, DECIMALS), round(bottom - top, DECIMALS)
         record = {
-            "category_id": label + 1,
+            "category_id": categories[label],
             "bbox": [left, top, width, height],
             "area": round(width * height, DECIMALS),
             "iscrowd": int(ignore),
@@ -167,38 +182,65 @@ def _box_records(boxes: Boxes, scores: bool) -> Iterator[dict[str, object]]:
         yield record
 
 
-def read_predictions(path: Path, file_names: Sequence[str | None], classes: Sequence[str]) -> list[Boxes]:
+def read_predictions(
+    path: Path, file_names: Sequence[str | None], classes: Sequence[str], ids: ProjectIds | None = None
+) -> list[Boxes]:
     """A detector's boxes on each of the named pictures, with labels that point into `classes`.
 
-    A results list uses the ids that `write_coco` gives these pictures and classes, or names its pictures.
+    A results list uses the ids of an export, or names its pictures.
     A whole COCO file goes by file and class names. `None` keeps the place of a picture that is not scored.
     """
     with disk_errors(path, "read"):
         data = load(path)
     if isinstance(data, list):
-        boxes = _read_results(path, check(data, list[Annotation], path), file_names, classes)
+        boxes = _read_results(path, check(data, list[Annotation], path), file_names, classes, ids or ProjectIds())
     else:
         boxes = _read_detections(path, check(data, Dataset, path), file_names, classes)
     return [Boxes.of() if name is None else boxes.get(position, Boxes.of()) for position, name in enumerate(file_names)]
 
 
 def _read_results(
-    path: Path, results: Sequence[Annotation], file_names: Sequence[str | None], classes: Sequence[str]
+    path: Path, results: Sequence[Annotation], file_names: Sequence[str | None], classes: Sequence[str], ids: ProjectIds
 ) -> dict[int, Boxes]:
     _require_scores(results, path)
     for result in results:
         result.image_id = result.file_name or result.image_id
-    ids = dict.fromkeys(result.image_id for result in results)
-    positions: dict[Id, int] = {position + 1: position for position in range(len(file_names))}
-    if not ids.keys() <= positions.keys():
-        # Then they are names. Ultralytics writes a stem, and makes a number of it if it can.
-        named = match_names([str(image_id) for image_id in ids], file_names, path)
-        by_name = {image_id: named[str(image_id)] for image_id in ids if str(image_id) in named}
-        if by_name and len(ids) - len(by_name) <= file_names.count(None):
-            positions = dict.fromkeys(ids, len(file_names)) | by_name  # the rest can be pictures that are not scored
-        elif by_name:
-            positions = by_name
-    return group(results, positions, {label + 1: label for label in range(len(classes))}, path)
+    given = list(dict.fromkeys(result.image_id for result in results))
+    counted_from_1: dict[Id, int] = {label + 1: label for label in range(len(classes))}
+    labels: dict[Id, int] = {**ids.labels} or counted_from_1
+    if not (positions := _positions_by_id(given, file_names, ids, path)):
+        positions = _positions_by_name(given, file_names, path)
+        if all(result.category_id in counted_from_1 for result in results):  # as Ultralytics counts a YOLO export's
+            labels = counted_from_1
+    return group(results, positions, labels, path)
+
+
+def _positions_by_id(
+    given: Sequence[Id], file_names: Sequence[str | None], ids: ProjectIds, path: Path
+) -> dict[Id, int]:
+    """Empty unless some are ids of the named pictures. The rest are then of pictures that are not scored."""
+    known: dict[Id, int] = {}
+    for position, name in enumerate(file_names):
+        stem, _, frame = PurePosixPath(name or "").stem.rpartition("_")
+        if frame.isdecimal():
+            known |= {image_id(each, int(frame)): position for each in (stem, ids.earlier_stems.get(stem, stem))}
+    if not (found := {each: known[each] for each in given if each in known}):
+        return {}
+    if lacking := {*known.values()} - {*found.values()}:
+        logger.warning(
+            "%s has no box on %s, such as %s. If they were boxed after the export, export and detect again.",
+            *(path, counted(len(lacking), "held-out picture"), file_names[min(lacking)]),
+        )
+    return {each: len(file_names) for each in given if isinstance(each, int) and each >= FRAMES_PER_BLOCK} | found
+
+
+def _positions_by_name(given: Sequence[Id], file_names: Sequence[str | None], path: Path) -> dict[Id, int]:
+    """Ultralytics writes a stem, and makes a number of it if it can."""
+    named = match_names([str(each) for each in given], file_names, path)
+    found = {each: named[str(each)] for each in given if str(each) in named}
+    if found and len(given) - len(found) <= file_names.count(None):
+        return dict.fromkeys(given, len(file_names)) | found  # the rest can be pictures that are not scored
+    return found
 
 
 def _read_detections(

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
+from trocar.core.choices import DEFAULT_FPS
 from trocar.core.frames import FrameLabels
 from trocar.core.shapes import DECIMALS
 
@@ -18,7 +19,6 @@ K = TypeVar("K")
 @dataclass(frozen=True, eq=False)
 class ExportedPicture:
     id: int
-    """From 1. A frame that is left out keeps its id, so the others never move."""
     part: str
     """`train`, `test` or `model-labelled`."""
     file: PurePosixPath
@@ -28,6 +28,9 @@ class ExportedPicture:
     video: str
     frame: int
     operation: str
+    fps: float = DEFAULT_FPS
+    video_frames: int = 0
+    """One more than the number of the video's last frame."""
 
 
 class BoxRow(NamedTuple):

@@ -3,7 +3,7 @@
 import configparser
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +13,11 @@ from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.formats import tables
-from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
-from trocar.formats.files import disk_errors, files_in, write_text
+from trocar.formats.files import files_in
+from trocar.formats.mot_writing import CLASS_LIST, FIRST_UNTRACKED
 from trocar.formats.unopened import DENSE
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
-from trocar.media.owned import output
+from trocar.media.names import frame_of
 from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -48,6 +48,8 @@ class _Sequence(NamedTuple):
     size: Size | None = None
     complete: bool = False
     """Whether every picture was looked at. Trocar's own exports say so."""
+    first_untracked: int | None = None
+    """Only they have it. Their rows end with the class, and their pictures' names give the frames from 0."""
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -61,24 +63,24 @@ def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
 
 
 def _read_ground_truth(path: Path, given: Sequence[str]) -> LabelSet:
-    listing = path.with_name("labels.txt")
-    names = require_names(tables.read_names(listing) or given, path, listing)
-    classes, labels = merge_classes(names)
     folder = path.absolute().parent
     if folder.name.lower() == "gt":
         folder = folder.parent
     own_folder = path.stem.lower() == "gt"  # otherwise the file is named after its video, among others
     sequence = _read_sequence(folder) if own_folder else _Sequence(path.stem, folder / path.stem)
-    pictures = _pictures_by_frame(sequence.pictures)
+    listing = path.with_name(CLASS_LIST if sequence.first_untracked else "labels.txt")
+    names = require_names(tables.read_names(listing) or given, path, listing)
+    classes, labels = merge_classes(names)
+    pictures = _pictures_by_frame(sequence)
     all_empty = sequence.complete and not path.stat().st_size
-    rows = {} if all_empty else _read_rows(path, [labels[name] for name in names])
+    rows = {} if all_empty else _read_rows(path, [labels[name] for name in names], sequence.first_untracked)
     video = None if pictures else _find_video(folder, sequence.name, own_folder)
 
     for frame, (first, *_) in rows.items():
         if (sequence.length and frame > sequence.length) or (pictures and frame not in pictures):
             raise LabelError(f"{first.where}: {sequence.name} has no frame {frame}. Check that these are its labels.")
     if sequence.complete:
-        if len(pictures) != sequence.length:  # they are counted, so a gap would move every later box
+        if len(pictures) != sequence.length and not sequence.first_untracked:  # a gap would move every later box
             raise LabelError(f"{path} is for {sequence.length} pictures, but has {len(pictures)}. Export it again.")
         span: Sequence[int] = list(pictures)
     else:
@@ -97,7 +99,7 @@ def _read_ground_truth(path: Path, given: Sequence[str]) -> LabelSet:
     return label_set
 
 
-def _read_rows(path: Path, labels: Sequence[int]) -> dict[int, list[_Row]]:
+def _read_rows(path: Path, labels: Sequence[int], first_untracked: int | None) -> dict[int, list[_Row]]:
     """The rows of each frame. `labels` has the label of each line of `labels.txt`."""
     table = tables.headerless_rows(path)
     rows = defaultdict(list)
@@ -109,7 +111,11 @@ def _read_rows(path: Path, labels: Sequence[int]) -> dict[int, list[_Row]]:
                 "frame, track, left, top, width, height, flag, class, visibility."
             )
         frame = whole_number(cells[0], "the frame", where, least=1)
-        rows[frame].append(_read_row(where, cells[:columns], labels))
+        if first_untracked:
+            row = _read_row(where, [*cells[:7], cells[columns - 1]], labels)
+            rows[frame].append(row._replace(track=NO_TRACK) if row.track >= first_untracked else row)
+        else:
+            rows[frame].append(_read_row(where, cells[:columns], labels))
     return dict(rows)
 
 
@@ -153,8 +159,9 @@ def _read_sequence(folder: Path) -> _Sequence:
         except configparser.Error as error:
             raise LabelError(f"{path} is not a readable INI file. Correct or remove it.") from error
     info: Mapping[str, str] = next((parser[name] for name in parser if name.lower() == "sequence"), {})
-    length, width, height = (
-        whole_number(info.get(key) or "0", key, str(path)) for key in ("seqLength", "imWidth", "imHeight")
+    length, width, height, first_untracked = (
+        whole_number(info.get(key) or "0", key, str(path))
+        for key in ("seqLength", "imWidth", "imHeight", FIRST_UNTRACKED)
     )
     return _Sequence(
         info.get("name") or folder.resolve().name,
@@ -162,12 +169,15 @@ def _read_sequence(folder: Path) -> _Sequence:
         length or None,
         Size(width, height) if width and height else None,
         info.get("allFramesLabelled") == "1",
+        first_untracked or None,
     )
 
 
-def _pictures_by_frame(folder: Path) -> dict[int, Path]:
+def _pictures_by_frame(sequence: _Sequence) -> dict[int, Path]:
     """A bare number as a name is the frame. CVAT keeps a video's numbers in its names, and counts the pictures."""
-    files = files_in(folder, PICTURE_SUFFIXES)
+    files = files_in(sequence.pictures, PICTURE_SUFFIXES)
+    if sequence.first_untracked:
+        return {frame_of(file.name)[1] + 1: file for file in files}
     if all(file.stem.isdecimal() for file in files):
         from_zero = any(int(file.stem) == 0 for file in files)
         return {int(file.stem) + from_zero: file for file in files}
@@ -181,38 +191,3 @@ def _find_video(folder: Path, name: str, own_folder: bool) -> Path | None:
     if not named and own_folder and len(inside) > 1:
         raise LabelError(f"{folder} holds {len(inside)} videos and one gt.txt. Name the labelled video {name}.")
     return next(iter(named or (inside if own_folder else [])), None)
-
-
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
-    """A sequence holds only a video's labelled frames, counted from 1. Their file names keep the video's numbers."""
-    for sequence, group in grouped(pictures, lambda picture: picture.file.parent.parent).items():
-        rows = (row for frame, picture in enumerate(group, 1) for row in _written_rows(frame, picture.known.boxes))
-        write_text(folder / sequence / "gt" / "gt.txt", "".join(rows))
-        write_text(folder / sequence / "gt" / "labels.txt", "".join(f"{name}\n" for name in classes))
-        info = {
-            "name": sequence.name,
-            "imDir": "img1",
-            "imExt": ".jpg",
-            "seqLength": len(group),
-            "allFramesLabelled": 1,
-        }
-        if len({picture.size for picture in group}) == 1:
-            info |= {"imWidth": group[0].size.width, "imHeight": group[0].size.height}
-        write_text(folder / sequence / "seqinfo.ini", "[Sequence]\n" + "".join(f"{k}={v}\n" for k, v in info.items()))
-
-
-def _written_rows(frame: int, boxes: Boxes) -> Iterable[str]:
-    for xyxy, label, _, ignore, track in box_rows(boxes):
-        yield f"{frame},{track},{_written_box(*xyxy)},{int(not ignore)},{label + 1},1\n"
-
-
-def write_results(path: Path, frames: Iterable[tuple[int, Boxes]]) -> None:
-    """One video's detections as they come, in a tracker's ten columns: the score seventh and the class eighth."""
-    with disk_errors(path, "write"), output(path) as scratch, scratch.open("w", encoding="ascii") as file:
-        for frame, boxes in frames:
-            for xyxy, label, score, _, track in box_rows(boxes):
-                file.write(f"{frame + 1},{track},{_written_box(*xyxy)},{score:.6f},{label + 1},-1,-1\n")
-
-
-def _written_box(left: float, top: float, right: float, bottom: float) -> str:
-    return ",".join(map(pixels, (left + 1, top + 1, right - left, bottom - top)))

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trocar.core.frames import FrameLabels
-from trocar.formats import coco, cvat_writing, mot, voc, yolo
+from trocar.formats import coco, cvat_writing, mot_writing, voc, yolo
 from trocar.formats.exported import ExportedPicture
 
 
@@ -26,5 +26,5 @@ WRITERS = {
     "yolo": Writer(yolo.write, "images/{part}", says_ignore=False, says_unknown=False),
     "voc": Writer(voc.write, "{part}/JPEGImages", says_ignore=True, says_unknown=False),
     "cvat": Writer(cvat_writing.write_images, "{part}/images", says_ignore=True, says_unknown=False),
-    "mot": Writer(mot.write, "{part}/{video}/img1", says_ignore=True, says_unknown=False),
+    "mot": Writer(mot_writing.write, "{part}/{video}/img1", says_ignore=True, says_unknown=False),
 }

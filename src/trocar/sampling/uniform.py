@@ -41,7 +41,7 @@ def every_nth(candidates: Candidates, fraction: float) -> Picks:
     """The published rule: every ⌊1/P⌋-th frame of each video from its first, less those already boxed."""
     if not 0 < fraction <= 1:
         raise ValueError(f"the fraction must be above 0 and at most 1, not {fraction}")
-    step = math.floor(1 / fraction + 1e-9)  # 1 / (1 / 93) falls just short of 93
+    step = math.floor(min(1 / fraction, 1e15) + 1e-9)  # 1 / (1 / 93) falls just short of 93
     _, places = enumerate_runs(find_runs(candidates.videos)[1])
     rows = np.flatnonzero((places % step == 0) & ~candidates.boxed)
     return Picks(rows, np.full(len(rows), float(step)))

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, groupby
+from functools import partial
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
@@ -16,6 +17,8 @@ from trocar.core.errors import LabelError, ProjectError
 from trocar.core.labels import TaggedVideo
 from trocar.core.progress import Progress
 from trocar.core.tags import UNKNOWN, Tags
+from trocar.formats import coco
+from trocar.formats.coco_ids import image_id
 from trocar.formats.exported import ExportedPicture, grouped
 from trocar.formats.files import MODEL_LABELLED, disk_errors
 from trocar.formats.manifest import ManifestVideo, write_manifest
@@ -24,6 +27,7 @@ from trocar.formats.writing import WRITERS, Writer
 from trocar.media.owned import filling
 from trocar.media.writing import encode_jpeg
 from trocar.project.frames import LabelledFrame, boxed_by_split, decode, labelled_frames
+from trocar.project.ids import category_ids
 from trocar.project.labels import class_names
 from trocar.project.naming import file_stem, picture_name
 from trocar.project.queue import read_queue
@@ -56,6 +60,7 @@ def export_labels(
         raise LabelError(f"Labels cannot be written as {label_format}. Choose from {', '.join(LABEL_FORMATS)}.")
     with store.reading() as db:
         classes, videos = class_names(db), {video: _manifest_entry(db, video) for video in list_videos(db)}
+        categories = category_ids(db, classes)
         unboxed = unboxed_frames(db) if detector else []
         boxed = {} if label_format == "tags" else boxed_by_split(db)
         tagged = {split: _tagged(footage(db, split)) for split in get_args(Split) if label_format == "tags"}
@@ -66,7 +71,10 @@ def export_labels(
         if label_format == "tags":
             exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
         else:
-            exported = _write_boxes(scratch, classes, WRITERS[label_format], boxed, by_model, progress)
+            writer = WRITERS[label_format]
+            if label_format == "coco":  # the others can only count their classes
+                writer = writer._replace(write=partial(coco.write, categories=categories))
+            exported = _write_boxes(scratch, classes, writer, boxed, by_model, progress)
         labelled = {each.video for group in (*boxed.values(), unboxed) for each in group}
         labelled |= {video for group in tagged.values() for video, _, _ in group}
         write_manifest(scratch, {file_stem(video.name): entry for video, entry in videos.items() if video in labelled})
@@ -92,25 +100,27 @@ def _write_boxes(
     by_model: Iterable[tuple[LabelledFrame, Picture]],
     progress: Progress,
 ) -> Exported:
-    ids = {example: number for number, example in enumerate(chain(*boxed.values()), 1)}
     written: list[ExportedPicture] = []
     left_out = 0
 
-    def write(part: str, number: int, example: LabelledFrame, picture: Picture) -> None:
+    def write(part: str, example: LabelledFrame, picture: Picture) -> None:
         video, frame = example.video, example.frame
         place = writer.pictures.format(part=part, video=file_stem(video.name))
         file = PurePosixPath(place, _write_picture(folder / place, example, picture))
-        size = Size.of(picture)
-        written.append(ExportedPicture(number, part, file, size, example.known, video.name, frame, video.operation))
+        number, size = image_id(file_stem(video.name), frame), Size.of(picture)
+        clock = video.fps, int(example.source.frames[-1]) + 1
+        written.append(
+            ExportedPicture(number, part, file, size, example.known, video.name, frame, video.operation, *clock)
+        )
 
     for split, group in boxed.items():
         kept = [example for example in group if writer.can_say(example.known)]
         left_out += len(group) - len(kept)
         for example, picture in progress(decode(kept), "Writing pictures", len(kept)):
-            write(split, ids[example], example, picture)
-    for number, (example, picture) in enumerate(by_model, len(ids) + 1):
+            write(split, example, picture)
+    for example, picture in by_model:
         if writer.can_say(example.known):
-            write(MODEL_LABELLED, number, example, picture)
+            write(MODEL_LABELLED, example, picture)
         else:
             left_out += 1
     if left_out and not written:

@@ -25,7 +25,7 @@ from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
 from trocar.runtime.tracking import Tracker
 from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
-from trocar.workflows.videos.inputs import find_inputs
+from trocar.workflows.videos.inputs import Registered, find_inputs
 
 T = TypeVar("T")
 
@@ -97,7 +97,7 @@ def detect(
     caption: str,
     progress: Progress,
 ) -> Detected:
-    output = Output(out, predictor.tracks, caption)
+    output = Output(out, predictor.tracks, caption, store)
     discovery = find_inputs(store, inputs, fps)
     output.check([found.source.path for found in discovery.found])
     failures, overlay = output.result.failures, output.suffix == ".mp4"
@@ -135,10 +135,14 @@ def _jobs(inputs: Sequence[Found], store: Store) -> Iterator[_Job]:
     taken = {name for name, uses in Counter(found.name for found in inputs).items() if uses > 1}
     for found, folder in zip(inputs, _folders_of_namesakes(inputs), strict=True):
         source = found.source
-        taken.add(name := distinct_name(found, taken))
+        taken.add(name := distinct_name(_as_in_project(found), taken))
         redaction = Redaction.of(store, source.size(), source)
         stills = isinstance(source, ImageSequence)
         yield _Job(found, folder, Input(name, redaction, source.fps, source.pixel_aspect, stills))
+
+
+def _as_in_project(found: Found) -> Found:
+    return Found(found.video.name, found.source) if isinstance(found, Registered) else found
 
 
 def _decoded(jobs: Sequence[_Job], failures: list[MediaError]) -> Iterator[tuple[tuple[_Job, int], Picture]]:

@@ -10,16 +10,19 @@ from trocar.core.arrays import Picture
 from trocar.core.boxes import NO_TRACK
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError, OutputError, TrocarError
-from trocar.formats import mot
 from trocar.formats.coco import CocoPicture, write_coco
+from trocar.formats.coco_ids import image_id
 from trocar.formats.detections_csv import FrameDetections, write_csv
 from trocar.formats.exported import box_rows
+from trocar.formats.mot_writing import write_results
 from trocar.media.overlay import draw_boxes, draw_caption
 from trocar.media.owned import refuse_foreign
 from trocar.media.writing import VideoWriter
 from trocar.metrics.usage import Usage
-from trocar.project.naming import picture_name
+from trocar.project.ids import category_ids
+from trocar.project.naming import file_stem, picture_name
 from trocar.project.redaction import Redaction
+from trocar.project.store import Store
 from trocar.workflows.inference.usage import usage_files, write_usage
 
 SUFFIXES = (".csv", ".json", ".txt", ".mp4")
@@ -73,8 +76,8 @@ class Detected:
 class Output:
     """The suffix picks CSV, COCO JSON, MOT or an overlay video. It refuses what it must before any work is done."""
 
-    def __init__(self, out: Path, track: bool, caption: str = "") -> None:
-        self.suffix, self._caption = out.suffix.lower(), caption
+    def __init__(self, out: Path, track: bool, caption: str = "", store: Store | None = None) -> None:
+        self.suffix, self._store, self._caption = out.suffix.lower(), store, caption
         if self.suffix not in SUFFIXES:
             raise TrocarError(
                 f"{out}: detections are written as {', '.join(SUFFIXES)}. Give the file one of these endings."
@@ -94,14 +97,22 @@ class Output:
         if self.suffix == ".csv":
             write_csv(out, classes, counted)
         elif self.suffix == ".json":
-            write_coco(out, classes, map(_coco_picture, counted), "Detections by Trocar", scores=True)
+            pictures, ids = map(_coco_picture, counted), self._categories(classes)
+            write_coco(out, classes, pictures, "Detections by Trocar", scores=True, categories=ids)
         elif self.suffix == ".txt":
-            mot.write_results(out, ((each.frame, each.boxes) for each in counted))
+            write_results(out, ((each.frame, each.boxes) for each in counted))
         else:
             self._write_overlay(counted)
         if self.result.usage_files:
             write_usage(self.result.usage_files, self.result.usage)
         return self.result
+
+    def _categories(self, classes: Sequence[str]) -> list[int]:
+        """Those of the project's exports, so that another tool can score the one file against the other."""
+        if not (self._store and self._store.file.exists()):
+            return []
+        with self._store.reading() as db:
+            return category_ids(db, classes)
 
     def _counted(self, frames: Iterable[DetectedFrame]) -> Iterator[DetectedFrame]:
         result = self.result
@@ -130,4 +141,4 @@ def _place(frame: DetectedFrame) -> dict[str, object]:
 def _coco_picture(frame: DetectedFrame) -> CocoPicture:
     folder, slash, file = frame.source.rpartition("/")
     name = frame.source if frame.input.stills else folder + slash + picture_name(Path(file).stem, frame.frame)
-    return CocoPicture(name, frame.size, frame.boxes, _place(frame))
+    return CocoPicture(name, frame.size, frame.boxes, _place(frame), image_id(file_stem(frame.input.name), frame.frame))

@@ -50,12 +50,13 @@ class Budget:
             raise ProjectError(f"A fraction is at most 1, not {self.fraction:g}. For 10%, give 0.1.")
 
     def count(self, parts: Sequence[Footage]) -> int:
+        frames = sum(len(part.frames) for part in parts)
         if self.fraction is not None:
-            return max(1, round(self.fraction * sum(len(part.frames) for part in parts)))
+            return max(1, round(self.fraction * frames))
         if self.minutes is not None:
             counts = [len(boxes.objects) for part in parts for boxes in part.labels.boxes.values()]
             seconds = np.maximum(np.array(counts or _USUAL_BOXES_PER_FRAME) * SECONDS_PER_BOX, SECONDS_PER_GLANCE)
-            return max(1, int(60 * self.minutes / np.mean(seconds)))
+            return max(1, int(min(60 * self.minutes / float(np.mean(seconds)), frames)))
         return self.frames or 0
 
 
