@@ -1,5 +1,8 @@
 import csv
 import shutil
+import subprocess
+import sys
+import time
 
 import clips
 import numpy as np
@@ -92,6 +95,27 @@ def test_one_bad_file_does_not_stop_the_rest(trained, footage, tmp_path):
     result = trained.detect(tmp_path / "broken.mp4", footage / "c", out=tmp_path / "out.csv")
     assert result.frames == 8
     assert "broken.mp4" in str(*result.failures)
+
+
+def test_a_named_video_that_is_gone_does_not_stop_the_rest(trained, tmp_path):
+    trained.add(gone := clips.write_clip(tmp_path / "gone.mp4", 3))
+    gone.unlink()
+    result = trained.detect("gone", "c", out=tmp_path / "out.csv")
+    assert (result.frames, "relink" in str(*result.failures)) == (8, True)
+
+
+@pytest.mark.parametrize("how", ["terminate", "kill"])
+def test_a_stopped_overlay_leaves_no_hidden_video(trained, tmp_path, how):
+    video, out = clips.write_clip(tmp_path / "clip.mp4", 3000), tmp_path / "out"
+    line = [sys.executable, "-m", "trocar", "-p", trained.folder, "detect", video, "--out", out / "overlay.mp4"]
+    with subprocess.Popen(line) as process:
+        while process.poll() is None and not [*out.rglob("*.mp4")]:
+            time.sleep(0.02)
+        getattr(process, how)()
+    assert process.returncode
+    if how == "kill":
+        trained.detect("c", out=out / "next.csv")
+    assert not [*out.rglob("*.mp4")]
 
 
 def test_a_recording_is_never_overwritten(trained, tmp_path):

@@ -1,6 +1,9 @@
 """The command line: a thin layer over `trocar.api`. Results go to stdout, everything else to stderr."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from typer.main import get_command
 
@@ -14,7 +17,7 @@ __all__ = ["detection", "labels", "main", "scoring", "studio", "training"]
 
 
 def main() -> None:
-    with show_messages():
+    with show_messages(), _unwinding_when_terminated():
         try:
             command = get_command(app)
             refuse_repeated_options(command, sys.argv[1:])
@@ -33,3 +36,13 @@ def main() -> None:
                 f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its rights and the disk."
             )
             sys.exit(2)
+
+
+@contextmanager
+def _unwinding_when_terminated() -> Iterator[None]:
+    """So that `kill`, or a scheduler's time limit, leaves no half-written pictures behind."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -136,9 +136,15 @@ def _jobs(inputs: Sequence[Found], store: Store) -> Iterator[_Job]:
     for found, folder in zip(inputs, _folders_of_namesakes(inputs), strict=True):
         source = found.source
         taken.add(name := distinct_name(_as_in_project(found), taken))
-        redaction = Redaction.of(store, source.size(), source)
         stills = isinstance(source, ImageSequence)
-        yield _Job(found, folder, Input(name, redaction, source.fps, source.pixel_aspect, stills))
+        yield _Job(found, folder, Input(name, _redaction(store, found), source.fps, source.pixel_aspect, stills))
+
+
+def _redaction(store: Store, found: Found) -> Redaction:
+    if not isinstance(found, Registered):
+        return Redaction.of(store, found.source.size(), found.source)
+    with store.reading() as db:
+        return Redaction.of_video(db, found.video)
 
 
 def _as_in_project(found: Found) -> Found:
