@@ -92,6 +92,12 @@ def test_a_killed_export_can_be_run_again(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["images", "b.txt"]
 
 
+def test_files_in_a_work_folder_need_no_receipts(tmp_path):
+    for text in ("first", "second"):
+        write(work_folder(tmp_path / "0a1b") / "labels" / "1.txt", text)
+    assert contents(tmp_path / "0a1b" / "labels") == {"second"}
+
+
 def test_only_work_folders_are_cleared(tmp_path):
     (work_folder(tmp_path / "unfinished" / "0a1b") / "checkpoint").write_text("ours")
     (tmp_path / "unfinished" / "cases").mkdir()

@@ -207,7 +207,7 @@ def _read_results(
         result.image_id = result.file_name or result.image_id
     given = list(dict.fromkeys(result.image_id for result in results))
     counted_from_1: dict[Id, int] = {label + 1: label for label in range(len(classes))}
-    labels: dict[Id, int] = {**ids.labels} or counted_from_1
+    labels: dict[Id, int] = dict(ids.labels.items()) or counted_from_1
     if not (positions := _positions_by_id(given, file_names, ids, path)):
         positions = _positions_by_name(given, file_names, path)
         if all(result.category_id in counted_from_1 for result in results):  # as Ultralytics counts a YOLO export's

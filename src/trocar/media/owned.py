@@ -27,8 +27,11 @@ _REPORT = re.compile(rb"<!doctype html>.*<title>[^<]* \xc2\xb7 Trocar \w+</title
 
 @contextmanager
 def output(path: Path) -> Iterator[Path]:
-    """Yield a scratch path to write, which becomes `path` if the block finishes. Another's file is refused."""
-    if any(part.startswith(_SCRATCH) for part in path.parts):
+    """Yield a scratch path to write, which becomes `path` if the block finishes. Another's file is refused.
+
+    In a scratch or work folder everything is Trocar's, so no receipt is needed.
+    """
+    if any(parent.name.startswith(_SCRATCH) or (parent / _MARKER).exists() for parent in path.parents):
         with replacing(path) as scratch:
             yield scratch
         return
