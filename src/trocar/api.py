@@ -15,6 +15,7 @@ from trocar.core.choices import (
     DEFAULT_FPS,
     DEFAULT_THRESHOLD,
     AnyPath,
+    Eye,
     LabelFormat,
     ModelFormat,
     Strategy,
@@ -30,6 +31,7 @@ from trocar.project.store import Store
 from trocar.runtime.cluster import cluster
 from trocar.runtime.tracking import Tracker
 from trocar.training.options import TrainOptions
+from trocar.workflows.labels.labels import Labels
 from trocar.workflows.status.advice import Advice
 from trocar.workflows.status.status import Status, status
 from trocar.workflows.upkeep.classes import Classes
@@ -62,28 +64,35 @@ class Project:
     """A folder with videos' whereabouts, their labels and the models trained on them. `add` creates it.
 
     A mistake raises `TrocarError` and changes nothing. Messages go to the `trocar` logger.
-    Upkeep is under `videos`, `classes`, `imports` and `snapshots`.
+    Boxes and tags are under `labels`, and upkeep is under `videos`, `classes`, `imports` and `snapshots`.
     """
 
     def __init__(self, folder: AnyPath = ".", progress: Progress = silent) -> None:
         self._store, self._progress = Store(Path(folder)), progress
         self.videos, self.classes = Videos(self._store), Classes(self._store)
         self.imports, self.snapshots = Imports(self._store), Snapshots(self._store)
+        self.labels = Labels(self._store)
 
     @property
     def folder(self) -> Path:
         return self._store.folder
 
     def add(
-        self, *paths: AnyPath, operation: str | None = None, test: bool = False, fps: float | None = None
+        self,
+        *paths: AnyPath,
+        operation: str | None = None,
+        test: bool = False,
+        fps: float | None = None,
+        eye: Eye | None = None,
     ) -> "Added":
         """Register videos and image folders in place. Each is its own operation unless `operation` names one.
 
         `fps` is the clock of image sequences, also of those that the project has. New ones get 25 without it.
+        `eye` cuts stereo video to one half of each frame.
         """
         from trocar.workflows.videos.add import add
 
-        return add(self._store, _paths(paths), operation, test, fps)
+        return add(self._store, _paths(paths), operation, test, fps, eye)
 
     def hold_out(self, *operations: str, undo: bool = False) -> list[str]:
         """Keep whole operations out of training and selection, or with `undo` give them back. Returns their names."""
@@ -98,20 +107,34 @@ class Project:
         *paths: AnyPath,
         format: str | None = None,  # noqa: A002
         classes: Sequence[str] | None = None,
+        video: str | None = None,
+        empty: bool | None = None,
+        fps: float | None = None,
         dry_run: bool = False,
         overwrite: bool = False,
         sheet: AnyPath | None = None,
     ) -> "Imported":
         """Read boxes or tags from files and folders, all or nothing.
 
-        `classes` names them where the format does not. A person's own labels stay unless `overwrite` is set.
+        `classes` names them where the format does not, and `video` says which video the labels are of. `empty` says
+        whether listed frames without boxes are empty, and `fps` at what rate tags count frames.
+        A person's own labels stay unless `overwrite` is set.
         `sheet` is a JPEG file to fill with a sample of the labelled frames, also if the import is refused.
         """
         from trocar.workflows.importing.import_labels import import_labels
 
         jpeg = None if sheet is None else Path(sheet)
         return import_labels(
-            self._store, _paths(paths), format, classes, dry_run=dry_run, overwrite=overwrite, sheet=jpeg
+            self._store,
+            _paths(paths),
+            format,
+            classes,
+            video=video,
+            empty=empty,
+            fps=fps,
+            dry_run=dry_run,
+            overwrite=overwrite,
+            sheet=jpeg,
         )
 
     def status(self) -> Status:

@@ -12,7 +12,7 @@ from typer import Argument, Context, Option
 from trocar.cli import upkeep
 from trocar.cli.app import Json, ModelOption, Ray, Seed, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table, print_videos
-from trocar.core.choices import LabelFormat, ModelFormat, Strategy
+from trocar.core.choices import Eye, LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted, percent
 
@@ -32,10 +32,11 @@ def add(
     operation: Annotated[str | None, Option(help="Make them parts of this one operation.")] = None,
     test: Annotated[bool, Option("--test", help="Hold them out for scoring.")] = False,
     fps: Annotated[float | None, Option(help="Frames a second that a sequence's numbers count; 25 at first.")] = None,
+    eye: Annotated[Eye | None, Option(help="Keep this half of each frame of stereo video.")] = None,
     _: Ray = None,
 ) -> None:
     """Register videos where they lie, creating the project."""
-    added = open_project(context).add(*paths, operation=operation, test=test, fps=fps)
+    added = open_project(context).add(*paths, operation=operation, test=test, fps=fps, eye=eye)
     print_videos(added.videos)
     exit_on(added.failures)
 
@@ -65,6 +66,12 @@ def import_(
     paths: Annotated[list[Path], Argument(help="Label files, or folders of them.")],
     label_format: Annotated[str | None, Option("--format", help="By default, told from the content.")] = None,
     classes: Annotated[str | None, Option(metavar="A,B", help="The names, for a format that has none.")] = None,
+    video: Annotated[str | None, Option(metavar="NAME", help="The video that the labels are of.")] = None,
+    empty: Annotated[
+        bool | None,
+        Option("--empty/--no-empty", show_default=False, help="Whether listed frames without boxes are empty."),
+    ] = None,
+    fps: Annotated[float | None, Option(help="Frames a second that tags count, if not the video's.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Say what would happen, and store nothing.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Also replace labels made in the studio.")] = False,
     sheet: Annotated[Path | None, Option(metavar="FILE.jpg", help="Show the labels on a sample of frames.")] = None,
@@ -73,13 +80,22 @@ def import_(
     """Read boxes or tags."""
     names = None if classes is None else [name.strip() for name in classes.split(",")]
     result = open_project(context).import_labels(
-        *paths, format=label_format, classes=names, dry_run=dry_run, overwrite=overwrite, sheet=sheet
+        *paths,
+        format=label_format,
+        classes=names,
+        video=video,
+        empty=empty,
+        fps=fps,
+        dry_run=dry_run,
+        overwrite=overwrite,
+        sheet=sheet,
     )
     for note in result.notes:
         logger.info("%s", note)
     if json:
         return print_json(asdict(result))
     details = {
+        "Videos": ", ".join(result.videos),
         "Boxes": result.boxed_frames and f"{result.boxes:,} on {counted(result.boxed_frames, 'frame')}",
         "Clipped to the picture": result.clipped_boxes and counted(result.clipped_boxes, "box"),
         "Tags": result.tagged_frames and counted(result.tagged_frames, "frame"),

@@ -30,9 +30,9 @@ class Boxes:
     def __post_init__(self) -> None:
         if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
             raise ValueError(f"xyxy must be N×4, not {self.xyxy.shape}")
-        for column in fields(self)[1:]:
-            if (shape := getattr(self, column.name).shape) != (len(self),):
-                raise ValueError(f"{len(self)} boxes need as many {column.name}, not {shape}")
+        for column in COLUMNS[1:]:
+            if (shape := getattr(self, column).shape) != (len(self),):
+                raise ValueError(f"{len(self)} boxes need as many {column}, not {shape}")
 
     @classmethod
     def of(
@@ -57,17 +57,17 @@ class Boxes:
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         parts = parts or [cls.of()]
-        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+        return cls(*(np.concatenate([getattr(part, column) for part in parts]) for column in COLUMNS))
 
     def __len__(self) -> int:
         return len(self.xyxy)
 
     def __getitem__(self, rows: Bools | Ints | list[int] | slice) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+        return type(self)(*(getattr(self, column)[rows] for column in COLUMNS))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Boxes) and all(
-            np.array_equal(getattr(self, column.name), getattr(other, column.name)) for column in fields(self)
+            np.array_equal(getattr(self, column), getattr(other, column)) for column in COLUMNS
         )
 
     @property
@@ -103,6 +103,9 @@ class Boxes:
         position = np.array([new.index(name) if name in new else -1 for name in old], np.int64)
         labels = position[self.labels]
         return replace(self, labels=labels)[labels >= 0]
+
+
+COLUMNS = tuple(column.name for column in fields(Boxes))
 
 
 def box_areas(xyxy: Floats) -> Floats:

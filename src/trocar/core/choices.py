@@ -17,6 +17,7 @@ Recipe: TypeAlias = Literal[
     "teacher-pseudo",
     "teacher-mil",
 ]
+Eye: TypeAlias = Literal["left", "right", "top", "bottom"]
 Preset: TypeAlias = Literal["paper", "cpu"]
 CoOccurrence: TypeAlias = Literal["sigmoid", "printed", "off"]
 ModelFormat: TypeAlias = Literal["onnx", "openvino"]

@@ -17,11 +17,13 @@ _SILENT_FOLDER = re.compile(
 )
 _SPLIT_WORD = r"train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?"
 _TOOL_WORD = (
-    rf"{_PICTURE_WORD}|{_SPLIT_WORD}|default|obj|data(?:set)?|annotations?|instances|labels?|tags?|masks?|gt|exports?"
+    rf"{_PICTURE_WORD}|default|obj|data(?:set)?|annotations?|instances|labels?|tags?|masks?|gt|exports?"
     r"|(?:task|job|project)(?:[ _-]?\d+)?|(?:yolo|coco|(?:pascal[ _-]?)?voc|cvat|mot|labelme)(?:[ _-]?\d\.\d)?"
     r"|jpegimages|segmentationclass|out(?:put)?|thumb(?:nail)?|snap(?:shot)?|vlcsnap|screen[ _-]?shot|capture|photo|dsc"
 )
 _TOOL_WORDS = re.compile(rf"^(?:(?:{_TOOL_WORD})(?:[ _.-]+|$))*(?P<name>.*?)(?:[ _.-]+(?:{_TOOL_WORD}))*$", re.I | re.S)
+_SAYS_NOTHING = re.compile(rf"(?:(?:{_TOOL_WORD}|{_SPLIT_WORD})(?:[ _.-]+|$))*", re.IGNORECASE)
+"""A split's name says nothing by itself, but `test_video1` is not `video1`."""
 _DATE_TIME = (
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]*(?:at )?([0-2]?\d)[-_.:h]?([0-5]\d)[-_.:m]?([0-5]\d)s?"
 )
@@ -46,7 +48,7 @@ _ALTERATION = re.compile(
     r"|crop(?:ped)?|blur(?:red)?|nois[ey]|resized|copy)\d*)+$",
     re.IGNORECASE,
 )
-_UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)[0-9]{6})[0-9a-f]{8}-(?=.)")  # but not a date
+_UPLOAD_PREFIX = re.compile(r"^(?!(?:19|20)[0-9]{6})[0-9a-f]{8}-(?=.)(?!(?:[0-9a-f]{4}-){3})")  # not a date or UUID
 _VIDEO_TYPE = re.compile(r"[_.](?:mp4|m4v|mov|avi|mkv|mpe?g|wmv|webm|m?ts)$", re.IGNORECASE)
 
 
@@ -107,7 +109,7 @@ def without_upload_prefix(name: str) -> str:
 def without_tool_words(name: str) -> str:
     """What is left of a file's or folder's name without what tools put around it, as in `task_case1-DATE-yolo 1.1`."""
     plain = _TOOL_WORDS.sub(r"\g<name>", re.sub(rf"[ _-]*{_DATE_TIME}", "", name).strip(_SEPARATORS))
-    return _VIDEO_TYPE.sub("", plain)
+    return "" if _SAYS_NOTHING.fullmatch(plain) else _VIDEO_TYPE.sub("", plain)
 
 
 def recording_of(stem: str, alone: bool) -> str:
@@ -123,7 +125,7 @@ def recording_of(stem: str, alone: bool) -> str:
     else:
         picture = PictureName.of(_RANDOM.sub("", stem) if alone else stem)
         name = "" if picture.number is None else picture.prefix
-    return name if _TOOL_WORDS.sub(r"\g<name>", name) else ""
+    return "" if _SAYS_NOTHING.fullmatch(name) else name
 
 
 def has_frame_number(stem: str, alone: bool) -> bool:

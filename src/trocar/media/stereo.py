@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Literal, TypeAlias
 
 import numpy as np
 from PIL import Image
 
 from trocar.core.arrays import Picture, Size
-
-Eye: TypeAlias = Literal["left", "right", "top", "bottom"]
+from trocar.core.choices import Eye
 
 _THUMBNAIL = Size(64, 32)
 _MOST_DISPARITY = 8  # columns of the thumbnail

@@ -14,6 +14,7 @@ import numpy as np
 from av import VideoFrame
 
 from trocar.core.arrays import Floats, Ints, Picture, Size
+from trocar.core.choices import Eye
 from trocar.core.errors import MediaError
 from trocar.media import tables
 from trocar.media.container import Container, Keyframe
@@ -23,7 +24,7 @@ from trocar.media.files import absolute, reading, sampled_digest
 from trocar.media.interlacing import looks_interlaced
 from trocar.media.scanning import scan_timeline
 from trocar.media.source import Source
-from trocar.media.stereo import Eye, eye_aspect, eye_region, first_eye, one_eye
+from trocar.media.stereo import eye_aspect, eye_region, first_eye, one_eye
 
 logger = logging.getLogger(__name__)
 

@@ -1,15 +1,24 @@
 """Tags whose frame numbers count at another rate than the video's, such as Cholec80's 25 a second on its stills."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from trocar.core.labels import TaggedVideo
+from trocar.core.errors import LabelError
+from trocar.core.labels import LabelSet, TaggedVideo
 from trocar.core.timed import Spans
 from trocar.media.source import Source
 
 _SPARE_ROWS = 3
 """Tools disagree by a frame or two on where a video ends."""
+
+
+def check_rate(fps: float, sets: Sequence[LabelSet]) -> None:
+    if not 1e-3 <= fps <= 1e4:
+        raise LabelError(f"Tags cannot count {fps:g} frames a second. Give their rate, such as --fps 25.")
+    if not any(labels.videos or any(isinstance(t, Spans) and t.in_frames for t in labels.timed) for labels in sets):
+        raise LabelError("--fps is for tags that go by frame number, and these labels have none. Leave it out.")
 
 
 def on_video_clock(tagged: TaggedVideo, source: Source, fps: float | None, notes: list[str]) -> TaggedVideo:

@@ -19,6 +19,7 @@ from trocar.project.labels import class_names, labels_by_id, merge_classes
 from trocar.project.splits import within
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import list_videos, read_video, set_fps
+from trocar.workflows.importing.clocks import check_rate
 from trocar.workflows.importing.contact_sheet import write_sheet
 from trocar.workflows.importing.matching import Matcher
 from trocar.workflows.importing.out_of_body import means_out_of_body
@@ -43,10 +44,24 @@ class Imported:
     """Frames that had other boxes or tags of the same classes before."""
     kept_frames: int = 0
     """Frames on which a person's labels were kept although the files say otherwise."""
+    videos: list[str] = field(default_factory=list)
+    """Those that got labels."""
     new_classes: list[str] = field(default_factory=list)
     new_videos: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """What was skipped or assumed, by file and line."""
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """As `Project.import_labels` describes them."""
+
+    classes: Sequence[str] | None = None
+    video: str | None = None
+    fps: float | None = None
+    dry_run: bool = False
+    overwrite: bool = False
+    sheet: Path | None = None
 
 
 def import_labels(
@@ -55,35 +70,44 @@ def import_labels(
     label_format: str | None = None,
     classes: Sequence[str] | None = None,
     *,
+    video: str | None = None,
+    empty: bool | None = None,
+    fps: float | None = None,
     dry_run: bool = False,
     overwrite: bool = False,
     sheet: Path | None = None,
 ) -> Imported:
     if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg"):
         raise LabelError(f"{sheet}: a contact sheet is a JPEG picture. Give a name that ends in .jpg.")
-    if not (sets := read_labels(paths, label_format, classes)):
+    if not (sets := read_labels(paths, label_format, classes, empty)):
         raise LabelError("Nothing was given to import. Name a label file or a folder of them.")
+    if fps is not None:
+        check_rate(fps, sets)
+    return import_sets(store, sets, ImportOptions(classes, video, fps, dry_run, overwrite, sheet))
+
+
+def import_sets(store: Store, sets: Sequence[LabelSet], options: ImportOptions) -> Imported:
     if not store.file.exists() and any(labels.has_media for labels in sets):
-        transaction = store.starting(keep=not dry_run)
+        transaction = store.starting(keep=not options.dry_run)
     else:
-        transaction = store.rehearsing() if dry_run else store.writing()
+        transaction = store.rehearsing() if options.dry_run else store.writing()
     with transaction as db:
-        result = _import(db, sets, classes or (), overwrite, sheet)
-    if dry_run:
+        result = _import(db, sets, options)
+    if options.dry_run:
         result.number = None
     return result
 
 
-def _import(
-    db: Transaction, sets: Sequence[LabelSet], looked_for: Sequence[str], overwrite: bool, sheet: Path | None
-) -> Imported:
+def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -> Imported:
+    overwrite, sheet = options.overwrite, options.sheet
     old_classes, old_videos = class_names(db), {video.id for video in list_videos(db)}
-    staged, named = _stage(db, sets, looked_for)
+    staged, named = _stage(db, sets, options)
     if sheet:
         write_sheet(db, sheet, staged)
     _refuse_misfits(staged, sheet)
 
     boxed = [each.boxes for frames in staged.boxes.values() for each in frames.values()]
+    labelled = {*staged.boxes, *staged.tags, *staged.out_of_body}
     result = Imported(
         boxed_frames=len(boxed),
         boxes=sum(len(boxes.objects) for boxes in boxed),
@@ -93,12 +117,15 @@ def _import(
             int(within(staged.matcher.source(read_video(db, video_id)).frames, spans).sum())
             for video_id, spans in staged.out_of_body.items()
         ),
+        videos=[video.name for video in list_videos(db) if video.id in labelled],
         new_classes=list(staged.classes[len(old_classes) :]),
         new_videos=[video.name for video in list_videos(db) if video.id not in old_videos],
     )
     if not (result.boxed_frames or result.tagged_frames or staged.out_of_body):
         cause = staged.notes[-1] if staged.notes else f"{sets[0].path} has no labels."
-        raise LabelError(f"{cause}\nNothing was imported. `trocar add` the videos first; `trocar status` names them.")
+        lost = any(labels.pictures or labels.videos or labels.timed for labels in sets)
+        remedy = " `trocar add` their video first, or say with --video NAME which one it is." if lost else ""
+        raise LabelError(f"{cause}\nNothing was imported.{remedy}")
 
     staged.notes += _adopt_clocks(db, sets)
     staged.notes += restore_operations(db, sets, {*staged.boxes, *staged.tags})
@@ -116,16 +143,17 @@ def _import(
     return result
 
 
-def _stage(db: Transaction, sets: Sequence[LabelSet], looked_for: Sequence[str]) -> tuple[StagedLabels, set[str]]:
+def _stage(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -> tuple[StagedLabels, set[str]]:
     """Also the classes that the files name, which are added if they are new.
 
     Boxes whose format does not list the classes that were looked for cover those that any such file names, and those
-    in `looked_for`. Without these, they assume that the project's other classes are absent.
+    that the user names. Without these, they assume that the project's other classes are absent.
     """
+    looked_for = options.classes or ()
     spellings = [_spelt(db, labels.classes) for labels in sets]
     unlisted = [name for labels in sets if not labels.declares_classes for name in (*labels.classes, *looked_for)]
     stated = _spelt(db, [name.strip() for name in unlisted])
-    staged = StagedLabels(Matcher(db), class_names(db))
+    staged = StagedLabels(Matcher(db, options.video, options.fps), class_names(db))
     for labels, names in zip(sets, spellings, strict=True):
         covered = np.isin(staged.classes, names if labels.declares_classes else stated)
         staged.gather(labels, names, covered, assumed=~covered & (not labels.declares_classes and not looked_for))

@@ -53,7 +53,10 @@ class Matcher:
     def video(self, name: str, labels: Path) -> Video | None:
         if self._chosen_name is not None:
             return self._require_chosen()
-        videos = self._names.named(name) if without_tool_words(name) else self._names.told_by_folders("", labels)
+        if plain := without_tool_words(name):
+            videos = self._names.named(name) or self._names.named(plain)
+        else:
+            videos = self._names.told_by_folders("", labels)
         return self._registry.called(name) or nearest(hinted(videos, name, labels) or videos, name, labels)
 
     def placed(self, labels: LabelSet) -> LabelSet:

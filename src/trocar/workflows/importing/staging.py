@@ -133,7 +133,8 @@ class StagedLabels:
             raise LabelError(
                 f"{tagged.where}: {video.name} has only {exists.sum():,} of these {len(exists):,} frames, so the two "
                 "count frames differently or do not belong together. Nothing was imported.\n"
-                "Add the whole video, or pictures that keep its frame numbers."
+                "If the pictures are one a second, `trocar add` them with --fps 1, and give the tags' own rate here, "
+                "as in --fps 25."
             )
         if not exists.all():
             skipped, first = counted(int((~exists).sum()), "row"), tagged.frames[~exists][0]

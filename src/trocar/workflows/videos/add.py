@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from trocar.core.choices import DEFAULT_FPS
+from trocar.core.choices import DEFAULT_FPS, Eye
 from trocar.core.errors import MediaError, ProjectError
 from trocar.media.discover import Found, discover
+from trocar.media.masked import CONTENT_DIGITS
 from trocar.media.owned import hand_over
+from trocar.media.video import VideoFile
+from trocar.project.cache import evict
+from trocar.project.eyes import cut_to_eye
 from trocar.project.imports import disown_videos
 from trocar.project.naming import operation_name
 from trocar.project.store import Store, Transaction
@@ -27,8 +31,10 @@ class Added:
     """One bad file does not stop the others."""
 
 
-def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, fps: float | None) -> Added:
-    """`fps` also changes the clock of sequences that the project has already."""
+def add(
+    store: Store, paths: Sequence[Path], operation: str | None, test: bool, fps: float | None, eye: Eye | None = None
+) -> Added:
+    """`fps` and `eye` also change the sequences and videos that the project has already."""
     operation = None if operation is None else operation_name(operation)
     discovery = discover(paths, DEFAULT_FPS if fps is None else fps)
     for note in discovery.notes:
@@ -36,15 +42,20 @@ def add(store: Store, paths: Sequence[Path], operation: str | None, test: bool, 
     added = Added([], [])
     if discovery.found:
         store.create()
-        with store.writing() as db:
+        with store.writing(before="eye" if eye else None) as db:
             operation = operation and present_operations(db, [operation])[operation]
             added = _register(db, discovery.found, operation, test)
             disown_videos(db, [video.id for video in added.videos])
             if fps is not None:
                 added = Added([_with_fps(db, video, fps) for video in added.videos], added.failures)
+            if eye:
+                added = Added([cut_to_eye(db, video, eye) for video in added.videos], added.failures)
             warn_of_parted_operations(list_videos(db))
         for video in added.videos:
             hand_over(video.path)  # labels will depend on it, even if it is an overlay or an export of ours
+        if eye:
+            _drop_cache(store, added.videos)
+        _note_stereo(discovery.found, added.videos)
     failures = discovery.failures + added.failures
     if not added.videos:
         raise MediaError("\n".join(map(str, failures)) or "Nothing was given to add.")
@@ -72,6 +83,22 @@ def _register(db: Transaction, found: Sequence[Found], operation: str | None, te
                 "Move it with `trocar group`."
             )
     return Added(videos, failures)
+
+
+def _drop_cache(store: Store, videos: Sequence[Video]) -> None:
+    """Fingerprints go by the content alone, and were taken of both eyes."""
+    starts = {video.content_hash[:CONTENT_DIGITS] for video in videos}
+    evict(store.folder, lambda _, start: start in starts, even_in_use=True)
+
+
+def _note_stereo(found: Sequence[Found], videos: Sequence[Video]) -> None:
+    sizes = {video.path: video.size for video in videos}
+    for source in (each.source for each in found):
+        if isinstance(source, VideoFile) and source.stereo and sizes.get(source.path) == source.whole_size:
+            logger.warning(
+                "%s looks like stereo, with both eyes in each frame. To keep one, add it again with --eye %s.",
+                *(source.path, source.stereo),
+            )
 
 
 def _with_fps(db: Transaction, video: Video, fps: float) -> Video:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -11,10 +12,20 @@ import numpy as np
 from trocar.core.choices import Split
 from trocar.core.errors import MediaError
 from trocar.media.discover import Found, distinct_name
-from trocar.media.names import PictureName, is_from_roboflow, recording_key, without_upload_prefix
+from trocar.media.names import (
+    PictureName,
+    has_frame_number,
+    is_from_roboflow,
+    recording_key,
+    recording_of,
+    set_folder,
+    without_alteration,
+    without_upload_prefix,
+)
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
 from trocar.media.video import VideoFile
+from trocar.project.eyes import mask_both_eyes
 from trocar.project.former import former_video
 from trocar.project.naming import file_stem, plain_name, tidy
 from trocar.project.store import Transaction
@@ -84,10 +95,6 @@ class Registry:
     def called(self, name: str) -> Video | None:
         return next((video for video in self._by_stem[_stem_key(name)] if video.name == name), None)
 
-    def with_bare_numbers(self) -> list[Video]:
-        """The sequences whose pictures, like `frame_0042.png`, leave the name to their folder."""
-        return [self.videos[video_id] for video_id, pattern in self._patterns.items() if not pattern.prefix]
-
     def admit(self, found: Found, operation: str | None = None, split: Split = "train") -> Video:
         """The project's video for a source, added unless it is there."""
         source = found.source
@@ -105,10 +112,13 @@ class Registry:
             operation = operation or former.operation
         if held_out := former is not None and former.split == "test":
             self._refuse_training(found, operation)
+        operation = operation or self._same_surgery(found) or self._of_loose_pictures(found)
         name = self._free_name(found, plain in self._by_plain_name or self._repeats[plain] > 1, operation)
-        operation = operation or self._same_surgery(found) or (found.name if is_from_roboflow(found.name) else name)
+        operation = operation or (found.name if is_from_roboflow(found.name) else name)
         namesakes = [video for video in self._by_stem[_stem_key(plain)] if plain_name(video.name) == plain]
         video = self._refresh(insert_video(self._db, name, operation, "test" if held_out else split, found.source))
+        if former:
+            mask_both_eyes(self._db, video)
         if video.split != split and video.split == "test":
             logger.info("%s is held out, as is the operation %s that it joins.", name, operation)
         for other in namesakes:  # or labels for either would silently land on the first
@@ -144,7 +154,36 @@ class Registry:
         same: Iterable[Video] = self._by_recording[key, ImageSequence.kind]
         if isinstance(found.source, ImageSequence):
             same = self._by_recording[key, VideoFile.kind] or (video for video in same if self._dealt_out(video, found))
-        return next((video.operation for video in same), None)
+        namesakes = self._by_recording[key, found.source.kind]
+        copies = (video for video in namesakes if _is_altered(video.name) or _is_altered(found.name))
+        return next((video.operation for video in chain(same, copies)), None)
+
+    def _of_loose_pictures(self, found: Found) -> str | None:
+        """Pictures with random names, clock times or marks of alteration fall into many sequences, but few surgeries.
+
+        They join the operation that the rest of their names speaks of, or else share one named after their folder.
+        """
+        source = found.source
+        if not isinstance(source, ImageSequence) or is_from_roboflow(found.name):
+            return None
+        file, alone = source.file(int(source.frames[0])), len(source.frames) == 1
+        stem = without_alteration(file.stem)
+        recording, prefix = recording_of(stem, alone), PictureName.of(file.stem).prefix
+        if stem == file.stem and has_frame_number(stem, alone) and (not alone or prefix in ("", recording)):
+            return None
+        name = tidy(recording or set_folder(source.path).name) or "pictures"
+        kin = [
+            video for kind in (VideoFile.kind, source.kind) for video in self._by_recording[recording_key(name), kind]
+        ]
+        if known := kin or self._by_operation[_stem_key(name)]:
+            return known[0].operation
+        if not recording:
+            logger.warning(
+                "%s: names like %s do not say which surgery they show, so they are one operation, %s. If they are "
+                "of a surgery that the project has, `trocar group` them with it.",
+                *(source.path, file.name, name),
+            )
+        return name
 
     def _dealt_out(self, video: Video, found: Found) -> bool:
         """Whether two sequences of one name are one, spread over folders such as `train` and `val`."""
@@ -193,6 +232,8 @@ def relink(db: Transaction, video: Video, source: Source) -> None:
                 f"Give the pictures their numbers back, or `trocar remove {video.name}` and add them."
             )
         source = replace(source, fps=video.fps)
+    elif isinstance(source, VideoFile) and isinstance(before := open_source(db, video), VideoFile):
+        source = replace(source, eye=before.eye)
     replace_source(db, video, source)
 
 
@@ -207,6 +248,10 @@ def _pattern(source: Source) -> PictureName | None:
 def _recording(name: str, frames: int) -> str:
     """A prefix that several pictures share is no upload's."""
     return recording_key(without_upload_prefix(plain_name(name)) if frames == 1 else name)
+
+
+def _is_altered(name: str) -> bool:
+    return without_alteration(name) != name
 
 
 def _stem_key(name: str) -> str:

@@ -1,0 +1,116 @@
+"""`project.labels`: boxes and tags as Python objects, by the names of videos and classes."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, get_args
+
+import numpy as np
+
+from trocar.core.choices import Split
+from trocar.core.tags import intervals_from_tags
+from trocar.project.labels import class_names
+from trocar.project.splits import Footage, footage_of
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import find_videos, list_videos
+from trocar.runtime.results import Detections, data_frame
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from trocar.workflows.importing.import_labels import Imported
+    from trocar.workflows.labels.given import GivenBox, GivenTag
+
+
+class BoxedFrame(NamedTuple):
+    video: str
+    frame: int
+    time: float
+    operation: str
+    split: Split
+    boxes: Detections
+    boxed_classes: list[str]
+    """Those of which `boxes` holds every instance, possibly none. Any other class may be there unboxed."""
+
+
+class Tag(NamedTuple):
+    video: str
+    name: str
+    present: bool
+    frames: range
+    """It says nothing of the frames that a step passes over."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Reading gives what training and scoring see: nothing out of body, and pictures with their masks.
+
+    Writing is an import: all or nothing, listed by `imports`, and undone by its number.
+    """
+
+    _store: Store
+
+    def __repr__(self) -> str:
+        return f"Labels({str(self._store.folder)!r})"
+
+    def boxes(self, *names: str) -> list[BoxedFrame]:
+        """The boxed frames of videos or operations, by default of all. Empty frames are among them."""
+        from trocar.media.on_demand import OnDemand
+
+        boxed = []
+        with self._store.reading() as db:
+            classes = class_names(db)
+            for split, part in _footage(db, names):
+                pictures, video = OnDemand(part.source), part.video
+                for frame, boxes in part.labels.boxes.items():
+                    time = float(part.times[part.frames.searchsorted(frame)])
+                    found = Detections.on(partial(pictures.picture, frame), boxes, classes)
+                    covered = [classes[label] for label in np.flatnonzero(part.labels.covered[frame])]
+                    boxed.append(BoxedFrame(video.name, frame, time, video.operation, split, found, covered))
+        return boxed
+
+    def tags(self, *names: str) -> list[Tag]:
+        """The tags of videos or operations, as they were given. A frame that none of them covers is unknown."""
+        with self._store.reading() as db:
+            classes = class_names(db)
+            return [
+                Tag(part.video.name, classes[each.label], each.present, each.frames)
+                for _, part in _footage(db, names)
+                for each in intervals_from_tags(part.frames, part.labels.tags(part.frames))
+            ]
+
+    def to_pandas(self, *names: str) -> "pd.DataFrame":
+        """One row a box, so without the empty frames."""
+        place = ("video", "frame", "time", "operation", "split")
+        rows = (
+            dict(zip(place, each, strict=False)) | {"ignore": ignore} | box
+            for each in self.boxes(*names)
+            for box, ignore in zip(each.boxes.to_dicts(), each.boxes.ignore.tolist(), strict=True)
+        )
+        return data_frame(rows, (*place, "ignore"))
+
+    def write(
+        self,
+        video: str,
+        boxes: "Mapping[int, Iterable[GivenBox]] | None" = None,
+        tags: "Iterable[GivenTag]" = (),
+        *,
+        classes: Sequence[str] | None = None,
+        overwrite: bool = False,
+    ) -> "Imported":
+        """Store labels that a person has made or checked.
+
+        `boxes` maps a frame to all its boxes, each `(name, (x1, y1, x2, y2))` or a `Detection`; none means empty.
+        `tags` are `(name, present, frames)`, or each a `Tag`. `classes` are those that were looked for in boxing.
+        """
+        from trocar.workflows.importing.import_labels import ImportOptions, import_sets
+        from trocar.workflows.labels.given import label_sets
+
+        options = ImportOptions(classes=classes, video=video, overwrite=overwrite)
+        return import_sets(self._store, label_sets(video, boxes or {}, tags), options)
+
+
+def _footage(db: Transaction, names: Sequence[str]) -> Iterator[tuple[Split, Footage]]:
+    videos = list_videos(db)
+    for video in dict.fromkeys(each for name in names for each in find_videos(videos, name)) if names else videos:
+        yield from ((split, part) for split in get_args(Split) if (part := footage_of(db, video, split)))
