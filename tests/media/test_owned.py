@@ -92,6 +92,21 @@ def test_a_killed_export_can_be_run_again(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["images", "b.txt"]
 
 
+def test_the_records_of_what_is_gone_block_nothing_and_go_in_time(tmp_path):
+    for name in ("kept.csv", "gone.csv"):
+        write(tmp_path / name, "ours")
+    (tmp_path / "gone.csv").unlink()
+    (tmp_path / ".trocar-scratch-0.lock").touch()
+    for file in tmp_path.iterdir():
+        os.utime(file, (0, 0))
+    write(tmp_path / "kept.csv", "again")
+    assert len([*tmp_path.glob(".trocar-*")]) == 1
+    (tmp_path / "kept.csv").unlink()
+    with filling(tmp_path) as scratch:
+        (scratch / "a.txt").touch()
+    assert (tmp_path / "a.txt").exists()
+
+
 def test_files_in_a_work_folder_need_no_receipts(tmp_path):
     for text in ("first", "second"):
         write(work_folder(tmp_path / "0a1b") / "labels" / "1.txt", text)

@@ -20,7 +20,7 @@ from trocar.core.errors import OutputError
 from trocar.media.atomic import PREFIX, replacing
 
 _RECEIPT, _SCRATCH, _MARKER = f"{PREFIX}receipt-", f"{PREFIX}scratch-", f"{PREFIX}work"
-_RECEIPT_GRACE_SECONDS = 3600  # a receipt is written just before its file appears
+_GRACE_SECONDS = 3600  # a receipt or a lock is made just before the thing that it is for
 _REPORT = re.compile(rb"<!doctype html>.*<title>[^<]* \xc2\xb7 Trocar \w+</title>", re.DOTALL)
 """Reports say who wrote them, so those in a project that was copied without its hidden files are known too."""
 
@@ -85,7 +85,8 @@ def filling(folder: Path) -> Iterator[Path]:
         if not folder.exists():
             stack.callback(_remove_if_empty, folder)
         scratch = stack.enter_context(scratch_folder(folder))
-        if there := [path.name for path in folder.iterdir() if path.stem != scratch.name]:
+        others = (path for path in folder.iterdir() if path != scratch)
+        if there := [path.name for path in others if path.is_dir() or not path.name.startswith(PREFIX)]:
             raise OutputError(f"{folder} is not empty: it holds {min(there)}. Give a new folder.")
         yield scratch
         for path in list(scratch.iterdir()):
@@ -106,16 +107,16 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def clear_leftovers(folder: Path) -> None:
-    """Delete the scratch folders whose process is gone, and the receipts whose file is."""
+    """Delete the scratch folders whose process is gone, and the receipts and locks of what is gone."""
     paths = list(folder.iterdir())
-    wanted = {_receipt(path) for path in paths}
+    wanted = {_receipt(path) for path in paths} | {_lock(path) for path in paths if path.name.startswith(_SCRATCH)}
     for path in paths:
         with suppress(OSError):  # which a lock that is held raises too
             if path.name.startswith(_SCRATCH) and path.is_dir():
                 with _removed_after(path):
                     continue
-            orphan = path.name.startswith(_RECEIPT) and path not in wanted
-            if orphan and time.time() - path.stat().st_mtime > _RECEIPT_GRACE_SECONDS:
+            orphan = path.name.startswith((_RECEIPT, _SCRATCH)) and path not in wanted
+            if orphan and time.time() - path.stat().st_mtime > _GRACE_SECONDS:
                 path.unlink()
 
 
@@ -146,7 +147,7 @@ def _remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def _removed_after(scratch: Path) -> Iterator[None]:
-    lock = scratch.with_suffix(".lock")
+    lock = _lock(scratch)
     held = FileLock(lock, thread_local=False).acquire(blocking=False)
     try:
         with held:
@@ -157,6 +158,10 @@ def _removed_after(scratch: Path) -> Iterator[None]:
     finally:
         with suppress(OSError):
             lock.unlink()
+
+
+def _lock(scratch: Path) -> Path:
+    return scratch.with_name(f"{scratch.name}.lock")
 
 
 def _receipt(path: Path) -> Path:
