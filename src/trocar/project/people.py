@@ -18,11 +18,11 @@ class Work(NamedTuple):
 
 def begin_edit(db: Transaction, annotator: str, assisted: bool = False) -> int:
     """Return a new revision whose origin is this person. It is `assisted` if a model's proposals were on screen."""
-    return db.insert("revisions", annotator_id=_annotator_id(db, annotator), is_assisted=assisted)
+    return db.insert("revisions", annotator_id=annotator_id(db, annotator), is_assisted=assisted)
 
 
 def log_work(db: Transaction, work: Work, action: str, video: Video, frame: int) -> None:
-    who = _annotator_id(db, work.annotator)
+    who = annotator_id(db, work.annotator)
     db.insert("work", annotator_id=who, video_id=video.id, frame=frame, action=action, seconds=work.seconds)
 
 
@@ -37,6 +37,23 @@ def minutes_by_annotator(db: Transaction) -> dict[str, float]:
     return dict(db.execute(query))
 
 
-def _annotator_id(db: Transaction, name: str) -> int:
+def last_worker(db: Transaction, video: Video, action: str, but: str) -> tuple[str, str] | None:
+    """Who last did this to the video, and when. `but` is named only if nobody else has."""
+    row: tuple[str, str] | None = db.execute(
+        """SELECT name, created FROM work JOIN annotators ON annotators.id = annotator_id
+        WHERE video_id = ? AND action LIKE ? || '%' ORDER BY name = ?, work.id DESC LIMIT 1""",
+        (video.id, action, but),
+    ).fetchone()
+    return row
+
+
+def active_today(db: Transaction) -> set[str]:
+    """Those who have worked in the last 24 hours."""
+    query = """SELECT name FROM annotators WHERE (SELECT created FROM work WHERE annotator_id = annotators.id
+        ORDER BY id DESC LIMIT 1) > datetime('now', '-1 day')"""
+    return {name for (name,) in db.execute(query)}
+
+
+def annotator_id(db: Transaction, name: str) -> int:
     db.execute("INSERT OR IGNORE INTO annotators (name) VALUES (?)", (name,))
     return db.column("SELECT id FROM annotators WHERE name = ?", name)[0]

@@ -6,7 +6,7 @@ moves to the queue of its new side, and any other waits unseen until it is back 
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -83,6 +83,35 @@ def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
             if wanted
         ]
     return sorted(waiting, key=lambda pair: pair[0].place)
+
+
+def count_finished(db: Transaction, split: Split) -> int:
+    """How many of the frames that were last chosen for a split are boxed or skipped."""
+    return db.column(
+        """SELECT count(*) FROM queue LEFT JOIN current_drafts USING (video_id, frame) WHERE split = ? AND coalesce(
+        state = 'skipped',
+        EXISTS (SELECT 1 FROM coverage WHERE video_id = queue.video_id AND frame = queue.frame AND holds))""",
+        split,
+    )[0]
+
+
+def passed_entries(db: Transaction) -> list[Entry]:
+    """The frames of both queues that wait for the surgeon, without reading the rest."""
+    rows = db.execute(
+        """SELECT video_id, frame, current_drafts.id, name FROM current_drafts
+        JOIN revisions ON revisions.id = revision_id JOIN annotators ON annotators.id = annotator_id
+        WHERE state = 'passed'"""
+    ).fetchall()
+    return [
+        Entry(FrameId(video.name, frame), place, "passed", annotator)
+        for video_id, frame, place, annotator in rows
+        if side_of(db, video := read_video(db, video_id), frame)
+    ]
+
+
+def side_of(db: Transaction, video: Video, frame: int) -> Split | None:
+    """None where neither side may use the frame."""
+    return next((side for side in get_args(Split) if usable(db, video, side, np.array([frame]))[0]), None)
 
 
 def replace_queue(db: Transaction, split: Split, frames: Iterable[QueuedFrame]) -> None:

@@ -14,6 +14,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple, Self, TypeAlias
 
@@ -39,13 +40,19 @@ def replay(db: Transaction, video_id: int) -> None:
     replay_boxes(db, video_id)
 
 
-def replay_tags(db: Transaction, video_id: int) -> None:
-    """Write a video's `current_tags` anew."""
-    spans = db.execute("SELECT DISTINCT start, stop, step FROM tags WHERE video_id = ?", (video_id,))
-    frames = np.unique(np.concatenate([np.arange(0), *(np.arange(*span) for span in spans)]))
+def replay_tags(db: Transaction, video_id: int, span: range = ALL_FRAMES) -> None:
+    """Write anew a video's `current_tags` that reach into a span of frames."""
+    near = "video_id = ? AND stop > ? AND start < ?"
+    stale = db.execute(
+        f"DELETE FROM current_tags WHERE {near} RETURNING start, stop", (video_id, span.start, span.stop)
+    )
+    edges = [span.start, span.stop, *chain.from_iterable(stale)]
+    first, end = min(edges), max(edges)
+    spans = db.execute(f"SELECT DISTINCT start, stop, step FROM tags WHERE {near}", (video_id, first, end))
+    frames = np.unique(np.concatenate([np.arange(0), *(np.arange(*each) for each in spans)]))
+    frames = frames[(frames >= first) & (frames < end)]
     state = _State(db, video_id, frames)
     state.run(state.tag_steps, state.merge_steps)
-    db.execute("DELETE FROM current_tags WHERE video_id = ?", (video_id,))
     db.executemany(
         "INSERT INTO current_tags VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
         [(video_id, class_id, *row) for class_id, lane in state.tags.items() for row in lane.rows(frames)],
@@ -176,11 +183,12 @@ class _State:
         for after, *pair in self._db.execute("SELECT after_revision, class_id, into_id FROM merges ORDER BY id"):
             yield after + 0.5, partial(self._merge, *pair)
 
-    def _tag(self, class_id: int, revision: int, origin: int, prevails: bool, present: bool, *span: int) -> None:
+    def _tag(self, class_id: int, revision: int, origin: int, prevails: bool, present: int, *span: int) -> None:
         (start, stop, step), lane = span, self.tags[class_id]
         rows = np.arange(*self._frames.searchsorted((start, stop)))
         rows = rows[((self._frames[rows] - start) % step == 0) & (bool(prevails) | (lane.origins[rows] <= origin))]
-        lane.values[rows], lane.revisions[rows], lane.origins[rows] = present, revision, origin
+        lane.values[rows], lane.revisions[rows] = present, revision
+        lane.origins[rows] = _IMPLIED if present == UNKNOWN else origin  # an erased tag stands in nothing's way
 
     def _judge(self, class_id: int, frame: int, right: bool, *xyxy: float) -> None:
         confirmed = self._confirmed[class_id][frame]

@@ -22,7 +22,7 @@ def take_back(db: Transaction, revision: int) -> None:
         if labelled:
             _outdate_models(db, video_id, revision)
         if tagged:
-            replay_tags(db, video_id)
+            replay_tags(db, video_id, range(start, stop))
         replay_boxes(db, video_id, range(start, stop))
 
 

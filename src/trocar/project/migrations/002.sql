@@ -58,6 +58,7 @@ UPDATE coverage SET holds = 1 WHERE (video_id, frame, class_id, revision_id) IN 
     SELECT video_id, frame, class_id, max(revision_id) FROM coverage JOIN origins USING (revision_id)
     GROUP BY video_id, frame, class_id);
 
+-- A tag whose `is_present` is -1 erases: the class is unknown there again.
 ALTER TABLE tags ADD is_implied INTEGER NOT NULL DEFAULT 0;  -- someone watched, and marked nothing
 
 -- Version 1 wrote a merge's tags under earlier revisions. They are replayed when they were written.
@@ -227,3 +228,50 @@ AND NOT EXISTS (SELECT 1 FROM coverage
 ALTER TABLE evaluations ADD presence_map REAL;
 ALTER TABLE evaluations ADD caveats TEXT;
 ALTER TABLE evaluations ADD report TEXT;
+
+-- Each person's history in the studio, oldest first. An edit that has been undone has no revision.
+CREATE TABLE edits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,  -- given by the page, which may send a later version of the edit
+    annotator_id INTEGER NOT NULL REFERENCES annotators,
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    revision_id INTEGER REFERENCES revisions ON DELETE SET NULL,
+    content TEXT NOT NULL  -- as JSON, what redoing it needs
+) STRICT;
+CREATE INDEX edits_by_annotator ON edits (annotator_id);
+CREATE INDEX edits_by_revision ON edits (revision_id);
+
+-- The answers to the studio's latest requests, so that one which is sent again does nothing twice.
+CREATE TABLE receipts (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    answer TEXT NOT NULL
+) STRICT;
+
+-- Who has been given which frames, clips and crops.
+CREATE TABLE leases (
+    kind TEXT NOT NULL,
+    item TEXT NOT NULL,
+    annotator_id INTEGER NOT NULL REFERENCES annotators,
+    PRIMARY KEY (kind, item)
+) STRICT, WITHOUT ROWID;
+
+-- Questions about a frame, and their answers.
+CREATE TABLE remarks (
+    id INTEGER PRIMARY KEY,
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    frame INTEGER NOT NULL,
+    revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    text TEXT NOT NULL
+) STRICT;
+CREATE INDEX remarks_by_frame ON remarks (video_id, frame);
+CREATE INDEX remarks_by_revision ON remarks (revision_id);
+
+-- What to box of a class: a note, and perhaps a box on some frame as an example. That box is no label.
+CREATE TABLE guides (
+    class_id INTEGER PRIMARY KEY REFERENCES classes ON DELETE CASCADE,
+    note TEXT NOT NULL,
+    video_id INTEGER REFERENCES videos ON DELETE SET NULL,
+    frame INTEGER,
+    x1 REAL, y1 REAL, x2 REAL, y2 REAL
+) STRICT;
