@@ -4,13 +4,12 @@ Torch takes seconds to import, and FFmpeg and OpenCV more than `status` can spar
 """
 
 import logging
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, overload
 
-from trocar.core.boxes import Boxes
 from trocar.core.choices import (
     DEFAULT_FPS,
     DEFAULT_THRESHOLD,
@@ -20,7 +19,8 @@ from trocar.core.choices import (
     ModelFormat,
     Strategy,
 )
-from trocar.core.detector import Detector
+from trocar.core.detector import Detector, checked_score
+from trocar.core.display import html_text
 from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.signatures import taking
@@ -28,11 +28,10 @@ from trocar.core.words import counted
 from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
-from trocar.runtime.cluster import cluster
-from trocar.runtime.tracking import Tracker
 from trocar.training.options import TrainOptions
 from trocar.workflows.labels.labels import Labels
 from trocar.workflows.status.advice import Advice
+from trocar.workflows.status.display import status_html
 from trocar.workflows.status.status import Status, status
 from trocar.workflows.upkeep.classes import Classes
 from trocar.workflows.upkeep.imports import Imports
@@ -41,18 +40,17 @@ from trocar.workflows.upkeep.videos import Videos
 from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 if TYPE_CHECKING:
-    from trocar.runtime.model import Model
     from trocar.workflows.describe.describe import Description
     from trocar.workflows.evaluation.evaluate import Evaluation
     from trocar.workflows.export.labels import Exported
     from trocar.workflows.export.video import ExportedVideo
     from trocar.workflows.importing.import_labels import Imported
     from trocar.workflows.inference.detect import Predictor
-    from trocar.workflows.inference.outputs import Detected, DetectedFrame
+    from trocar.workflows.inference.frames import DetectedFrame, FrameStream
+    from trocar.workflows.inference.loading import SavedModel
+    from trocar.workflows.inference.outputs import Detected
     from trocar.workflows.study.sweep import Study
     from trocar.workflows.videos.add import Added
-
-__all__ = ["Boxes", "Project", "Tracker", "cluster", "download_weights", "load_model", "watch"]
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +70,12 @@ class Project:
         self.videos, self.classes = Videos(self._store), Classes(self._store)
         self.imports, self.snapshots = Imports(self._store), Snapshots(self._store)
         self.labels = Labels(self._store)
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.folder)!r})"
+
+    def _repr_html_(self) -> str:
+        return html_text(repr(self), "code") + status_html(status(self._store))
 
     @property
     def folder(self) -> Path:
@@ -176,7 +180,7 @@ class Project:
 
         return train(self._store, options, self._progress)
 
-    def model(self, model: ModelChoice = None) -> "Model":
+    def model(self, model: ModelChoice = None) -> "SavedModel":
         return load_model(self._locate(model)[1])
 
     def evaluate(
@@ -189,7 +193,7 @@ class Project:
         pictures: bool = False,
         note: str | None = None,
     ) -> "Evaluation":
-        """Score a model, or another tool's COCO results, on held-out frames and write an HTML report.
+        """Score a model, or a file of detections, on held-out frames and write an HTML report.
 
         `pictures` adds the worst frames, which may show a patient. `note` is shown above the scores.
         """
@@ -202,7 +206,7 @@ class Project:
         def options(name: str) -> ReportOptions:
             path = Path(report) if report else self.folder / "reports" / f"{name}{'-pictures' * pictures}.html"
             refuse_foreign(path)
-            return ReportOptions(path, _score(threshold), pictures, [note] if note else [])
+            return ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
 
         if predictions is not None:
             refuse_leakage(self._store, self._progress)
@@ -238,6 +242,17 @@ class Project:
         folder = Path(out) if out else self.folder / "reports" / Path(file).stem
         return run_study(design, Path(data) if data else self._store, folder, pictures, self._progress)
 
+    @overload
+    def detect(
+        self,
+        *inputs: AnyPath,
+        out: None = None,
+        model: ModelChoice = None,
+        min_score: float | None = None,
+        track: bool = False,
+        fps: float = DEFAULT_FPS,
+    ) -> "FrameStream": ...
+    @overload
     def detect(
         self,
         *inputs: AnyPath,
@@ -247,18 +262,32 @@ class Project:
         track: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
-    ) -> "Detected":
-        """Detect in videos, pictures or folders. The suffix of `out` picks CSV, COCO JSON, MOT or an overlay MP4.
+    ) -> "Detected": ...
+    def detect(
+        self,
+        *inputs: AnyPath,
+        out: AnyPath | None = None,
+        model: ModelChoice = None,
+        min_score: float | None = None,
+        track: bool = False,
+        fps: float = DEFAULT_FPS,
+        caption: str = "",
+    ) -> "Detected | FrameStream":
+        """Detect in videos, pictures and folders, or in the project's videos and operations by name.
 
-        `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
+        Without `out`, it returns the frames to loop over. The suffix of `out` picks CSV, COCO JSON, MOT, CVAT XML or
+        an overlay MP4. `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
         """
         from trocar.media.live import is_live
         from trocar.workflows.inference.detect import detect
+        from trocar.workflows.inference.streaming import stream
 
-        if any(map(is_live, inputs)):
-            raise TrocarError("`detect` reads files. For a camera or a stream, call `detect_live` or `trocar.watch`.")
+        if out is not None and any(map(is_live, inputs)):
+            raise TrocarError("`detect` writes files from recordings. For a camera or a stream, call `detect_live`.")
         predictor = _predictor(self.model(model), min_score, track)
-        return detect(self._store, predictor, _paths(inputs), Path(out), fps, caption, self._progress)
+        if out is None:
+            return stream(self._store, predictor, inputs, fps, self._progress)
+        return detect(self._store, predictor, inputs, Path(out), fps, caption, self._progress)
 
     def detect_live(
         self,
@@ -321,7 +350,7 @@ class Project:
             entry = find_model(db, model)
         return entry.number, entry.folder
 
-    def _up_to_date(self, folder: Path) -> "Model":
+    def _up_to_date(self, folder: Path) -> "SavedModel":
         """A model that knows classes and operations by the names that they have now."""
         model = load_model(folder)
         with self._store.reading() as db:
@@ -329,20 +358,21 @@ class Project:
         return model
 
 
-def load_model(folder: AnyPath) -> "Model":
+def load_model(folder: AnyPath) -> "SavedModel":
     """Open a model's folder. It needs neither its project nor a network."""
     from trocar.workflows.inference import loading
 
     return loading.load_model(Path(folder))
 
 
-def watch(
-    address: str, model: Detector, *, min_score: float | None = None, track: bool = False
-) -> "Generator[DetectedFrame, None, None]":
-    """Detect on a camera (`camera:0`) or a stream (`rtsp://...`). Each turn of the loop gets the newest frame."""
-    from trocar.workflows.inference import live
+def watch(source: AnyPath, model: Detector, *, min_score: float | None = None, track: bool = False) -> "FrameStream":
+    """Detect in a video or a folder, or on a camera (`camera:0`) or a stream (`rtsp://...`).
 
-    return live.watch(_predictor(model, min_score, track), address, Event())
+    A recording gives every frame. Of live input, each turn of the loop gets the newest.
+    """
+    from trocar.workflows.inference.streaming import stream
+
+    return stream(None, _predictor(model, min_score, track), [source])
 
 
 def download_weights(folder: AnyPath) -> list[Path]:
@@ -359,10 +389,4 @@ def _paths(paths: Sequence[AnyPath]) -> list[Path]:
 def _predictor(detector: Detector, min_score: float | None, track: bool) -> "Predictor":
     from trocar.workflows.inference.detect import Predictor
 
-    return Predictor(detector, None if min_score is None else _score(min_score), track)
-
-
-def _score(value: float) -> float:
-    if not 0 <= value <= 1:
-        raise TrocarError(f"A score is from 0 to 1, not {value:g}. For 50%, give 0.5.")
-    return value
+    return Predictor(detector, min_score, track)

@@ -132,7 +132,7 @@ def test_a_recording_is_never_overwritten(trained, tmp_path):
 @pytest.mark.parametrize(
     ("out", "options", "message"),
     [
-        ("out.xml", {}, "endings"),
+        ("out.pdf", {}, "endings"),
         ("out.mp4", {}, "one at a time"),
         ("out.txt", {}, "one at a time"),
         ("out.csv", {"min_score": 50}, "from 0 to 1"),

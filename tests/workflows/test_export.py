@@ -19,7 +19,7 @@ from trocar.project.labels import class_names
 from trocar.project.masks import add_mask, read_masks, remove_mask
 from trocar.project.naming import file_stem
 from trocar.project.store import Store
-from trocar.workflows.export.labels import LABEL_FORMATS, export_labels, export_queue
+from trocar.workflows.export.labels import export_labels, export_queue
 
 CLASSES = ["=hook", "../../clip"]
 BOX = [10, 20, 40.5, 50]
@@ -88,7 +88,7 @@ def export(empty, tmp_path):
     return lambda *options: export_labels(Store(empty.folder), tmp_path / "deep/out", silent, *options)
 
 
-@pytest.mark.parametrize("name", [*LABEL_FORMATS, "kitti"])
+@pytest.mark.parametrize("name", [*WRITERS, "tags", "kitti"])
 def test_nothing_to_export_is_an_error_that_writes_no_file(export, tmp_path, name):
     with pytest.raises(TrocarError, match=r"No frame has|cannot be written as kitti"):
         export(name)
@@ -179,7 +179,7 @@ def test_namesakes_stay_apart(tmp_path):
     assert project.import_labels(folder).replaced_frames == 0
 
 
-@pytest.mark.parametrize("label_format", LABEL_FORMATS)
+@pytest.mark.parametrize("label_format", [*WRITERS, "tags"])
 def test_exporting_what_was_imported_again_gives_the_same_files(empty, tmp_path, label_format):
     def export(name):
         folder = empty.export_labels(tmp_path / name, label_format).folder

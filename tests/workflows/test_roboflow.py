@@ -9,9 +9,9 @@ from project.projects import boxes_of, coco, contents, videos_of, voc, write
 
 from trocar import Project
 from trocar.core.errors import LabelError, ProjectError
+from trocar.formats.writing import WRITERS
 from trocar.project.store import Store
 from trocar.project.videos import list_videos, open_source
-from trocar.workflows.export.labels import LABEL_FORMATS
 
 PICTURES = [
     ("train", "Case-1_mp4-12"),
@@ -77,7 +77,7 @@ def test_each_copy_keeps_its_own_boxes_and_each_video_is_one_operation(project, 
     assert contents(project) == before
 
 
-@pytest.mark.parametrize("label_format", LABEL_FORMATS)
+@pytest.mark.parametrize("label_format", [*WRITERS, "tags"])
 def test_exported_labels_find_their_copies_again(project, tmp_path, label_format):
     project.import_labels(exported(tmp_path / "set"))
     result = project.import_labels(project.export_labels(tmp_path / "out", label_format).folder)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from trocar.core.arrays import Picture
 from trocar.core.boxes import Boxes
+from trocar.core.errors import TrocarError
 
 SCORING_FLOOR = 0.001
 """Average precision needs the whole ranking, so scoring keeps every detection above this."""
@@ -21,3 +22,9 @@ class Detector(Protocol):
 
     def detect(self, pictures: Sequence[Picture], min_score: float | None = None) -> list[Boxes]:
         """Find the objects in each picture, best first, down to `min_score` (by default, `threshold`)."""
+
+
+def checked_score(value: float) -> float:
+    if not 0 <= value <= 1:
+        raise TrocarError(f"A score is from 0 to 1, not {value:g}. For 50%, give 0.5.")
+    return value

@@ -35,11 +35,27 @@ def read_size(path: Path) -> Size:
 def read_picture(path: Path, mode: str) -> Picture:
     """In Pillow's mode `RGB` or `L`."""
     with _opened(path) as (image, orientation):
-        if image.mode.startswith("I;16"):  # Pillow would clip these rather than scale them
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        if orientation in _UPRIGHT:
-            image = image.transpose(_UPRIGHT[orientation])
-        return np.array(image if image.mode == mode else image.convert(mode))
+        return _pixels(image, orientation, mode)
+
+
+def picture_of_image(image: Image.Image) -> Picture:
+    """The same RGB bytes as from its file."""
+    return _pixels(image, _orientation(image), "RGB")
+
+
+def _pixels(image: Image.Image, orientation: int, mode: str) -> Picture:
+    if image.mode.startswith("I;16"):  # Pillow would clip these rather than scale them
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if orientation in _UPRIGHT:
+        image = image.transpose(_UPRIGHT[orientation])
+    return np.array(image if image.mode == mode else image.convert(mode))
+
+
+def _orientation(image: Image.Image) -> int:
+    # Pillow turns a TIFF by itself, and a PNG's own `getexif` would decode the picture.
+    exif = Image.Exif() if image.format == "TIFF" else Image.Image.getexif(image)
+    orientation: int = exif.get(ExifTags.Base.Orientation, 1)
+    return orientation
 
 
 @contextmanager
@@ -47,8 +63,6 @@ def _opened(path: Path) -> Iterator[tuple[Image.Image, int]]:
     with reading(path), path.open("rb") as file:
         try:
             with Image.open(file, formats=_FORMATS) as image:
-                # Pillow turns a TIFF by itself, and a PNG's own `getexif` would decode the picture.
-                exif = Image.Exif() if image.format == "TIFF" else Image.Image.getexif(image)
-                yield image, exif.get(ExifTags.Base.Orientation, 1)
+                yield image, _orientation(image)
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
             raise MediaError(f"{path} is damaged or not a picture. Replace it or remove it.") from error

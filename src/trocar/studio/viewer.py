@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 from trocar.media.writing import encode_jpeg
 from trocar.studio.guard import Guard
 from trocar.studio.server import HOST, listen
-from trocar.workflows.inference.outputs import DetectedFrame
+from trocar.workflows.inference.frames import DetectedFrame
 
 _STATIC = Path(__file__).parent / "static"
 _WAIT_SECONDS = 0.5

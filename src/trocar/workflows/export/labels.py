@@ -34,11 +34,12 @@ from trocar.project.queue import read_queue
 from trocar.project.splits import Footage, footage, stretches
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos
+from trocar.workflows.export.cvat_video import write_tracks
 from trocar.workflows.export.pseudo_labels import model_labelled, unboxed_frames
 
 logger = logging.getLogger(__name__)
 
-LABEL_FORMATS = (*WRITERS, "tags")
+LABEL_FORMATS = (*WRITERS, "cvat-video", "tags")
 _JPEG_QUALITY = 95
 
 
@@ -58,6 +59,8 @@ def export_labels(
     """Write the labels of both splits to a new folder. A detector adds its own on unboxed training frames."""
     if label_format not in LABEL_FORMATS:
         raise LabelError(f"Labels cannot be written as {label_format}. Choose from {', '.join(LABEL_FORMATS)}.")
+    if detector and label_format == "cvat-video":
+        raise LabelError("For a model's boxes as CVAT tracks, run `trocar detect VIDEO --track --out found.xml`.")
     with store.reading() as db:
         classes, videos = class_names(db), {video: _manifest_entry(db, video) for video in list_videos(db)}
         categories = category_ids(db, classes)
@@ -70,6 +73,9 @@ def export_labels(
     with disk_errors(folder, "write"), filling(folder) as scratch:
         if label_format == "tags":
             exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
+        elif label_format == "cvat-video":
+            written, left_out = write_tracks(scratch, classes, boxed)
+            exported = Exported(folder, written, left_out=left_out)
         else:
             writer = WRITERS[label_format]
             if label_format == "coco":  # the others can only count their classes

@@ -8,23 +8,24 @@ from itertools import count, groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypeVar
 
-import numpy as np
-
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import AnyPath
-from trocar.core.detector import Detector
+from trocar.core.detector import Detector, checked_score
 from trocar.core.errors import MediaError
 from trocar.core.parallel import chunks, in_background, is_distributed, parallel_map
 from trocar.core.progress import Progress
 from trocar.media.discover import Found, distinct_name
+from trocar.media.on_demand import OnDemand
 from trocar.media.sequence import ImageSequence
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
+from trocar.runtime.results import Detections
 from trocar.runtime.tracking import Tracker
-from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
+from trocar.workflows.inference.frames import DetectedFrame, Input
+from trocar.workflows.inference.outputs import Detected, Output
 from trocar.workflows.videos.inputs import Registered, find_inputs
 
 T = TypeVar("T")
@@ -46,7 +47,7 @@ class Predictor:
     """A detector, how far down its scores to go, and what to make of its boxes over time."""
 
     def __init__(self, detector: Detector, min_score: float | None, track: bool, rescore: bool = True) -> None:
-        self.threshold = detector.threshold if min_score is None else min_score
+        self.threshold = detector.threshold if min_score is None else checked_score(min_score)
         self.detector, self.tracks, self._rescores = detector, track, rescore
         self._tracker, self._numbers = Tracker(self.threshold), count(1)
         self.floor = self._tracker.floor if track else rescoring_floor(self.threshold) if rescore else self.threshold
@@ -100,38 +101,37 @@ def detect(
     output = Output(out, predictor.tracks, caption, store)
     discovery = find_inputs(store, inputs, fps)
     output.check([found.source.path for found in discovery.found])
-    failures, overlay = output.result.failures, output.suffix == ".mp4"
+    failures = output.result.failures
     failures += discovery.failures
-    with closing(detected_frames(store, predictor, discovery.found, failures, progress, overlay)) as frames:
+    with closing(detected_frames(store, predictor, discovery.found, failures, progress)) as frames:
         return output.write(predictor.detector.classes, frames)
 
 
 def detected_frames(
-    store: Store,
+    store: Store | None,
     predictor: Predictor,
     inputs: Sequence[Found],
     failures: list[MediaError],
     progress: Progress,
-    pictures: bool,
 ) -> Generator[DetectedFrame, None, None]:
     """Every frame of the inputs with its boxes. An input that fails is added to `failures`, and the rest go on.
 
-    Looking ahead holds no pictures. With `pictures` they are decoded a second time; without, a blank stands for each.
+    Looking ahead holds no pictures. One that is asked for is decoded a second time.
     """
-    jobs = list(_jobs(inputs, store))
+    jobs, classes = list(_jobs(inputs, store)), predictor.detector.classes
     with (_found_by_workers if is_distributed() else _found_here)(predictor, jobs, failures) as found:
         for job, frames in groupby(found, key=lambda each: each[0]):
             source = job.found.source
             counted = progress((frame for _, frame in frames), f"Detecting in {job.input.name}", len(source.frames))
-            decoded = _decoded([job], []) if pictures else iter(())
+            pictures = OnDemand(source)
             for (frame, time, size), boxes in predictor.refine(counted):
-                picture = next((picture for (_, number), picture in decoded if number == frame), _blank(size))
+                picture = partial(_redacted, pictures, job.input.redaction, frame)
                 file = job.folder + source.file(frame).name
                 shown = job.input.redaction.boxes(frame, boxes)  # a track may have bridged the stretch
-                yield DetectedFrame(file, frame, time, size, shown, picture, predictor.detector.classes, job.input)
+                yield DetectedFrame(file, frame, time, size, Detections.on(picture, shown, classes), job.input)
 
 
-def _jobs(inputs: Sequence[Found], store: Store) -> Iterator[_Job]:
+def _jobs(inputs: Sequence[Found], store: Store | None) -> Iterator[_Job]:
     taken = {name for name, uses in Counter(found.name for found in inputs).items() if uses > 1}
     for found, folder in zip(inputs, _folders_of_namesakes(inputs), strict=True):
         source = found.source
@@ -140,7 +140,9 @@ def _jobs(inputs: Sequence[Found], store: Store) -> Iterator[_Job]:
         yield _Job(found, folder, Input(name, _redaction(store, found), source.fps, source.pixel_aspect, stills))
 
 
-def _redaction(store: Store, found: Found) -> Redaction:
+def _redaction(store: Store | None, found: Found) -> Redaction:
+    if store is None:
+        return Redaction()
     if not isinstance(found, Registered):
         return Redaction.of(store, found.source.size(), found.source)
     with store.reading() as db:
@@ -210,8 +212,8 @@ def _seen(job: _Job, frame: int, picture: Picture, boxes: Boxes) -> _Seen:
     return _Frame(frame, time, Size.of(picture)), Sighting.of(time, picture, boxes)
 
 
-def _blank(size: Size) -> Picture:
-    return np.broadcast_to(np.uint8(0), (size.height, size.width, 3))
+def _redacted(pictures: OnDemand, redaction: Redaction, frame: int) -> Picture:
+    return redaction.picture(frame, pictures.picture(frame))
 
 
 def _folders_of_namesakes(inputs: Sequence[Found]) -> list[str]:

@@ -10,8 +10,10 @@ from trocar.core.errors import MediaError
 from trocar.media.live import live_name, live_pictures
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
+from trocar.runtime.results import Detections
 from trocar.workflows.inference.detect import Predictor
-from trocar.workflows.inference.outputs import Detected, DetectedFrame, Input, Output
+from trocar.workflows.inference.frames import DetectedFrame, Input
+from trocar.workflows.inference.outputs import Detected, Output
 
 
 def watch(
@@ -27,7 +29,7 @@ def watch(
             )
             picture = stream.redaction.picture(frame, whole)
             boxes = predictor.follow(detector.detect([picture], predictor.floor)[0], time, size)
-            yield DetectedFrame(name, frame, time, size, boxes, picture, detector.classes, stream)
+            yield DetectedFrame(name, frame, time, size, Detections.on(picture.view, boxes, detector.classes), stream)
 
 
 def detect_live(

@@ -7,33 +7,58 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from trocar.core.errors import ModelError
+from trocar.core.choices import DEFAULT_FPS, AnyPath
+from trocar.core.errors import ModelError, TrocarError
+from trocar.media.stills import PICTURE_SUFFIXES
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 from trocar.runtime.exported import FILES, load_exported
 from trocar.runtime.model import Model, PredictFunction
 
+if TYPE_CHECKING:
+    from trocar.workflows.inference.frames import FrameStream
+
 logger = logging.getLogger(__name__)
 
 
-class _Stored(Model):
-    """It travels to another process as its folder, which that process opens once."""
+class SavedModel(Model):
+    """A model from its folder. Called on a video, a folder, a camera or a stream, it gives a `FrameStream`.
+
+    It travels to another process as its folder, which that process opens once.
+    """
 
     def __init__(self, folder: Path, card: ModelCard, find: PredictFunction) -> None:
         super().__init__(card, find)
-        self._folder = folder.absolute()
+        self.folder = folder.absolute()
+
+    def __call__(self, source: Any, min_score: float | None = None, *, bgr: bool = False, track: bool = False) -> Any:  # noqa: ANN401
+        if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in PICTURE_SUFFIXES:
+            return self.stream(source, min_score=min_score, track=track)
+        if track:
+            raise TrocarError("Tracking needs a video or a folder of frames. For pictures of your own, use a Tracker.")
+        return super().__call__(source, min_score, bgr=bgr)
+
+    def stream(
+        self, *inputs: AnyPath, min_score: float | None = None, track: bool = False, fps: float = DEFAULT_FPS
+    ) -> "FrameStream":
+        """The frames of videos and folders, or of one camera or stream, as they are asked for."""
+        from trocar.workflows.inference.detect import Predictor
+        from trocar.workflows.inference.streaming import stream
+
+        return stream(None, Predictor(self, min_score, track), inputs, fps)
 
     def __reduce__(self) -> tuple[Callable[[Path], Model], tuple[Path]]:
-        return _opened, (self._folder,)
+        return _opened, (self.folder,)
 
 
-def load_model(folder: Path) -> Model:
+def load_model(folder: Path) -> SavedModel:
     card = ModelCard.read(folder)
     if card.architecture.network == "yolo":
         from trocar.runtime.yolo import load_yolo
 
-        return _Stored(folder, card, load_yolo(folder, card))
-    return _Stored(folder, card, _without_torch(folder, card) or _with_torch(folder, card))
+        return SavedModel(folder, card, load_yolo(folder, card))
+    return SavedModel(folder, card, _without_torch(folder, card) or _with_torch(folder, card))
 
 
 @lru_cache(maxsize=1)

@@ -1,64 +1,27 @@
-"""A frame with its detections, and the files that a run of such frames is written to."""
+"""The files that a run of detected frames is written to."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
-from trocar.core.arrays import Picture
-from trocar.core.boxes import NO_TRACK
-from trocar.core.choices import DEFAULT_FPS
 from trocar.core.errors import MediaError, OutputError, TrocarError
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.formats.coco_ids import image_id
-from trocar.formats.detections_csv import FrameDetections, write_csv
-from trocar.formats.exported import box_rows
+from trocar.formats.cvat_writing import write_video
+from trocar.formats.detections_csv import write_csv
 from trocar.formats.mot_writing import write_results
-from trocar.media.overlay import draw_boxes, draw_caption
+from trocar.media.overlay import draw_caption
 from trocar.media.owned import refuse_foreign
 from trocar.media.writing import VideoWriter
 from trocar.metrics.usage import Usage
 from trocar.project.ids import category_ids
 from trocar.project.naming import file_stem, picture_name
-from trocar.project.redaction import Redaction
 from trocar.project.store import Store
+from trocar.workflows.inference.frames import DetectedFrame
 from trocar.workflows.inference.usage import usage_files, write_usage
 
-SUFFIXES = (".csv", ".json", ".txt", ".mp4")
-
-
-@dataclass(frozen=True, eq=False)
-class Input:
-    """What the frames of one video, image sequence or stream share."""
-
-    name: str
-    """No other input of the run has it."""
-    redaction: Redaction
-    fps: float = DEFAULT_FPS
-    pixel_aspect: Fraction = Fraction(1)
-    stills: bool = False
-
-
-@dataclass(frozen=True)
-class DetectedFrame(FrameDetections):
-    picture: Picture = field(repr=False)
-    """As the detector saw it: black where the project hides it."""
-    classes: Sequence[str]
-    input: Input = field(repr=False)
-
-    def overlay(self) -> Picture:
-        """The picture with its boxes drawn."""
-        return draw_boxes(self.picture, self.boxes, self.classes)
-
-    def to_json(self) -> dict[str, object]:
-        boxes = [
-            {"class": self.classes[label], "score": round(score, 4)}
-            | dict(zip(("x1", "y1", "x2", "y2"), xyxy, strict=True))
-            | {"track": None if track == NO_TRACK else track}
-            for xyxy, label, score, _, track in box_rows(self.boxes)
-        ]
-        return _place(self) | self.size._asdict() | {"boxes": boxes}
+SUFFIXES = (".csv", ".json", ".txt", ".xml", ".mp4")
 
 
 @dataclass
@@ -74,7 +37,7 @@ class Detected:
 
 
 class Output:
-    """The suffix picks CSV, COCO JSON, MOT or an overlay video. It refuses what it must before any work is done."""
+    """The suffix picks CSV, COCO JSON, MOT, CVAT XML or an overlay video. It refuses before any work is done."""
 
     def __init__(self, out: Path, track: bool, caption: str = "", store: Store | None = None) -> None:
         self.suffix, self._store, self._caption = out.suffix.lower(), store, caption
@@ -89,8 +52,10 @@ class Output:
         refuse_foreign(out, *self.result.usage_files)
         if out.exists() and any(map(out.samefile, inputs)):
             raise OutputError(f"{out} is already there, and is an input. Choose another --out.")
-        if self.suffix in (".mp4", ".txt") and len(inputs) > 1:
+        if self.suffix in (".mp4", ".txt", ".xml") and len(inputs) > 1:
             raise TrocarError(f"{out} can hold one video, but the inputs are {len(inputs)}. Give one at a time.")
+        if self.suffix == ".xml" and not (inputs and inputs[0].is_file()):
+            raise TrocarError(f"{out} is for a CVAT task that is made of a video file. For other inputs, write .json.")
 
     def write(self, classes: Sequence[str], frames: Iterable[DetectedFrame]) -> Detected:
         out, counted = self.result.out, self._counted(frames)
@@ -101,6 +66,8 @@ class Output:
             write_coco(out, classes, pictures, "Detections by Trocar", scores=True, categories=ids)
         elif self.suffix == ".txt":
             write_results(out, ((each.frame, each.boxes) for each in counted))
+        elif self.suffix == ".xml":
+            self._write_tracks(classes, counted)
         else:
             self._write_overlay(counted)
         if self.result.usage_files:
@@ -125,6 +92,12 @@ class Output:
                 result.usage[each.input.name].add(each.boxes, each.time)
             yield each
 
+    def _write_tracks(self, classes: Sequence[str], frames: Iterator[DetectedFrame]) -> None:
+        if (first := next(frames, None)) is None:
+            raise MediaError(f"{self.result.out} would hold no frames. Give an input that has some.")
+        boxes = {each.frame: each.boxes for each in chain([first], frames)}
+        write_video(self.result.out, classes, first.source, first.size, max(boxes) + 1, boxes, by_model=True)
+
     def _write_overlay(self, frames: Iterator[DetectedFrame]) -> None:
         if (first := next(frames, None)) is None:
             raise MediaError(f"{self.result.out} would hold no pictures. Give an input that has some.")
@@ -134,11 +107,7 @@ class Output:
                 writer.write(picture, None if each.input.stills else each.time)  # gaps would freeze it for minutes
 
 
-def _place(frame: DetectedFrame) -> dict[str, object]:
-    return {"source": frame.source, "frame": frame.frame, "time": round(frame.time, 3)}
-
-
 def _coco_picture(frame: DetectedFrame) -> CocoPicture:
     folder, slash, file = frame.source.rpartition("/")
     name = frame.source if frame.input.stills else folder + slash + picture_name(Path(file).stem, frame.frame)
-    return CocoPicture(name, frame.size, frame.boxes, _place(frame), image_id(file_stem(frame.input.name), frame.frame))
+    return CocoPicture(name, frame.size, frame.boxes, frame.place, image_id(file_stem(frame.input.name), frame.frame))

@@ -20,12 +20,12 @@ class Registered(Found):
     video: Video
 
 
-def find_inputs(store: Store, inputs: Sequence[AnyPath], fps: float = DEFAULT_FPS) -> Discovery:
+def find_inputs(store: Store | None, inputs: Sequence[AnyPath], fps: float = DEFAULT_FPS) -> Discovery:
     """A file or folder goes before a name that is spelt alike. It raises if nothing at all can be read.
 
     Named videos come first, each once. They are `Registered`, and so are video files whose content the project has.
     """
-    if store.file.exists():
+    if store and store.file.exists():
         with store.reading() as db:
             videos = list_videos(db)
             named = {given: _named(videos, os.fspath(given)) for given in inputs}
