@@ -228,17 +228,17 @@ CREATE TABLE revisions (
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, is_assisted INTEGER NOT NULL DEFAULT 0,
     CHECK ((annotator_id IS NOT NULL) + (import_id IS NOT NULL) + (model_id IS NOT NULL) = 1)
 ) STRICT;
-INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(9,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(10,1,NULL,NULL,'2027-01-04 21:36:02',0);
-INSERT INTO "revisions" VALUES(11,1,NULL,NULL,'2027-01-04 21:36:02',0);
+INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(9,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(10,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(11,1,NULL,NULL,'2027-01-04 21:44:03',0);
 CREATE TABLE "stretches" (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL,
@@ -337,8 +337,10 @@ FROM coverage JOIN classes ON classes.id = class_id WHERE holds;
 CREATE VIEW current_boxes AS
 SELECT box.id, video_id, frame, coalesce(merged_into, class_id) AS class_id, revision_id,
     x1, y1, x2, y2, score, is_ignored, track
-FROM boxes AS box JOIN coverage USING (video_id, frame, class_id, revision_id) JOIN classes ON classes.id = class_id
-WHERE holds AND NOT (EXISTS (SELECT 1 FROM merges) AND EXISTS (
+FROM boxes AS box JOIN classes ON classes.id = class_id
+WHERE (SELECT holds FROM coverage  -- as a join, SQLite would search a whole range of frames for each box
+    WHERE (video_id, frame, class_id, revision_id) = (box.video_id, box.frame, box.class_id, box.revision_id))
+AND NOT (EXISTS (SELECT 1 FROM merges) AND EXISTS (
     SELECT 1 FROM boxes AS twin JOIN coverage AS its USING (video_id, frame, class_id, revision_id)
     JOIN classes AS other ON other.id = twin.class_id
     WHERE twin.video_id = box.video_id AND twin.frame = box.frame AND its.holds AND twin.id < box.id

@@ -202,8 +202,10 @@ FROM coverage JOIN classes ON classes.id = class_id WHERE holds;
 CREATE VIEW current_boxes AS
 SELECT box.id, video_id, frame, coalesce(merged_into, class_id) AS class_id, revision_id,
     x1, y1, x2, y2, score, is_ignored, track
-FROM boxes AS box JOIN coverage USING (video_id, frame, class_id, revision_id) JOIN classes ON classes.id = class_id
-WHERE holds AND NOT (EXISTS (SELECT 1 FROM merges) AND EXISTS (
+FROM boxes AS box JOIN classes ON classes.id = class_id
+WHERE (SELECT holds FROM coverage  -- as a join, SQLite would search a whole range of frames for each box
+    WHERE (video_id, frame, class_id, revision_id) = (box.video_id, box.frame, box.class_id, box.revision_id))
+AND NOT (EXISTS (SELECT 1 FROM merges) AND EXISTS (
     SELECT 1 FROM boxes AS twin JOIN coverage AS its USING (video_id, frame, class_id, revision_id)
     JOIN classes AS other ON other.id = twin.class_id
     WHERE twin.video_id = box.video_id AND twin.frame = box.frame AND its.holds AND twin.id < box.id
