@@ -240,7 +240,7 @@ class Project:
         from trocar.workflows.study.sweep import run_study
 
         folder = Path(out) if out else self.folder / "reports" / Path(file).stem
-        return run_study(design, Path(data) if data else self._store, folder, pictures, self._progress)
+        return run_study(self._store, design, Path(data) if data else None, folder, pictures, self._progress)
 
     @overload
     def detect(

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -115,3 +116,9 @@ def test_telemetry_is_switched_off_before_a_model_is_opened(trained, monkeypatch
     monkeypatch.setattr(engines.onnxruntime, "disable_telemetry_events", lambda: calls.append(1))
     engines.onnx_session(trained.folder / "models" / "001" / "model.onnx")
     assert calls == [1]
+
+
+def test_a_report_with_pictures_outlasts_one_without(run):
+    with_pictures = Path(json.loads(run("evaluate", "--pictures", "--json")[1])["report"])
+    assert run("evaluate", "--json")[0] == 0
+    assert "image/jpeg" in with_pictures.read_text(encoding="utf-8")

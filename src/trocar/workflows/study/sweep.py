@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ProjectError
@@ -22,6 +23,7 @@ from trocar.media.overlay import draw_boxes
 from trocar.media.owned import clear_work_folders, refuse_foreign, remove_work_folders, work_folder
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.trials import Trial
+from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.reports.study import Comparison, write_study
 from trocar.runtime.preprocess import input_size, resize
@@ -45,14 +47,16 @@ class Study:
     caveats: Sequence[str] = ()
 
 
-def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, progress: Progress) -> Study:
+def run_study(
+    project: Store, design: Design, data: Path | None, out: Path, pictures: bool, progress: Progress
+) -> Study:
     """Each finished trial is saved at once. An interrupted or failed study still reports on those."""
     out = out.absolute()
     refuse_foreign(out / "results.csv", out / "tables.md", out / "report.html")
     for arm in design.recipes:
         if arm.recipe == "yolov8n":  # missing weights should not come to light hours later
             starting_point(arm.weights, arm.bare)
-    store = gather(data, design.data, out) if isinstance(data, Path) else data
+    store = gather(data, design.data, out) if data else project
     cells = list(_cells(store, design, progress))
     out.mkdir(parents=True, exist_ok=True)
     try:
@@ -60,7 +64,7 @@ def run_study(design: Design, data: Path | Store, out: Path, pictures: bool, pro
             try:
                 _run(cells, design.recipes, out, progress)
             finally:
-                study = _report(cells, design, out, pictures)
+                study = _report(project, cells, design, out, pictures)
     except Timeout as error:
         raise ProjectError(f"Another study is running in {out}. Wait for it, or choose another --out.") from error
     return study
@@ -76,7 +80,7 @@ def _cells(store: Store, design: Design, progress: Progress = silent) -> Iterato
 
 
 def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progress) -> None:
-    left = [cell for cell in cells if not all(_file(out, cell, arm).exists() for arm in arms)]
+    left = [cell for cell in cells if not all(_saved(_file(out, cell, arm)) for arm in arms)]
     work = partial(_run_cell, arms, out, silent if is_distributed() else progress)
     for done, _ in enumerate(parallel_map(work, left, gpu=True), 1 + len(cells) - len(left)):
         logger.info("%d of %s done.", done * len(arms), counted(len(cells) * len(arms), "trial"))
@@ -86,7 +90,7 @@ def _run(cells: Sequence[Cell], arms: Sequence[Arm], out: Path, progress: Progre
 def _run_cell(arms: Sequence[Arm], out: Path, progress: Progress, cell: Cell) -> None:
     scratch, chosen = work_folder(out / _UNFINISHED / cell.digest), cell.choose(progress)
     for arm in arms:
-        if not (file := _file(out, cell, arm)).exists():
+        if not _saved(file := _file(out, cell, arm)):
             logger.info("Trial: %s, %s", arm.title, cell)
             record = run_trial(cell, chosen, arm, scratch, progress)
             with replacing(file) as written:
@@ -100,11 +104,16 @@ def _file(out: Path, cell: Cell, arm: Arm) -> Path:
     return out / "trials" / f"{cell.digest}-{recipe[:8]}.json"
 
 
-def _report(cells: Sequence[Cell], design: Design, out: Path, pictures: bool) -> Study:
+def _saved(file: Path) -> Record | None:
+    """A trial whose file is damaged is run again."""
+    with suppress(FileNotFoundError, ValidationError):
+        return _RECORD.validate_json(file.read_bytes())
+    return None
+
+
+def _report(project: Store, cells: Sequence[Cell], design: Design, out: Path, pictures: bool) -> Study:
     records = [
-        (cell, arm, _RECORD.validate_json(file.read_bytes()))
-        for cell, arm in product(cells, design.recipes)
-        if (file := _file(out, cell, arm)).exists()
+        (cell, arm, record) for cell, arm in product(cells, design.recipes) if (record := _saved(_file(out, cell, arm)))
     ]
     trials = [titled(record, arm) for _, arm, record in records]
     if not trials:
@@ -116,17 +125,19 @@ def _report(cells: Sequence[Cell], design: Design, out: Path, pictures: bool) ->
     if len(trials) < (planned := len(cells) * len(design.recipes)):
         notes.append(f"The study is unfinished: {len(trials)} of its {planned} trials have run.")
     first = [(arm, record) for cell, arm, record in records if cell is records[0][0]]
-    comparison = _side_by_side(records[0][0], first) if pictures else None
+    comparison = _side_by_side(project, records[0][0], first) if pictures else None
     return Study(trials, write_study(out, design.title, trials, notes=notes, comparison=comparison), caveats)
 
 
-def _side_by_side(cell: Cell, records: Sequence[tuple[Arm, Record]]) -> Comparison:
-    """The truth, and what each recipe found on the same frames."""
+def _side_by_side(project: Store, cell: Cell, records: Sequence[tuple[Arm, Record]]) -> Comparison:
+    """The truth, and what each recipe found on the same frames. A data folder may hold the project's own videos."""
     rows, classes = [], cell.division.classes
     for place, example in enumerate(shown_frames(boxed_frames(cell.division.test))):
         size = example.source.size(example.frame)
+        if (redaction := Redaction.of(project, size, example.source)).hides(example.frame):
+            continue
         shown = input_size(size, _PICTURE_SIZE, 2)
-        picture = resize(example.source.picture(example.frame), shown)
+        picture = resize(redaction.picture(example.frame, example.source.picture(example.frame)), shown)
         drawn = [draw_boxes(picture, example.known.boxes.resized(size, shown), classes, show_scores=False)]
         for _, record in records:
             table = np.reshape(record.shown[place], (-1, 6))
