@@ -13,7 +13,7 @@ from trocar.project.refits import RefitScore, record_refit
 from trocar.project.store import Store
 from trocar.training.options import TrainOptions
 from trocar.workflows.annotation.child import Channel, Child, Ended, Step
-from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted
+from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted, Unscored
 
 FRAMES_PER_REFIT = 5
 _WATCH_SECONDS = 5  # a page that is playing asks every second
@@ -34,6 +34,8 @@ class Assistant:
         """Goes up with every prediction."""
         self.step: Step | None = None
         self.problem: str | None = None
+        self.unscored: str | None = None
+        """Why the last refit got no score, if the leakage check refused it."""
 
     def predictions(self) -> dict[FrameId, Prediction]:
         return self._predictions.copy()
@@ -79,7 +81,10 @@ class Assistant:
             case Prediction():
                 self._predictions[message.frame] = message
                 self.news += 1
+            case Unscored(reason):
+                self.unscored = reason
             case RefitScore():
+                self.unscored = None
                 with suppress(ProjectError), self._store.writing() as db:  # a busy store costs only a point
                     record_refit(db, message)
             case Ended(problem):

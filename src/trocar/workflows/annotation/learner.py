@@ -12,7 +12,7 @@ from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
-from trocar.core.errors import MediaError
+from trocar.core.errors import LeakageError, MediaError
 from trocar.core.frames import FrameId
 from trocar.core.progress import Progress, silent
 from trocar.core.tags import ABSENT
@@ -38,8 +38,9 @@ from trocar.training.samples import Sample
 from trocar.training.teacher import fit_teacher
 from trocar.workflows.annotation.child import Channel
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted
+from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted, Unscored
 from trocar.workflows.annotation.refit_subset import boxed_sample, judged_frames, survey
+from trocar.workflows.evaluation.leakage import check_split, prepare_check
 
 _GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
 _WARM_STEPS = 60
@@ -108,7 +109,7 @@ class Learner:
         self._fits += 1
         return Refitted(self._fits)
 
-    def chores(self, wishes: LearnerRequest) -> Iterator[Prediction | RefitScore | None]:
+    def chores(self, wishes: LearnerRequest) -> Iterator[Prediction | RefitScore | Unscored | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
         for frames in wishes.watched if self._fits else ():
             with suppress(MediaError):  # the page is told when it asks for the picture
@@ -162,11 +163,20 @@ class Learner:
         proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
         return Prediction(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
 
-    def _score(self) -> Iterator[RefitScore | None]:
+    def _score(self) -> Iterator[RefitScore | Unscored | None]:
         if self._scored:
             return
-        frames = []
-        for each in boxed_sample(self._test):
+        frames, boxed = [], boxed_sample(self._test)
+        try:
+            for part in (*self._test, *self._train) if boxed else ():
+                prepare_check(self._library.store, part)
+                yield None
+            check_split(self._library.store, self._train, self._test if boxed else [], silent)
+        except (LeakageError, MediaError) as error:
+            self._scored = True
+            yield Unscored(str(error))
+            return
+        for each in boxed:
             for sample in self._samples([each]):
                 frames.append(each.scored(self._propose(sample).detections(SCORING_FLOOR)))
                 yield None

@@ -30,6 +30,13 @@ class Refitted:
 
 
 @dataclass(frozen=True)
+class Unscored:
+    """The split did not pass the leakage check, so this refit adds no point to the learning curve."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class Prediction:
     """The teacher's view of one training frame. It is a cache, and never a label."""
 

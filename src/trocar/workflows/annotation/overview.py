@@ -15,9 +15,11 @@ from trocar.project.queue import read_entries
 from trocar.project.refits import RefitScore, learning_curve
 from trocar.project.splits import Footage
 from trocar.project.tallies import tallies
+from trocar.project.videos import list_videos
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.messages import Prediction
 from trocar.workflows.annotation.verifying import open_crops
+from trocar.workflows.evaluation.caveats import optimism
 from trocar.workflows.status.advice import Advice, advise
 
 _IN_THE_STUDIO = ("hold-out", "box", "box-held-out", "tag", "verify")
@@ -41,6 +43,7 @@ class Overview:
     minutes_by_annotator: dict[str, float]
     passed_frames: int
     curve: list[RefitScore]
+    curve_caveats: list[str]
     models: dict[int, float | None]
     """By number, the held-out mAP50."""
     to_hold_out: list[str]
@@ -55,12 +58,13 @@ def overview(library: Library, guesses: Mapping[FrameId, Prediction]) -> Overvie
         models = {model.number: model.map50 for model in list_models(db)}
         passed = sum(entry.state == "passed" for entry in read_entries(db, "train") + read_entries(db, "test"))
         by_split = tallies(db)
+        caveats = optimism(list_videos(db), [*by_split["train"]], [*by_split["test"]])
         steps = advise(db, by_split, crops=len(open_crops(train, guesses)))
     present = [sum(each.class_seconds[label] for each in by_split["train"].values()) for label in range(len(names))]
     classes = _class_counts(names, train, test, present)
     taught, truth = Effort.sum(by_split["train"].values()), Effort.sum(by_split["test"].values())
     step = next((each for each in steps if each.action in _IN_THE_STUDIO), steps[0])
-    return Overview(classes, taught, truth, people, passed, curve, models, list(step.operations), step)
+    return Overview(classes, taught, truth, people, passed, curve, caveats, models, list(step.operations), step)
 
 
 def _class_counts(
