@@ -9,7 +9,7 @@ from pathlib import Path
 import clips
 import numpy as np
 import pytest
-from project.projects import BOX, OTHER_BOX, boxes_of, contents, drafted, tags_of
+from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, drafted, presence, tags_of
 from released.samples import made_up_weights, picture, write_media
 from safetensors.numpy import save_file
 
@@ -115,6 +115,28 @@ def test_replaying_a_project_changes_none_of_its_labels(worked):
     worked.imports.undo(3)
     assert (boxes_of(worked, "clip"), tags_of(worked, "clip", "L-hook")) == (before[0], {25: 1})
     assert contents(worked)
+
+
+def test_what_a_later_import_repeats_outlasts_the_first(worked, tmp_path):
+    """Version 1 stored only the new frame of the second week, so its file is read again."""
+    week = {"clip_5.png": [("grasper", BOX), ("L-hook", OTHER_BOX)], "clip_7.png": [("L-hook", BOX)]}
+    coco(tmp_path / "week2.json", week, ["grasper", "L-hook"])
+    before = boxes_of(worked, "clip")
+    worked.imports.undo(1)
+    assert boxes_of(worked, "clip") == before
+    worked.imports.undo(2)
+    assert list(boxes_of(worked, "clip")) == [6]
+
+
+def test_tags_that_version_1_stored_once_outlast_the_first_import(version_1, tmp_path, caplog):
+    files = [presence(tmp_path / "clip-tool.csv", grasper={0: 1, 5: 0, 10: 1}), tmp_path / "lost.json"]
+    with closing(sqlite3.connect(tmp_path / "trocar.sqlite")) as db, db:
+        for number, file in enumerate(files, 2):
+            db.execute("INSERT INTO imports VALUES (?, ?)", (number, json.dumps([{"path": str(file), "format": ""}])))
+            db.execute("INSERT INTO revisions (import_id) VALUES (?)", (number,))
+    version_1.imports.undo(1)
+    assert tags_of(version_1, "clip", "grasper") == {0: 1, 10: 1}
+    assert "lost.json cannot be read again" in caplog.text
 
 
 @pytest.mark.parametrize("name", sorted(file.name for file in HERE.glob("store-*.sql")))

@@ -229,8 +229,6 @@ class VideoLabels:
             known.append(FrameLabels(boxes, covered, tags, _not_covered(self.rejected.get(frame, _NONE), covered)))
         return known
 
-    knowledge = frame_labels
-
 
 def _read_verdicts(db: Transaction, video_id: int, right: bool) -> dict[int, Boxes]:
     label_of, rows = labels_by_id(db), defaultdict(list)

@@ -145,7 +145,7 @@ def _tagged(parts: Iterable[Footage]) -> list[tuple[Video, Ints, Tags]]:
     videos = []
     for part in parts:
         tags, boxed = part.labels.tags(part.frames), part.labels.is_boxed(part.frames)
-        for row, known in zip(np.flatnonzero(boxed), part.labels.knowledge(part.frames[boxed]), strict=True):
+        for row, known in zip(np.flatnonzero(boxed), part.labels.frame_labels(part.frames[boxed]), strict=True):
             tags[row] = known.tags
         if (rows := (tags != UNKNOWN).any(axis=1)).any():
             videos.append((part.video, part.frames[rows], tags[rows]))

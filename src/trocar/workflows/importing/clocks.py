@@ -7,8 +7,11 @@ import numpy as np
 
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet, TaggedVideo
-from trocar.core.timed import Spans
+from trocar.core.timed import Moments, Spans
+from trocar.media.files import absolute
 from trocar.media.source import Source
+from trocar.project.store import Transaction
+from trocar.project.videos import list_videos, set_fps
 
 _SPARE_ROWS = 3
 """Tools disagree by a frame or two on where a video ends."""
@@ -19,6 +22,23 @@ def check_rate(fps: float, sets: Sequence[LabelSet]) -> None:
         raise LabelError(f"Tags cannot count {fps:g} frames a second. Give their rate, such as --fps 25.")
     if not any(labels.videos or any(isinstance(t, Spans) and t.in_frames for t in labels.timed) for labels in sets):
         raise LabelError("--fps is for tags that go by frame number, and these labels have none. Leave it out.")
+
+
+def adopt_clocks(db: Transaction, sets: Sequence[LabelSet]) -> list[str]:
+    """A file that gives both the numbers and the times of its own pictures tells how many numbers make a second."""
+    rates = {
+        absolute(each.media.parent): round(float(each.numbers.max() / each.times.max()), 6)
+        for labels in sets
+        for each in labels.timed
+        if isinstance(each, Moments) and each.media and each.numbers is not None and each.times is not None
+        if each.times.any()
+    }
+    notes = []
+    for video in list_videos(db):
+        if (fps := rates.get(video.path, video.fps)) != video.fps:
+            set_fps(db, video, fps)
+            notes.append(f"{video.name} runs at {fps:g} frames a second, as its labels say.")
+    return notes
 
 
 def on_video_clock(tagged: TaggedVideo, source: Source, fps: float | None, notes: list[str]) -> TaggedVideo:

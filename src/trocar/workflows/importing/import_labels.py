@@ -2,29 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
-
-import numpy as np
 
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet
 from trocar.core.tags import UNKNOWN
-from trocar.core.timed import Moments
 from trocar.formats.reading import read_labels
-from trocar.media.files import absolute
-from trocar.project.classes import present_names
 from trocar.project.imports import begin_import, credit_import, was_imported
-from trocar.project.labels import class_names, labels_by_id, merge_classes
+from trocar.project.labels import class_names, labels_by_id
 from trocar.project.splits import within
 from trocar.project.store import Store, Transaction
-from trocar.project.videos import list_videos, read_video, set_fps
-from trocar.workflows.importing.clocks import check_rate
+from trocar.project.videos import list_videos, read_video
+from trocar.workflows.importing.clocks import adopt_clocks, check_rate
 from trocar.workflows.importing.contact_sheet import write_sheet
 from trocar.workflows.importing.matching import Matcher
-from trocar.workflows.importing.out_of_body import means_out_of_body
 from trocar.workflows.importing.returning import restore_operations
-from trocar.workflows.importing.staging import StagedLabels
+from trocar.workflows.importing.staging import StagedLabels, stage
 from trocar.workflows.importing.storing import store_labels
 
 
@@ -101,7 +94,7 @@ def import_sets(store: Store, sets: Sequence[LabelSet], options: ImportOptions) 
 def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -> Imported:
     overwrite, sheet = options.overwrite, options.sheet
     old_classes, old_videos = class_names(db), {video.id for video in list_videos(db)}
-    staged, named = _stage(db, sets, options)
+    staged, named = stage(db, sets, Matcher(db, options.video, options.fps), options.classes or ())
     if sheet:
         write_sheet(db, sheet, staged)
     _refuse_misfits(staged, sheet)
@@ -127,7 +120,7 @@ def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -
         remedy = " `trocar add` their video first, or say with --video NAME which one it is." if lost else ""
         raise LabelError(f"{cause}\nNothing was imported.{remedy}")
 
-    staged.notes += _adopt_clocks(db, sets)
+    staged.notes += adopt_clocks(db, sets)
     staged.notes += restore_operations(db, sets, {*staged.boxes, *staged.tags})
     digest = staged.digest(overwrite, list(labels_by_id(db)))
     is_repeat = was_imported(db, digest)
@@ -141,46 +134,6 @@ def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -
     result.replaced_frames, result.kept_frames = len(changes.replaced), len(changes.kept)
     result.notes = staged.notes + changes.notes()
     return result
-
-
-def _stage(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -> tuple[StagedLabels, set[str]]:
-    """Also the classes that the files name, which are added if they are new.
-
-    Boxes whose format does not list the classes that were looked for cover those that any such file names, and those
-    that the user names. Without these, they assume that the project's other classes are absent.
-    """
-    looked_for = options.classes or ()
-    spellings = [_spelt(db, labels.classes) for labels in sets]
-    unlisted = [name for labels in sets if not labels.declares_classes for name in (*labels.classes, *looked_for)]
-    stated = _spelt(db, [name.strip() for name in unlisted])
-    staged = StagedLabels(Matcher(db, options.video, options.fps), class_names(db))
-    for labels, names in zip(sets, spellings, strict=True):
-        covered = np.isin(staged.classes, names if labels.declares_classes else stated)
-        staged.gather(labels, names, covered, assumed=~covered & (not labels.declares_classes and not looked_for))
-    return staged, {name for name in chain(stated, *spellings) if not means_out_of_body(name)}
-
-
-def _spelt(db: Transaction, names: Sequence[str]) -> list[str]:
-    """As the project spells them, adding the classes that are new. Out of body is no class."""
-    instruments = iter(merge_classes(db, present_names(db, [name for name in names if not means_out_of_body(name)])))
-    return [name if means_out_of_body(name) else next(instruments) for name in names]
-
-
-def _adopt_clocks(db: Transaction, sets: Sequence[LabelSet]) -> list[str]:
-    """A file that gives both the numbers and the times of its own pictures tells how many numbers make a second."""
-    rates = {
-        absolute(each.media.parent): round(float(each.numbers.max() / each.times.max()), 6)
-        for labels in sets
-        for each in labels.timed
-        if isinstance(each, Moments) and each.media and each.numbers is not None and each.times is not None
-        if each.times.any()
-    }
-    notes = []
-    for video in list_videos(db):
-        if (fps := rates.get(video.path, video.fps)) != video.fps:
-            set_fps(db, video, fps)
-            notes.append(f"{video.name} runs at {fps:g} frames a second, as its labels say.")
-    return notes
 
 
 def _refuse_misfits(staged: StagedLabels, sheet: Path | None) -> None:

@@ -1,7 +1,7 @@
 """Which of the project's videos a name, or the folders around a label file, point to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
 from trocar.core.errors import LabelError
@@ -22,11 +22,11 @@ class VideoNames:
             for case in {video.operation, video.name.partition("/")[0]}:
                 self._by_case[case.casefold()].append(video)
 
-    def named(self, name: str) -> list[Video]:
+    def named(self, name: str, folders: Collection[str] = ()) -> list[Video]:
         if not name:
             return []
         uploaded = (self._registry.videos[video.id] for video in self._by_upload_name[as_uploaded(name)])
-        return self._registry.named(name) or list(uploaded)
+        return self._registry.named(name, folders) or list(uploaded)
 
     def chosen(self, name: str) -> Video | None:
         """As a user may type it: a video, or an operation that has only one."""
@@ -38,13 +38,14 @@ class VideoNames:
 
     def of_stills(self, group: Group, labels: Path) -> list[Video]:
         """The videos that pictures' names point to. Where folders narrow them down, no other may stand in."""
+        hints = folder_hints(group.name, labels)
         if not group.is_of_stills:
-            videos = self.named(group.name) if group.recording else []
+            videos = self.named(group.name, hints) if group.recording else []
         else:
             prefix, _ = frame_of(group.name)
             exported_as = PurePosixPath(group.name).stem.rpartition("_")[0]
-            videos = list(dict.fromkeys(self.named(prefix) + self.named(exported_as)))
-            videos = videos or (self.named(group.recording) if group.is_numbered else [])
+            videos = list(dict.fromkeys(self.named(prefix, hints) + self.named(exported_as, hints)))
+            videos = videos or (self.named(group.recording, hints) if group.is_numbered else [])
         if videos or group.recording or not group.is_numbered:
             return hinted(videos, group.name, labels) or videos
         return self.told_by_folders(group.name, labels)
@@ -69,7 +70,7 @@ class VideoNames:
 
 def hinted(videos: Sequence[Video], name: str, labels: Path) -> list[Video]:
     """Of namesakes such as `case1/video`, those whose first folder also stands in the name or the label file's path."""
-    hints = _hints(name, labels)
+    hints = folder_hints(name, labels)
     return [video for video in videos if "/" in video.name and video.name.partition("/")[0] in hints]
 
 
@@ -78,7 +79,7 @@ def nearest(videos: Sequence[Video], name: str, labels: Path) -> Video | None:
     if len(videos) < 2:
         return next(iter(videos), None)
     folders = [{*video.path.parts, *video.name.split("/")} for video in videos]
-    uses, hints = Counter(folder for own in folders for folder in own), _hints(name, labels)
+    uses, hints = Counter(folder for own in folders for folder in own), folder_hints(name, labels)
     told = [video for video, own in zip(videos, folders, strict=True) if any(uses[each] == 1 for each in own & hints)]
     if len(told) != 1:
         raise LabelError(
@@ -88,7 +89,7 @@ def nearest(videos: Sequence[Video], name: str, labels: Path) -> Video | None:
     return told[0]
 
 
-def _hints(name: str, labels: Path) -> set[str]:
+def folder_hints(name: str, labels: Path) -> set[str]:
     return {*PurePosixPath(name).parts[:-1], *absolute(labels).parts}
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo
 from trocar.core.tags import PRESENT, UNKNOWN, Tags
 from trocar.core.words import counted
+from trocar.project.classes import present_names
+from trocar.project.labels import class_names, merge_classes
+from trocar.project.store import Transaction
 from trocar.project.videos import Video
 from trocar.workflows.importing.matching import Matcher
 from trocar.workflows.importing.out_of_body import means_out_of_body, out_of_body_stretches
@@ -146,6 +150,30 @@ class StagedLabels:
                 f"{tagged.where}: its tags end at frame {tagged.frames[-1]}, and {video.name} goes on to frame "
                 f"{frames[-1]}. The rest stays untagged."
             )
+
+
+def stage(
+    db: Transaction, sets: Sequence[LabelSet], matcher: Matcher, looked_for: Sequence[str] = ()
+) -> tuple[StagedLabels, set[str]]:
+    """Also the classes that the files name, which are added if they are new.
+
+    Boxes whose format does not list the classes that were looked for cover those that any such file names, and those
+    in `looked_for`. Without these, they assume that the project's other classes are absent.
+    """
+    spellings = [_spelt(db, labels.classes) for labels in sets]
+    unlisted = [name for labels in sets if not labels.declares_classes for name in (*labels.classes, *looked_for)]
+    stated = _spelt(db, [name.strip() for name in unlisted])
+    staged = StagedLabels(matcher, class_names(db))
+    for labels, names in zip(sets, spellings, strict=True):
+        covered = np.isin(staged.classes, names if labels.declares_classes else stated)
+        staged.gather(labels, names, covered, assumed=~covered & (not labels.declares_classes and not looked_for))
+    return staged, {name for name in chain(stated, *spellings) if not means_out_of_body(name)}
+
+
+def _spelt(db: Transaction, names: Sequence[str]) -> list[str]:
+    """As the project spells them, adding the classes that are new. Out of body is no class."""
+    instruments = iter(merge_classes(db, present_names(db, [name for name in names if not means_out_of_body(name)])))
+    return [name if means_out_of_body(name) else next(instruments) for name in names]
 
 
 def differing_classes(a: Boxes, b: Boxes, among: Bools) -> Bools:

@@ -18,8 +18,11 @@ class Imports:
 
     def undo(self, number: int) -> None:
         """Leave the project as if the import had never been made."""
+        from trocar.workflows.importing.version_1 import hand_on_repeated_labels  # `status` need not wait for it
+
         with self._store.writing(before="undo") as db:
             if number not in [each.number for each in list_imports(db)]:
                 raise ProjectError(f"There is no import {number}. `trocar imports` lists them.")
+            hand_on_repeated_labels(db, number)
             delete_import(db, number)
         clear_cache(self._store)

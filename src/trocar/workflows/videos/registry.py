@@ -27,7 +27,7 @@ from trocar.media.source import Source
 from trocar.media.video import VideoFile
 from trocar.project.eyes import mask_both_eyes
 from trocar.project.former import former_video
-from trocar.project.naming import file_stem, plain_name, tidy
+from trocar.project.naming import file_stem, name_key, plain_name, tidy
 from trocar.project.store import Transaction
 from trocar.project.videos import (
     Video,
@@ -80,6 +80,7 @@ class Registry:
         self._by_content = _Index(lambda video: video.content_hash)
         self._by_place = _Index(lambda video: (video.path, self._patterns.get(video.id)))
         self._by_plain_name = _Index(lambda video: plain_name(video.name))
+        self._by_first_folder = _Index(lambda video: (plain_name(video.name), _first_folder(video.name)))
         self._by_stem = _Index(lambda video: _stem_key(video.name))
         self._by_operation = _Index(lambda video: _stem_key(video.operation))
         self._by_recording = _Index(lambda video: (_recording(video.name, video.frames), video.kind))
@@ -87,10 +88,14 @@ class Registry:
             self._enter(video)
         self._known_to_user = set(self.videos)
 
-    def named(self, name: str) -> list[Video]:
-        """The videos that a label file may mean: in any letter case, without their folders, or as exported."""
-        key = tidy(name).casefold()
-        return list(dict.fromkeys(self._by_plain_name[key] + self._by_stem[key]))
+    def named(self, name: str, folders: Iterable[str] = ()) -> list[Video]:
+        """The videos that a label file may mean: in any letter case, without their folders, or as exported.
+
+        Of namesakes such as `case1/video`, only those whose first folder is among `folders`, if any is.
+        """
+        key = name_key(name)
+        within = [video for folder in sorted(folders) for video in self._by_first_folder[key, folder]]
+        return within or list(dict.fromkeys(self._by_plain_name[key] + self._by_stem[key]))
 
     def called(self, name: str) -> Video | None:
         return next((video for video in self._by_stem[_stem_key(name)] if video.name == name), None)
@@ -218,7 +223,7 @@ class Registry:
         self.videos[video.id] = video
         if video.kind == ImageSequence.kind and (pattern := _pattern(open_source(self._db, video))):
             self._patterns[video.id] = pattern
-        by_name = self._by_plain_name, self._by_stem, self._by_operation, self._by_recording
+        by_name = self._by_plain_name, self._by_first_folder, self._by_stem, self._by_operation, self._by_recording
         for index in (self._by_content, self._by_place, *by_name):
             index.enter(video)
 
@@ -252,6 +257,10 @@ def _recording(name: str, frames: int) -> str:
 
 def _is_altered(name: str) -> bool:
     return without_alteration(name) != name
+
+
+def _first_folder(name: str) -> str | None:
+    return name.partition("/")[0] if "/" in name else None
 
 
 def _stem_key(name: str) -> str:
