@@ -209,3 +209,33 @@ class TestWriting:
     def test_a_file_in_the_way_is_named(self, write):
         with pytest.raises(LabelError, match=r"Cannot write .*taken"):
             write_coco(write("taken") / "a.json", CLASSES, [], "labels")
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({"attributes": {"rotation": 60.0}}, Boxes.of([55.67, 22.859, 104.33, 97.141])),
+        ({"rotation": 90}, Boxes.of([75, 20, 85, 100])),
+        ({"attributes": {"rotation": 0, "track_id": 4, "keyframe": True}}, Boxes.of([40, 55, 120, 65], tracks=4)),
+        ({"instance_id": "4", "attributes": []}, Boxes.of([40, 55, 120, 65], tracks=4)),
+        ({"attributes": {"track": "", "ignored": True}}, Boxes.of([40, 55, 120, 65], ignore=True)),
+    ],
+)
+def test_what_other_tools_add_to_a_box_counts(read, changes, expected):
+    assert read("a.json", coco(box(bbox=[40, 55, 80, 10], **changes))).pictures[0].boxes == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "changes", "empty", "pictures"),
+    [
+        (25, {}, None, 8),
+        (25, {}, False, 1),
+        (25, {"info": {"contributor": "Label Studio"}}, None, 1),
+        (1, {}, None, 1),
+        (1, {}, True, 8),
+        (1, {"info": {"description": "Labels exported by Trocar"}}, None, 8),
+    ],
+)
+def test_a_list_of_every_frame_does_not_say_that_they_are_empty(read, step, changes, empty, pictures):
+    content = coco(box(), names=[f"v_{n * step}.jpg" for n in range(8)], **changes)
+    assert len(read("a.json", content, empty=empty).pictures) == pictures

@@ -38,8 +38,9 @@ def task(source, number=1, body=""):
         (BOX.replace("/>", ' rotation="90"/>'), [Boxes.of([25, 5, 35, 45], 1)]),
         ('<polygon label="hook" points="10,20;50.5,25;30,30"/>', [Boxes.of([10, 20, 50.5, 30], 1)]),
         ('<mask label="hook" left="10" top="20" width="4" height="2" rle="0, 8"/>', [Boxes.of([10, 20, 14, 22], 1)]),
+        ('<ellipse label="hook" cx="30" cy="25" rx="20" ry="5" rotation="90"/>', [Boxes.of([25, 5, 35, 45], 1)]),
     ],
-    ids=["never opened", "other tag", "confirmed empty", "box", "turned about its centre", "polygon", "mask"],
+    ids=["never opened", "other tag", "confirmed empty", "box", "turned", "polygon", "mask", "ellipse"],
 )
 def test_images(read, body, expected):
     labels = read("a.xml", cvat(image(body)))

@@ -167,3 +167,22 @@ def test_a_workbook_with_an_entity_is_refused(workbook):
             archive.writestr(name, content)
     with pytest.raises(LabelError, match="not a readable workbook"):
         read_labels([workbook])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEADER + ",,s,s\nv1,Hook,1,2.5\nv1,Grasper,3,4\n",
+        HEADER + "(name),(name),[ms],[ms]\nv1,Hook,1000,2500\nv1,Grasper,3000,4000\n",
+        CLEAN + "Total,,4,6.5\n",
+        CLEAN + "\n,Sum:,4,6.5\nMean,,2,3.25\n",
+    ],
+)
+def test_a_row_of_units_or_totals_is_no_stretch(read, strips, text):
+    assert strips(read("log.csv", text)) == EXPECTED
+
+
+def test_a_row_of_units_or_totals_is_no_frame(read, strips):
+    labels = read("v1.csv", "Frame,Hook\n#,0/1\n0,1\n1,1\n2,0\nTotal,2\n")
+    assert strips(labels) == {"v1": {"Hook": "110???????"}}
+    assert "line 6: skipped, as a row of totals" in labels.notes[-1]

@@ -5,6 +5,13 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.formats.reading import read_labels
 
+CVATS = "<attributes>{}</attributes>".format(
+    "".join(
+        f"<attribute><name>{k}</name><value>{v}</value></attribute>" for k, v in (("rotation", 90), ("track_id", 4))
+    )
+)
+ROLABELIMGS = "<robndbox><cx>30</cx><cy>25</cy><w>40</w><h>10</h><angle>1.570796</angle></robndbox>"
+
 
 def voc(*objects, filename="a.jpg", size=(100, 50)):
     head = f"<filename>{filename}</filename><size><width>{size[0]}</width><height>{size[1]}</height></size>"
@@ -26,8 +33,10 @@ def item(corners=(11, 11, 20, 20), name="hook", extra=""):
         ([item((5, 5, 5, 5))], Boxes.of([4, 4, 5, 5])),
         ([item(extra="<difficult>1</difficult>")], Boxes.of([10, 10, 20, 20], ignore=True)),
         ([item(extra=item((1, 1, 5, 5), "tip").replace("object", "part"))], Boxes.of([10, 10, 20, 20])),
+        ([item((11, 21, 50, 30), extra=CVATS)], Boxes.of([25, 5, 35, 45], tracks=4)),
+        ([item(extra=ROLABELIMGS)], Boxes.of([25, 5, 35, 45])),
     ],
-    ids=["empty", "whole picture", "decimals", "overhang", "one pixel", "difficult", "part"],
+    ids=["empty", "whole picture", "decimals", "overhang", "one pixel", "difficult", "part", "CVAT", "roLabelImg"],
 )
 def test_boxes(read, objects, expected):
     [picture] = read("a.xml", voc(*objects)).pictures

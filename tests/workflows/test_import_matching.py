@@ -116,6 +116,7 @@ def test_a_folder_tells_the_video(project, tmp_path, export, folder):
     export(tmp_path / folder)
     assert project.import_labels(tmp_path / folder).videos == ["case1"]
     assert boxes_of(project, "case1") == BOXED
+    assert project.import_labels(tmp_path / folder, empty=True).boxed_frames == 12
 
 
 @EXPORTS

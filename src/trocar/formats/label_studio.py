@@ -135,10 +135,10 @@ def _read_tasks(path: Path) -> list[LabelSet]:
     refuse_namesakes((videos[str(file)] for _, file, _ in done if file.suffix.lower() in VIDEO_SUFFIXES), path)
     beside = {as_uploaded(file.name): file for file in files_in(path.parent, VIDEO_SUFFIXES)}
     submitted = []
-    for where, file, results in done:
+    for where, file, regions in done:
         media = first_file(path.parent / below for below in (file, file.name, f"images/{file.name}"))
         submitted.append(
-            _Submitted(where, file, videos[str(file)], media or beside.get(as_uploaded(file.name)), results)
+            _Submitted(where, file, videos[str(file)], media or beside.get(as_uploaded(file.name)), regions)
         )
     label_sets = [_boxes(path, submitted, notes)]
     if any(task.timelines for task in submitted):

@@ -7,6 +7,7 @@ from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.core.words import counted
 from trocar.formats.exported import grouped
+from trocar.formats.manifest import find_manifest
 from trocar.media.names import frame_of
 
 DENSE = 0.6
@@ -15,10 +16,14 @@ _LEAST_RUN = 5
 
 
 def without_unopened(labels: LabelSet, empty: bool | None) -> LabelSet:
-    """Drop the pictures without boxes that nobody is known to have looked at. `empty` is the user's word on all."""
+    """Drop the pictures without boxes that nobody is known to have looked at. `empty` is the user's word on all.
+
+    Trocar's own exports, known by their manifest, list only pictures that were looked at.
+    """
     unboxed = [picture for picture in labels.pictures if not picture.boxes]
     if empty is None:
-        doubtful = _in_sparse_runs([picture for picture in labels.pictures if picture.looked_at is None])
+        listed = [picture for picture in labels.pictures if picture.looked_at is None]
+        doubtful = _in_sparse_runs(listed) if unboxed and not find_manifest(labels.path) else set()
         unknown = {id(each) for each in unboxed if each.looked_at is False or id(each) in doubtful}
     else:
         unknown = set() if empty else set(map(id, unboxed))

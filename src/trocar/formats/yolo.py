@@ -34,8 +34,6 @@ class _Settings(Record):
     names: list[Name] | dict[Count, Name]
     nc: Count | None = None
     path: object = None
-    all_labelled: bool = False
-    """Trocar's own exports say that every picture was looked at."""
     kpt_shape: object = None
     """Where it is set, the numbers after a row's box are keypoints."""
 
@@ -59,11 +57,15 @@ def recognises(path: Path, head: str) -> bool:
         return bool(_label_files(path)) and _has_names(path)
     if path.suffix.lower() != ".txt" or path.name.lower() in _NAME_LISTS:
         return False
-    if not head.strip() and ("labels" in path.absolute().parts[-3:] or path.with_name("classes.txt").is_file()):
+    if not head.strip() and (_is_label_folder(path.absolute().parent) or path.with_name("classes.txt").is_file()):
         return True
     suffixes = [spelling for suffix in PICTURE_SUFFIXES for spelling in (suffix, suffix.upper())]
     pictures = (folder / f"{path.stem}{suffix}" for folder in _picture_folders(path.parent) for suffix in suffixes)
     return bool(_ROW.match(head) or first_file(pictures))
+
+
+def _is_label_folder(folder: Path) -> bool:
+    return "labels" in folder.parts[-2:] or any(re.fullmatch(r"obj_\w+_data", name) for name in folder.parts[-3:])
 
 
 def _has_names(path: Path) -> bool:
@@ -125,8 +127,9 @@ def _read_settings(path: Path) -> _Names:
     if sorted(names) != list(range(len(names) if settings.nc is None else min(settings.nc, len(names) + 1))):
         raise LabelError(f"{path}: names must count from 0 without gaps, and be as many as nc. Correct it.")
     is_cvat = settings.path == "." and any(str(value).endswith(".txt") for value in data.values())
-    vouches = True if settings.all_labelled else False if is_cvat else None
-    return _Names(path, [names[label] for label in sorted(names)], settings.kpt_shape is not None, vouches)
+    return _Names(
+        path, [names[label] for label in sorted(names)], settings.kpt_shape is not None, False if is_cvat else None
+    )
 
 
 def _picture_folders(folder: Path) -> list[Path]:
@@ -196,7 +199,6 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
         "train": train,
         "val": ["images/test"] if "test" in parts else [*train],
         "names": dict(enumerate(classes)),
-        "all_labelled": True,
     }
     warning = (
         "" if "test" in parts else "# Nothing is held out, so val is the training set and its scores mean nothing.\n"

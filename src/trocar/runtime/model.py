@@ -1,7 +1,7 @@
 """A trained detector as its users meet it, whatever runs underneath."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias, overload
@@ -50,7 +50,7 @@ class Model:
     def __call__(self, source: AnyPicture, min_score: float | None = None, *, bgr: bool = False) -> Detections: ...
     @overload
     def __call__(
-        self, source: Iterable[AnyPicture], min_score: float | None = None, *, bgr: bool = False
+        self, source: list[Any] | tuple[Any, ...] | Iterator[Any], min_score: float | None = None, *, bgr: bool = False
     ) -> list[Detections]: ...
     def __call__(
         self, source: AnyPicture | Iterable[AnyPicture], min_score: float | None = None, *, bgr: bool = False

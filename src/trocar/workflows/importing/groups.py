@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture
+from trocar.media.files import absolute
 from trocar.media.names import frame_of, has_frame_number, recording_of, without_tool_words
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -47,6 +48,11 @@ class Group:
     def files(self) -> list[tuple[int, Path]]:
         """The pictures that came along."""
         return [(frame, each.media) for frame, each in self.pictures if each.media and _is_picture(each.media)]
+
+    @property
+    def folder(self) -> Path:
+        """That of `files`, if there are any."""
+        return absolute(self.files[0][1].parent)
 
     @property
     def video_file(self) -> Path | None:

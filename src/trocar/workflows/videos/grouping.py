@@ -20,7 +20,8 @@ from trocar.workflows.videos.parts import case_folder, is_counted_by_device, who
 
 logger = logging.getLogger(__name__)
 
-_COLLECTION = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?|videos?|clips|recordings|data", re.IGNORECASE)
+_COLLECTION = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?|videos?|clips|recordings|data|dicom", re.IGNORECASE)
+_CASE = re.compile(r"(case|op|operation|patient|surgery)[ _-]?\d+", re.IGNORECASE)
 _SPLITS: dict[str, Split | None] = {
     "": None,
     **dict.fromkeys(("train", "training"), "train"),
@@ -77,7 +78,8 @@ def propose(videos: Sequence[Video]) -> list[Placement]:
     for folder, neighbours in by_folder.items():
         name = next(iter(telling_folders(folder)), "")
         groups = {whole or name: parts for whole, parts in wholes(neighbours).items() if len(parts) > 1}
-        is_case = subfolders[folder.parent] > 1 and not _COLLECTION.fullmatch(name)
+        are_cases = all(_CASE.fullmatch(video.path.stem) for video in neighbours)
+        is_case = subfolders[folder.parent] > 1 and not are_cases and not _COLLECTION.fullmatch(name)
         files = {video.path for video in neighbours}  # sequences in one flat folder are a data set, not a case
         if len(files) > 1 and name and (all(map(is_counted_by_device, neighbours)) or (is_case and not groups)):
             groups = {name: neighbours}
