@@ -118,3 +118,10 @@ def test_masks_beside_the_pictures_are_left_out(project, tmp_path):
     for picture in list(data.glob("*/*.jpg")):
         Image.new("L", (96, 64)).save(picture.with_name(f"{picture.stem}_mask.png"))
     assert sum(video.frames for video in project.add(data).videos) == len(PICTURES)
+
+
+def test_a_block_of_pictures_without_times_cannot_be_held_out(project, tmp_path):
+    exported(tmp_path / "set")
+    project.import_labels(tmp_path / "set")
+    with pytest.raises(ProjectError, match="have no times"):
+        project.hold_out_block(next(name for name in videos_of(project) if name.startswith("train/")), 0)

@@ -21,7 +21,7 @@ from trocar.workflows.importing.brought import BroughtMedia
 from trocar.workflows.importing.clocks import in_seconds, on_video_clock
 from trocar.workflows.importing.groups import Group, groups_of
 from trocar.workflows.importing.likeness import ContentSearch, Samples
-from trocar.workflows.importing.naming import VideoNames, hinted, nearest
+from trocar.workflows.importing.naming import VideoNames, folder_hints, hinted, nearest
 from trocar.workflows.videos.registry import Registry
 
 
@@ -40,7 +40,8 @@ class Matcher:
         if self._chosen_name is not None:
             return self._require_chosen()
         if plain := without_tool_words(name):
-            videos = self._names.named(name) or self._names.named(plain)
+            hints = folder_hints(name, labels)
+            videos = self._names.named(name, hints) or self._names.named(plain, hints)
         else:
             videos = self._names.told_by_folders("", labels)
         return self._registry.called(name) or nearest(hinted(videos, name, labels) or videos, name, labels)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
+from trocar.media.names import is_from_roboflow
 from trocar.project.splits import add_stretch, set_split
 from trocar.project.store import Store
 from trocar.project.videos import find_operation, find_videos, list_videos, open_source
@@ -32,6 +33,11 @@ def hold_out_block(store: Store, name: str, start: float, end: float | None) -> 
             raise ProjectError(f"{name} has several videos. Name one of them, such as {video.name}.")
         if video.split == "test":
             raise ProjectError(f"All of {video.name} is held out. Run `trocar hold-out --undo {video.name}` first.")
+        if is_from_roboflow(video.name):
+            raise ProjectError(
+                f"Roboflow's pictures in {video.name} have no times, and altered copies of them may lie elsewhere. "
+                "Hold out a whole operation."
+            )
         source = open_source(db, video)
 
         def span(first: float, last: float) -> range:
