@@ -24,7 +24,10 @@ if TYPE_CHECKING:
     from trocar.runtime.results import Detection as Detection
     from trocar.runtime.results import Detections as Detections
     from trocar.runtime.tracking import Tracker as Tracker
+    from trocar.workflows.audit.audit import Audit as Audit
+    from trocar.workflows.audit.suspects import Suspect as Suspect
     from trocar.workflows.describe.describe import Description as Description
+    from trocar.workflows.evaluation.compare import Comparison as Comparison
     from trocar.workflows.evaluation.evaluate import Evaluation as Evaluation
     from trocar.workflows.export.labels import Exported as Exported
     from trocar.workflows.export.video import ExportedVideo as ExportedVideo
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
     from trocar.workflows.labels.labels import BoxedFrame as BoxedFrame
     from trocar.workflows.labels.labels import Tag as Tag
     from trocar.workflows.status.status import Status as Status
+    from trocar.workflows.study.cross_validation import CrossValidation as CrossValidation
+    from trocar.workflows.study.learning_curve import LearningCurve as LearningCurve
     from trocar.workflows.study.sweep import Study as Study
     from trocar.workflows.upkeep.videos import Relinked as Relinked
     from trocar.workflows.videos.add import Added as Added
@@ -43,9 +48,12 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Added": "workflows.videos.add",
+    "Audit": "workflows.audit.audit",
     "BoxedFrame": "workflows.labels.labels",
     "Boxes": "core.boxes",
     "ClassScores": "metrics.scores",
+    "Comparison": "workflows.evaluation.compare",
+    "CrossValidation": "workflows.study.cross_validation",
     "Description": "workflows.describe.describe",
     "Detected": "workflows.inference.outputs",
     "DetectedFrame": "workflows.inference.frames",
@@ -56,6 +64,7 @@ _HOMES = {
     "ExportedVideo": "workflows.export.video",
     "FrameStream": "workflows.inference.frames",
     "Imported": "workflows.importing.import_labels",
+    "LearningCurve": "workflows.study.learning_curve",
     "Model": "runtime.model",
     "ModelEntry": "project.models",
     "PastImport": "project.imports",
@@ -68,6 +77,7 @@ _HOMES = {
     "Snapshot": "project.snapshots",
     "Status": "workflows.status.status",
     "Study": "workflows.study.sweep",
+    "Suspect": "workflows.audit.suspects",
     "Tag": "workflows.labels.labels",
     "Tracker": "runtime.tracking",
     "Video": "project.videos",

@@ -17,6 +17,7 @@ from trocar.core.choices import (
     Eye,
     LabelFormat,
     ModelFormat,
+    Recipe,
     Strategy,
 )
 from trocar.core.detector import Detector, checked_score
@@ -25,7 +26,7 @@ from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.signatures import taking
 from trocar.core.words import counted
-from trocar.project.models import ModelEntry, find_model, in_present_terms, record_evaluation
+from trocar.project.models import ModelEntry, find_model, in_present_terms
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
 from trocar.training.options import TrainOptions
@@ -40,7 +41,10 @@ from trocar.workflows.upkeep.videos import Videos
 from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 if TYPE_CHECKING:
+    from trocar.workflows.audit.audit import Audit
     from trocar.workflows.describe.describe import Description
+    from trocar.workflows.evaluation.compare import Comparison
+    from trocar.workflows.evaluation.detections import Subject
     from trocar.workflows.evaluation.evaluate import Evaluation
     from trocar.workflows.export.labels import Exported
     from trocar.workflows.export.video import ExportedVideo
@@ -49,6 +53,8 @@ if TYPE_CHECKING:
     from trocar.workflows.inference.frames import DetectedFrame, FrameStream
     from trocar.workflows.inference.loading import SavedModel
     from trocar.workflows.inference.outputs import Detected
+    from trocar.workflows.study.cross_validation import CrossValidation
+    from trocar.workflows.study.learning_curve import LearningCurve
     from trocar.workflows.study.sweep import Study
     from trocar.workflows.videos.add import Added
 
@@ -166,11 +172,20 @@ class Project:
         strategy: Strategy = "auto",
         test: bool = False,
         seed: int = 0,
+        class_name: str | None = None,
     ) -> list[QueuedFrame]:
-        """Replace the queue with unboxed training frames, or with `test` the held-out queue with held-out ones."""
+        """Replace the queue with unboxed training frames, or with `test` the held-out queue with held-out ones.
+
+        `class_name` keeps to the frames that show one class, by their tags or else by the quick teacher.
+        """
+        from trocar.workflows.selection.by_class import select_class
         from trocar.workflows.selection.select import Budget, select
 
         budget = Budget(frames, fraction, minutes)
+        if class_name is not None:
+            if test or strategy != "auto":
+                raise TrocarError("--class chooses training frames in its own way. Leave --test and --strategy out.")
+            return select_class(self._store, budget, class_name, seed, self._progress)
         return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress)
 
     @taking(TrainOptions)
@@ -199,28 +214,75 @@ class Project:
         """
         if model is not None and predictions is not None:
             raise TrocarError("Give a model or a file of predictions, not both.")
-        from trocar.media.owned import refuse_foreign
-        from trocar.workflows.evaluation.evaluate import ReportOptions, evaluate_model, evaluate_predictions
-        from trocar.workflows.evaluation.leakage import refuse_leakage
+        from trocar.workflows.evaluation.evaluate import ReportOptions, evaluate
 
-        def options(name: str) -> ReportOptions:
-            path = Path(report) if report else self.folder / "reports" / f"{name}{'-pictures' * pictures}.html"
-            refuse_foreign(path)
-            return ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
+        subject = self._subject(model) if predictions is None else _results(Path(predictions))
+        path = self._report(report, f"{subject.stem}{'-pictures' * pictures}")
+        options = ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
+        return evaluate(self._store, subject, options, self._progress)
 
-        if predictions is not None:
-            refuse_leakage(self._store, self._progress)
-            return evaluate_predictions(self._store, Path(predictions), options(Path(predictions).stem))
-        number, folder = self._locate(model)
-        loaded, title = self._up_to_date(folder), f"Model {number or folder.name}"
-        refuse_leakage(self._store, self._progress, loaded.card.training.videos)
-        result = evaluate_model(
-            self._store, title, loaded, loaded.card, options(f"model-{folder.name}"), self._progress
+    def compare(self, a: int | AnyPath, b: int | AnyPath, *, report: AnyPath | None = None) -> "Comparison":
+        """Score two detectors on the same held-out frames. Each is a model's number or folder, or a results file."""
+        from trocar.runtime.card import CARD_FILE
+        from trocar.workflows.evaluation.compare import compare
+
+        first, second = (
+            self._subject(each) if isinstance(each, int) or Path(each, CARD_FILE).exists() else _results(Path(each))
+            for each in (a, b)
         )
-        if number is not None:
-            with self._store.writing() as db:
-                record_evaluation(db, number, result.scores.map, result.scores.map50)
-        return result
+        path = self._report(report, f"{first.stem}-against-{second.stem}")
+        return compare(self._store, first, second, path, self._progress)
+
+    def cross_validate(
+        self,
+        folds: int,
+        *,
+        recipe: Recipe | None = None,
+        seed: int = 0,
+        size: int | None = None,
+        steps: int | None = None,
+        threshold: float = DEFAULT_THRESHOLD,
+        report: AnyPath | None = None,
+        pictures: bool = False,
+    ) -> "CrossValidation":
+        """Score each training operation by a model that never saw it: the quick teacher, or a `recipe`. It resumes."""
+        if folds < 2:
+            raise TrocarError(f"Cross-validation takes 2 or more folds, not {folds}.")
+        from trocar.workflows.evaluation.evaluate import ReportOptions
+
+        training = TrainOptions(recipe or "default", seed, size, steps)
+        path = self._report(report, f"{folds}-folds{f'-{recipe}' if recipe else ''}{'-pictures' * pictures}")
+        options = ReportOptions(path, checked_score(threshold), pictures)
+        from trocar.workflows.study.cross_validation import cross_validate
+
+        return cross_validate(self._store, folds, training, recipe is None, options, self._progress)
+
+    def audit(
+        self,
+        *,
+        test: bool = False,
+        seed: int = 0,
+        size: int | None = None,
+        steps: int | None = None,
+        report: AnyPath | None = None,
+    ) -> "Audit":
+        """Rank the training labels, or with `test` the held-out ones, by how likely they are to be wrong."""
+        from trocar.workflows.audit.audit import audit
+
+        training, path = (
+            TrainOptions(seed=seed, size=size, steps=steps),
+            self._report(report, "audit" + "-held-out" * test),
+        )
+        return audit(self._store, "test" if test else "train", training, path, self._progress)
+
+    def learning_curve(
+        self, *, seed: int = 0, size: int | None = None, steps: int | None = None, report: AnyPath | None = None
+    ) -> "LearningCurve":
+        """Fit the quick teacher on shares of the labels, and say where the next half hour of labelling should go."""
+        training = TrainOptions(seed=seed, size=size, steps=steps)
+        from trocar.workflows.study.learning_curve import learning_curve
+
+        return learning_curve(self._store, training, self._report(report, "learning-curve"), self._progress)
 
     def study(
         self,
@@ -343,6 +405,15 @@ class Project:
 
         return export_video(self._store, name, Path(out), self._progress)
 
+    def _subject(self, model: ModelChoice) -> "Subject":
+        from trocar.workflows.evaluation.detections import Subject
+
+        number, folder = self._locate(model)
+        return Subject(f"Model {number or folder.name}", f"model-{folder.name}", self._up_to_date(folder), number)
+
+    def _report(self, given: AnyPath | None, stem: str) -> Path:
+        return Path(given) if given else self.folder / "reports" / f"{stem}.html"
+
     def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
         if not isinstance(model, int | None):
             return None, Path(model).resolve()
@@ -390,3 +461,9 @@ def _predictor(detector: Detector, min_score: float | None, track: bool) -> "Pre
     from trocar.workflows.inference.detect import Predictor
 
     return Predictor(detector, min_score, track)
+
+
+def _results(file: Path) -> "Subject":
+    from trocar.workflows.evaluation.detections import Subject
+
+    return Subject(file.name, file.stem, file)

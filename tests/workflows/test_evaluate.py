@@ -4,13 +4,17 @@ import shutil
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-from trainer import box, film
+from trainer import box, film, tag
 
 from trocar.cli.scoring import print_evaluation
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ProjectError
 from trocar.media.sequence import ImageSequence
+from trocar.project.store import Store
+from trocar.project.tallies import tallies
 from trocar.runtime.card import ModelCard
+from trocar.workflows.evaluation.error_list import read_errors
+from trocar.workflows.status.advice import advise
 
 
 def test_the_truth_itself_scores_one(trained, tmp_path):
@@ -106,7 +110,7 @@ def test_stability_of_another_tools_flickering_boxes(dense, tmp_path, capsys):
     shutil.rmtree(tmp_path / "d")
     blind = dense.evaluate(predictions=tmp_path / "found.json")
     assert (blind.scores.map, blind.stability) == (result.scores.map, [])
-    assert "Stability was not measured" in " ".join(blind.caveats)
+    assert "Stability and blur were not measured" in " ".join(blind.caveats)
 
 
 def test_a_models_stability_takes_no_second_decoding(dense, monkeypatch):
@@ -128,3 +132,66 @@ def test_a_models_qualifiers_stand_beside_its_figures(trained, capsys):
     assert "8 held-out frames, cpu preset, not pretrained." in capsys.readouterr().out
     assert "<h1>Model 1, cpu preset, not pretrained</h1>" in result.report.read_text(encoding="utf-8")
     assert result.to_json()["qualifiers"] == ["cpu preset", "not pretrained"]
+
+
+def results(project, folder, change=lambda box: [box], name="found.json"):
+    """The truth as another tool's results, with what `change` makes of each box."""
+    if not (folder / "out").exists():
+        project.export_labels(folder / "out")
+    truth = json.loads((folder / "out" / "annotations.json").read_text())["annotations"]
+    found = [changed for each in truth if not each["iscrowd"] for changed in change(each | {"score": 0.9})]
+    (folder / name).write_text(json.dumps(found))
+    return folder / name
+
+
+def test_an_operation_with_only_tags_gets_a_presence_score_that_status_shows(trained, tmp_path, capsys):
+    truth = film(tmp_path, "d", 5)
+    trained.hold_out("c", undo=True)
+    trained.add(tmp_path / "d", test=True)
+    assert "Tags are the cheapest" in advised(trained)["box-held-out"]
+    tag(trained, "d", truth)
+    result = trained.evaluate()
+    assert (result.scores.map50, result.presence.frames) == (None, 8)
+    assert 0 < result.to_json()["presence"]["map"] <= 1
+    print_evaluation(result)
+    for shown in (capsys.readouterr().out, result.report.read_text(encoding="utf-8")):
+        assert "Presence mAP" in shown
+        assert "AP50" not in shown
+    [model] = trained.status().to_json()["models"]
+    assert (model["presence_map"], model["caveats"]) == (result.presence.map, result.caveats)
+    assert "too few for an interval" in model["caveats"][0]
+    assert "evaluate" not in advised(trained)
+
+
+def advised(project):
+    with Store(project.folder).reading() as db:
+        return {step.action: step.reason for step in advise(db, tallies(db))}
+
+
+def test_a_confusion_is_priced_listed_shown_and_answered_with_a_command(dense, tmp_path):
+    first, second, *_ = dense.status().classes
+    ids = [each["id"] for each in COCO(results(dense, tmp_path).parent / "out" / "annotations.json").cats.values()]
+    confused = results(dense, tmp_path, lambda box: [box | {"category_id": ids[1]} if box["bbox"][2] == 100 else box])
+    result = dense.evaluate(predictions=confused, pictures=True)
+    assert {kind: count for kind, count in result.errors.counts.items() if count} == {"wrong class": 40}
+    assert result.errors.lost_ap["wrong class"] == pytest.approx(1 - result.scores.map50)
+    errors = read_errors(result.report)
+    assert len(errors) == 40
+    assert errors[0] == ("d", 0, "wrong class", second, 0.9, [0, 0, 100, 50], first, [0, 0, 100, 50])
+    [finding] = (each for each in result.advice if f"{first} is taken for {second}" in each.text)
+    assert finding.command == f"trocar select --frames 20 --class {first}"
+    assert {each.by for each in result.slices} == {"object size", "blur", "brightness", "tools in view"}
+    assert f"d frame 0: wrong class, {second} for {first}." in result.report.read_text(encoding="utf-8")
+    assert dense.evaluate(predictions=confused).slices == result.slices  # from the cache
+
+
+def test_compare_takes_models_and_files_and_says_when_it_cannot_tell(trained, tmp_path):
+    assert trained.compare(1, results(trained, tmp_path)).verdict == "cannot tell"
+    truth = film(tmp_path, "d", 5, range(0, 15000, 750))
+    trained.add(tmp_path / "d", test=True)
+    box(trained, truth)
+    result = trained.compare(1, results(trained, tmp_path / "d"))
+    assert (result.verdict, result.frames) == ("b", 28)
+    assert json.loads(json.dumps(result.to_json()))["boxes"]["per_operation"]["d"]["b"] == pytest.approx(1)
+    assert "found.json is better on these operations" in result.report.read_text(encoding="utf-8")
+    assert trained.compare(1, 1).verdict == "cannot tell"

@@ -13,10 +13,11 @@ from trocar.core.errors import ProjectError
 from trocar.core.progress import silent
 from trocar.media.fingerprint import fingerprints
 from trocar.project.models import in_present_terms
+from trocar.project.splits import footage
 from trocar.project.store import Store
 from trocar.runtime.card import ModelCard, SeenVideo, Training
 from trocar.workflows.evaluation import leakage
-from trocar.workflows.evaluation.leakage import check_split, refuse_leakage
+from trocar.workflows.evaluation.leakage import check_split
 
 BLACK, TITLE_CARD = 9000, 9001
 
@@ -54,7 +55,9 @@ def film(project, tmp_path):
 
 
 def check(project, seen=()):
-    refuse_leakage(Store(project.folder), silent, seen)
+    with (store := Store(project.folder)).reading() as db:
+        train, test = list(footage(db, "train")), list(footage(db, "test"))
+    check_split(store, train, test, silent, [video.content_hash for video in seen])
 
 
 def card_of(project, *videos):

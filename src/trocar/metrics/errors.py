@@ -118,6 +118,17 @@ class Diagnosis:
         return ap
 
 
+@dataclass(frozen=True)
+class ErrorSplit:
+    lost_ap: dict[Kind, float]
+    counts: dict[Kind, int]
+    """At the threshold."""
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis, errors: Sequence[Error]) -> Self:
+        return cls(diagnosis.lost_ap(), {kind: sum(error.kind == kind for error in errors) for kind in KINDS})
+
+
 def _classify(found: Boxes, truth: Boxes) -> Ints:
     """Three rows for one frame's detections, which come best first: their kinds, partners and whether they count."""
     objects, rows = truth.objects, np.arange(len(found))

@@ -1,9 +1,10 @@
 """A project's numbered models, and the scores that they got."""
 
+import json
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Score:
+    map: float | None
+    map50: float | None
+    presence_map: float | None
+    caveats: list[str]
+    """What weakens it. Show them wherever it is shown."""
+    report: Path | None
+
+
+@dataclass(frozen=True)
 class ModelEntry:
     number: int
     recipe: str
@@ -26,8 +37,12 @@ class ModelEntry:
     """Of the labels that it learned from, or `NO_REVISION` if some of them have been taken back."""
     operations: list[str]
     """Those that it trained on."""
-    map50: float | None
+    score: Score | None
     """From its latest evaluation, if there was one."""
+
+    @property
+    def map50(self) -> float | None:
+        return self.score.map50 if self.score else None
 
     @property
     def qualifiers(self) -> list[str]:
@@ -43,14 +58,19 @@ class ModelEntry:
 def list_models(db: Transaction) -> list[ModelEntry]:
     """Oldest first."""
     operations = "SELECT name FROM operations JOIN model_operations ON operation_id = id WHERE model_id = ?"
-    rows = db.execute(
-        """SELECT id, recipe, last_revision,
-        (SELECT map50 FROM evaluations WHERE model_id = models.id ORDER BY id DESC LIMIT 1) FROM models ORDER BY id"""
-    )
     return [
-        ModelEntry(n, recipe, _folder(db, n), revision, [name for (name,) in db.execute(operations, (n,))], map50)
-        for n, recipe, revision, map50 in rows
+        ModelEntry(n, recipe, _folder(db, n), revision, db.column(operations, n), _latest_score(db, n))
+        for n, recipe, revision in db.execute("SELECT id, recipe, last_revision FROM models ORDER BY id")
     ]
+
+
+def _latest_score(db: Transaction, number: int) -> Score | None:
+    query = "SELECT map, map50, presence_map, caveats, report FROM evaluations WHERE model_id = ? ORDER BY id DESC"
+    if (row := db.execute(query, (number,)).fetchone()) is None:
+        return None
+    map_, map50, presence_map, caveats, report = row
+    unknown = ["An earlier Trocar gave this score, with a weaker leakage check. Run `trocar evaluate` again."]
+    return Score(map_, map50, presence_map, json.loads(caveats) if caveats else unknown, report and db.folder / report)
 
 
 def find_model(db: Transaction, number: int | None) -> ModelEntry:
@@ -81,8 +101,11 @@ def adopt_model(db: Transaction, written: Path, recipe: str, last_revision: int,
     return number
 
 
-def record_evaluation(db: Transaction, number: int, map_: float | None, map50: float | None) -> None:
-    db.insert("evaluations", model_id=number, map=map_, map50=map50)
+def record_evaluation(db: Transaction, number: int, score: Score) -> None:
+    """A report within the project is found again when the project moves."""
+    report = score.report and score.report.resolve()
+    path = report and (report.relative_to(db.folder) if report.is_relative_to(db.folder) else report).as_posix()
+    db.insert("evaluations", model_id=number, **asdict(score) | {"caveats": json.dumps(score.caveats), "report": path})
 
 
 def in_present_terms(db: Transaction, card: "ModelCard") -> "ModelCard":

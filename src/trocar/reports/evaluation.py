@@ -2,13 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from trocar.metrics.bootstrap import BLOCK_SECONDS, MIN_UNITS
+from trocar.metrics.presence import Presence
 from trocar.metrics.scores import Scores
 from trocar.metrics.stability import Stability
 from trocar.reports.page import render_page
 from trocar.reports.plots import iou_curve, precision_recall
 from trocar.reports.stability import EXPLANATION, video_tables
+from trocar.reports.tables import Section
+
+
+class Finding(NamedTuple):
+    text: str
+    command: str
 
 
 @dataclass(frozen=True)
@@ -21,12 +29,17 @@ class Context:
     """Shown above the scores."""
     pictures: Sequence[tuple[str, bytes]] = ()
     """Captioned JPEGs of the worst frames. They may show a patient, so there are none unless asked for."""
+    sections: Sequence[Section] = ()
+    advice: Sequence[Finding] = ()
 
 
-def render(scores: Scores, context: Context, stability: Sequence[Stability] = ()) -> str:
+def render(
+    scores: Scores, context: Context, stability: Sequence[Stability] = (), presence: Presence | None = None
+) -> str:
     return render_page(
         "evaluation.html",
         scores=scores,
+        presence=presence,
         context=context,
         curves={name: precision_recall(result) for name, result in scores.per_class.items() if result.ap50 is not None},
         confusion=scores.confusion.tolist(),

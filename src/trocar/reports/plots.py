@@ -36,8 +36,8 @@ class Point(NamedTuple):
 
 def precision_recall(scores: ClassScores) -> bytes:
     """One class's curve at IoU 0.5, with a dot where the threshold puts the detector."""
-    figure = Figure(figsize=(2.6, 2.2))
-    axes = figure.add_axes((0.19, 0.2, 0.76, 0.76))
+    figure = Figure(figsize=(2.05, 1.75))
+    axes = figure.add_axes((0.25, 0.25, 0.68, 0.7))
     recall, precision = np.linspace(0, 100, len(scores.curve)), 100 * scores.curve
     axes.fill_between(recall, precision, step="pre", color=_ACCENT, alpha=0.1, linewidth=0)
     axes.step(recall, precision, where="pre", color=_ACCENT, linewidth=1.5, clip_on=False)
@@ -50,6 +50,17 @@ def precision_recall(scores: ClassScores) -> bytes:
     return _svg(figure)
 
 
+def class_curve(minutes: Sequence[float], ap50: Sequence[float]) -> bytes:
+    """One class's learning curve."""
+    figure = Figure(figsize=(2.05, 1.75))
+    axes = figure.add_axes((0.25, 0.25, 0.68, 0.7))
+    axes.plot(minutes, 100 * np.array(ap50), "o-", color=_ACCENT, linewidth=1.5, markersize=4, clip_on=False)
+    axes.set(xlim=(0, None), ylim=(0, 100), yticks=(0, 50, 100))
+    axes.locator_params("x", nbins=3)
+    _dress(axes, "Minutes of boxing", "AP50")
+    return _svg(figure)
+
+
 def series_look(number: int) -> Look:
     lap, position = divmod(number, len(_COLOURS))
     return Look(_COLOURS[position], _LINES[lap % len(_LINES)])
@@ -58,7 +69,7 @@ def series_look(number: int) -> Look:
 def learning_curves(series: Sequence[Sequence[Point]], budgets: Sequence[str] = ()) -> bytes:
     """Scores with their spread against the budgets, evenly spaced, or without them against annotation minutes."""
     figure = Figure(figsize=(5, 3.1))
-    axes = figure.add_axes((0.1, 0.15, 0.87, 0.81))
+    axes = figure.add_axes((0.11, 0.16, 0.86, 0.8))
     for number, points in enumerate(series):
         aside = 0.12 * ((number + 0.5) / len(series) - 0.5)  # so that error bars do not hide each other
         rows = [(p.budget + aside if budgets else p.minutes, 100 * p.score, 100 * p.sd) for p in points]
@@ -77,7 +88,7 @@ def learning_curves(series: Sequence[Sequence[Point]], budgets: Sequence[str] = 
 def iou_curve(curve: Stability, width: float, span: tuple[int, int] | None = None) -> bytes:
     """IoU against the frame's number. `width` is in inches, and `span` lets several curves share an axis."""
     figure = Figure(figsize=(width, 1.4))
-    axes = figure.add_axes((0.45 / width, 0.28, 1 - 0.6 / width, 0.66))
+    axes = figure.add_axes((0.5 / width, 0.31, 1 - 0.65 / width, 0.62))
     gaps = np.diff(curve.frames)
     breaks = np.flatnonzero(gaps > 4 * np.median(gaps)) + 1 if len(gaps) else gaps  # a line would invent values there
     frames, ious = (np.insert(np.array(values, float), breaks, np.nan) for values in (curve.frames, curve.ious))
@@ -86,7 +97,7 @@ def iou_curve(curve: Stability, width: float, span: tuple[int, int] | None = Non
     axes.plot(frames, ious, "o-", color=_ACCENT, linewidth=1, markevery=dots, markersize=1.8, clip_on=False)
     first, last = span or (curve.frames[0], curve.frames[-1])
     axes.set(xlim=(first, max(last, first + 1)), ylim=(0, 1), yticks=(0, 0.5, 1))
-    axes.locator_params("x", integer=True, nbins=5)
+    axes.locator_params("x", integer=True, nbins=min(5, round(width)))
     axes.ticklabel_format(axis="x", style="plain", useOffset=False)
     _dress(axes, "Frame", "IoU")
     return _svg(figure)
@@ -101,9 +112,9 @@ def heat_picture(heat: Floats, aspect: float) -> bytes:
 
 
 def _dress(axes: Axes, x_label: str, y_label: str) -> None:
-    axes.set_xlabel(x_label, color=_MUTED, fontsize=8, labelpad=2)
-    axes.set_ylabel(y_label, color=_MUTED, fontsize=8, labelpad=1)
-    axes.tick_params(length=0, pad=5, labelsize=8, labelcolor=_MUTED)
+    axes.set_xlabel(x_label, color=_MUTED, fontsize=9, labelpad=2)
+    axes.set_ylabel(y_label, color=_MUTED, fontsize=9, labelpad=1)
+    axes.tick_params(length=0, pad=5, labelsize=9, labelcolor=_MUTED)
     axes.set_axisbelow(True)
     axes.grid(color=_RULE, clip_on=False)
     axes.spines[:].set_visible(False)

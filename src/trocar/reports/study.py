@@ -15,13 +15,12 @@ from trocar.reports.page import render_page, write_page
 from trocar.reports.plots import Point, iou_curve, learning_curves, series_look
 from trocar.reports.study_tables import (
     HEADLINES,
-    Section,
     result_rows,
     score_sections,
     stability_rows,
     stability_section,
 )
-from trocar.reports.tables import markdown_text
+from trocar.reports.tables import Section, markdown_text
 
 _PLOTTED_CURVES = 4
 """Of all videos and classes, IoU is plotted for those with the most frames."""
@@ -119,6 +118,6 @@ def _iou_panels(trials: Sequence[Trial]) -> Iterator[_Panels]:
 def _panels(title: str, curves: dict[tuple[str, str], Stability]) -> _Panels:
     budgets, strategies = (list(dict.fromkeys(names)) for names in zip(*curves, strict=True))
     span = min(curve.frames[0] for curve in curves.values()), max(curve.frames[-1] for curve in curves.values())
-    width = 9 / max(len(strategies), 2)
+    width = 5.6 / max(len(strategies), 2)  # inches, so that its type prints at full size
     plots = {key: iou_curve(curve, width, span) for key, curve in curves.items()}
     return _Panels(title, strategies, {row: [plots.get((row, column)) for column in strategies] for row in budgets})

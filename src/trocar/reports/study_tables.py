@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import NamedTuple
 
 from trocar.formats.tables import as_text
 from trocar.metrics.stability import PERCENTILES
@@ -19,7 +18,7 @@ from trocar.metrics.summary import (
 )
 from trocar.metrics.trials import Trial
 from trocar.reports.stability import EXPLANATION, lipschitz_tables
-from trocar.reports.tables import MISSING, Cell, Row, Table
+from trocar.reports.tables import MISSING, Cell, Row, Section, Table
 
 HEADLINES: dict[Measure, str] = {"map": "mAP", "map50": "mAP50"}
 _MEASURES: dict[Measure, str] = {
@@ -30,12 +29,6 @@ _MEASURES: dict[Measure, str] = {
 }
 _KEYS = ("strategy", "budget", "recipe", "fold", "seed")
 _FIGURES = ("boxed_frames", "boxes", "tagged_frames", "minutes", "map", "map50", "precision", "recall")
-
-
-class Section(NamedTuple):
-    title: str
-    explanation: str
-    tables: list[Table]
 
 
 def score_sections(grid: Grid) -> list[Section]:

@@ -2,8 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+from trocar.core.words import percent
+
+_PAGE_CHARACTERS = 92
+_NAME_CHARACTERS = 16  # a longer word is broken
 
 
 class Cell(NamedTuple):
@@ -17,6 +22,14 @@ class Cell(NamedTuple):
 
 
 MISSING = Cell("–")
+
+
+def percent_cell(share: float | None) -> Cell:
+    return Cell(percent(share))
+
+
+def count_cell(count: int) -> Cell:
+    return Cell(f"{count:,}")
 
 
 class Row(NamedTuple):
@@ -41,6 +54,26 @@ class Table:
         rows = [Row([row.names[n] for n in own], row.cells) for row in self.rows]
         return Table(" · ".join([self.title, *shared]), [self.names[n] for n in own], self.columns, rows)
 
+    def pieces(self) -> list["Table"]:
+        """Its columns shared among tables that each fit the width of a printed page."""
+        room, used = _PAGE_CHARACTERS - _NAME_CHARACTERS * len(self.names), 0
+        groups: list[list[int]] = [[]]
+        for n, column in enumerate(self.columns):
+            texts = [str(row.cells[n]._replace(detail="")) for row in self.rows]
+            width = 3 + max(map(len, [*texts, *(word[:_NAME_CHARACTERS] for word in column.split()), ""]))
+            if groups[-1] and used + width > room:
+                groups, used = [*groups, []], 0
+            groups[-1].append(n)
+            used += width
+        return [
+            replace(
+                self,
+                columns=[self.columns[n] for n in group],
+                rows=[Row(row.names, [row.cells[n] for n in group]) for row in self.rows],
+            )
+            for group in groups
+        ]
+
     def lines(self) -> list[list[str]]:
         """The header and the rows as plain text."""
         return [[*self.names, *self.columns], *([*row.names, *map(str, row.cells)] for row in self.rows)]
@@ -49,6 +82,14 @@ class Table:
         header, *rows = ([*map(markdown_text, line)] for line in self.lines())
         rule = ["---"] * len(self.names) + ["--:"] * len(self.columns)
         return "\n".join([f"### {markdown_text(self.title)}\n", *map(_markdown_row, [header, rule, *rows])])
+
+
+class Section(NamedTuple):
+    """It is left out if it has no tables."""
+
+    title: str
+    explanation: str
+    tables: list[Table]
 
 
 def markdown_text(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from trocar.core.words import counted
+from trocar.metrics.presence import Presence
 from trocar.metrics.scores import Scores
 from trocar.project.videos import Video
 from trocar.workflows.videos.grouping import likely_operations
@@ -26,14 +27,19 @@ def optimism(videos: Sequence[Video], train: Sequence[Video], test: Sequence[Vid
     return caveats
 
 
-def limits(scores: Scores) -> list[str]:
+def limits(scores: Scores, presence: Presence) -> list[str]:
     """What the held-out frames are too few to tell."""
-    caveats = []
-    if scores.resampling and scores.resampling.unit == "time block":
+    caveats, resampling = [], scores.resampling if scores.frames else presence.resampling
+    operations = counted(len(scores.per_operation or presence.per_operation), "operation")
+    if not resampling:
+        caveats.append(f"These frames of {operations} are too few for an interval, so the score may be far off.")
+    elif resampling.unit == "time block":
         caveats.append(
-            f"The intervals are over {scores.resampling} in {counted(len(scores.per_operation), 'operation')}, so "
-            "they say nothing of how patients differ."
+            f"The intervals are over {resampling} in {operations}, so they say nothing of how patients differ."
         )
-    if unmeasured := [name for name, each in scores.per_class.items() if each.ap50 is None]:
-        caveats.append(f"No held-out frame has a box of {', '.join(unmeasured)}, which the means leave out.")
+    ap = {name: each.ap50 if scores.frames else presence.per_class[name].ap for name, each in scores.per_class.items()}
+    if unmeasured := ", ".join(name for name in ap if ap[name] is None):
+        caveats.append(
+            f"No scored frame has a {'box' if scores.frames else 'tag'} of {unmeasured}, which the means leave out."
+        )
     return caveats

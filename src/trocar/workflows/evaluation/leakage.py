@@ -23,10 +23,9 @@ from trocar.media.fingerprint import SIZE, fingerprints
 from trocar.media.retrieval import Candidate, Index
 from trocar.media.source import Source
 from trocar.project.cache import CachedArray
-from trocar.project.splits import Footage, footage
+from trocar.project.splits import Footage
 from trocar.project.store import Store
 from trocar.project.videos import list_videos, open_source, operations_by_content
-from trocar.runtime.card import SeenVideo
 from trocar.workflows.evaluation.caveats import optimism
 
 _KIND, _PASSED = "fingerprints-2", "leakage-checks-1"
@@ -94,13 +93,6 @@ def check_split(
         "Trocar cannot check that the held-out footage is other surgery."
     )
     return Checked(bool(optimistic), optimistic + [unchecked] * (len(known) < len(former)))
-
-
-def refuse_leakage(store: Store, progress: Progress, seen: Sequence[SeenVideo] = ()) -> Checked:
-    """`check_split` on the project's own split."""
-    with store.surveying() as db:
-        train, test = list(footage(db, "train")), list(footage(db, "test"))
-    return check_split(store, train, test, progress, [video.content_hash for video in seen])
 
 
 def prepare_check(store: Store, part: Footage) -> None:

@@ -85,7 +85,7 @@ class _Adviser:
                 "view. Boxes also score where they are."
             )
             yield Advice("tag-held-out", "trocar annotate", "Tags on held-out clips are the cheapest honest score.")
-        elif model and self._test and model.map50 is None:
+        elif model and self._test and (not model.score or (model.map50 is None and self._truth.boxes)):
             yield Advice("evaluate", "trocar evaluate", f"Model {model.number} has not been scored.")
         if model:
             unscored = "" if self._test else " Nothing is held out, so how well it does is unknown."

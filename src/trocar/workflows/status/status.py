@@ -40,6 +40,7 @@ class Status:
             "queued_frames": self.queued_frames,
             "models": [
                 {"number": m.number, "recipe": m.recipe, "qualifiers": m.qualifiers, "map50": m.map50}
+                | {"presence_map": m.score and m.score.presence_map, "caveats": m.score.caveats if m.score else []}
                 for m in self.models
             ],
             "next": {"command": self.next.command, "reason": self.next.reason},

@@ -16,6 +16,7 @@ from trocar.workflows.evaluation.leakage import check_split
 from trocar.workflows.importing.import_labels import import_labels
 from trocar.workflows.study.design import Budgets, Data, Design, Fold, Span
 from trocar.workflows.videos.add import add
+from trocar.workflows.videos.grouping import likely_operations
 
 logger = logging.getLogger(__name__)
 
@@ -56,10 +57,36 @@ def divide(store: Store, design: Design, progress: Progress = silent) -> list[Di
     divisions = divisions or [Division("held out", classes, train, test)]
     for division in divisions:
         _check(division, design.budgets)
-    return [checked(store, division, progress) for division in divisions]
+    return [_checked(store, division, progress) for division in divisions]
 
 
-def checked(store: Store, division: Division, progress: Progress) -> Division:
+def folds_by_operation(store: Store, count: int, progress: Progress) -> list[Division]:
+    """The training operations that have boxes, dealt into `count` folds of about as many frames, or one to a fold.
+
+    Videos that look like parts of one operation stay together. Operations without boxes are trained on in every fold.
+    """
+    with store.surveying() as db:
+        classes, parts = class_names(db), {part.video: part for part in footage(db, "train")}
+    groups = [[parts[video] for video in group] for group in likely_operations(list(parts))]
+    sizes = [sum(bool(boxes.objects) for part in group for boxes in part.labels.boxes.values()) for group in groups]
+    if (boxed := len(sizes) - sizes.count(0)) < 2:
+        raise ProjectError("This takes boxes in two or more training operations. Box frames of another.")
+    loads, fold_of = [0] * min(count, boxed), {}
+    for size, group in sorted(zip(sizes, groups, strict=True), key=lambda pair: -pair[0])[:boxed]:
+        loads[fold := loads.index(min(loads))] += size
+        fold_of |= dict.fromkeys(group, fold)
+    divisions = []
+    for fold in range(len(loads)):
+        train, test = (
+            [part for part in parts.values() if (fold_of.get(part) == fold) == side] for side in (False, True)
+        )
+        divisions.append(
+            Division(", ".join(dict.fromkeys(part.video.operation for part in test)), classes, train, test)
+        )
+    return [_checked(store, division, progress) for division in divisions]
+
+
+def _checked(store: Store, division: Division, progress: Progress) -> Division:
     """With its caveats, if it passes the leakage check."""
     return replace(division, caveats=check_split(store, division.train, division.test, progress).caveats)
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.progress import Progress
 from trocar.metrics.scores import score
+from trocar.metrics.stability import Stability, StabilityMeter
 from trocar.metrics.trials import Trial
 from trocar.models.device import Device
 from trocar.models.teacher import Teacher
@@ -24,7 +26,6 @@ from trocar.project.splits import Footage
 from trocar.runtime.card import ModelCard
 from trocar.training.features import feature_samples, teacher_proposals
 from trocar.training.trainer import Trainer
-from trocar.workflows.evaluation.evaluate import with_stability
 from trocar.workflows.inference.detect import detect_stream
 from trocar.workflows.inference.loading import load_model
 from trocar.workflows.study.annotator import frames_to_box, minutes_spent, reveal
@@ -90,12 +91,10 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
 
     tested = boxed_frames(division.test)
     left_out = boxed_frames(division.train, chosen) if cell.stability else []
-    found = dict(_detect(cell.project, model, card, [*tested, *left_out], progress))
+    found = dict(detect_frames(cell.project, model, card, [*tested, *left_out], progress))
     scores = score(
         [each.scored(found[each]) for each in tested if each in found], card.classes, card.threshold, resamples=0
     )
-    seen_again = ((each, picture, found[each]) for each, picture in decode(left_out))
-    _, stability = with_stability(seen_again, {each.video.name for each in left_out}, card.classes, card.threshold)
     trial = Trial(
         strategy=cell.sampler.strategy,
         budget=str(cell.allowance),
@@ -111,11 +110,21 @@ def run_trial(cell: Cell, chosen: Sequence[Ints], arm: Arm, scratch: Path, progr
         precision=scores.precision,
         recall=scores.recall,
         ap50={name: each.ap50 for name, each in scores.per_class.items()},
-        stability=stability,
+        stability=list(_stability(left_out, found, card)),
     )
     shown = [found.get(each, Boxes.of()) for each in shown_frames(tested)]
     tables = [np.column_stack([each.xyxy, each.labels, each.scores])[each.scores >= card.threshold] for each in shown]
     return Record(trial, card.training.qualifiers, [table.tolist() for table in tables])
+
+
+def _stability(
+    frames: Sequence[LabelledFrame], found: Mapping[LabelledFrame, Boxes], card: ModelCard
+) -> Iterator[Stability]:
+    for video, pictures in groupby(decode(frames), lambda pair: pair[0].video.name):
+        meter = StabilityMeter(video, card.classes, card.threshold)
+        for each, picture in pictures:
+            meter.add(each.scored(found[each]), picture)
+        yield from meter.result()
 
 
 def titled(record: Record, arm: Arm) -> Trial:
@@ -137,7 +146,7 @@ def shown_frames(tested: Sequence[LabelledFrame]) -> list[LabelledFrame]:
     return [tested[(2 * place + 1) * len(tested) // (2 * count)] for place in range(count)]
 
 
-def _detect(
+def detect_frames(
     project: Path, model: Path, card: ModelCard, wanted: Sequence[LabelledFrame], progress: Progress
 ) -> Iterator[tuple[LabelledFrame, Boxes]]:
     """Every teacher has the same backbone, so a study computes each frame's features only once."""

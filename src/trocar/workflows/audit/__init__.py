@@ -1,0 +1,1 @@
+"""`audit`: the labels that are probably wrong, worst first."""
