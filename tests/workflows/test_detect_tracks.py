@@ -58,7 +58,7 @@ def test_the_timeline_has_time_and_path_and_keeps_names_as_text(run, clip):
     assert float(row.pop("path_pixels")) == pytest.approx(39, abs=2)
     assert row == {"video": "clip", "class": "'=<script>", "start": "0.000", "end": "1.600", "seconds_in_view": "1.600"}
     html = page.read_text(encoding="utf-8")
-    assert all(text in html for text in ("=&lt;script&gt;", "never seen", "0:01.6", "100.0"))
+    assert all(text in html for text in ("=&lt;script&gt;", "0:01.6", "threshold of 0.4", "pixels"))
     assert not any(text in html for text in ("<script", "<img", "http://", "https://"))
 
 

@@ -15,7 +15,7 @@ MEMORY = 0.8
 """Seconds for which a track waits for its next box."""
 
 _SAME_OBJECT_IOU, _SAME_OBJECT_CONTAINMENT = 0.35, 0.7
-_REACH = 10.0
+_REACH, _MOST_REACH = 10.0, 1.2
 """How many of its own lengths an object may cover in a second. Boxes are widened by that before they are compared."""
 _LEAST_IOU = 0.2
 _OTHER_CLASS = 0.4
@@ -119,7 +119,7 @@ class Linker:
         if not self.tracklets:
             return {}
         xyxy, scores = map(np.array, zip(*candidates, strict=True))
-        expected, reach = np.array([each.box(self.time) for each in self.tracklets]), min(_REACH * step, 1)
+        expected, reach = np.array([each.box(self.time) for each in self.tracklets]), min(_REACH * step, _MOST_REACH)
         overlap = box_iou(_widened(expected, reach), _widened(xyxy, reach))
         likeness = _unit(np.array([each.scores for each in self.tracklets])) @ _unit(scores).T
         worth = overlap * (overlap >= _LEAST_IOU) * (_OTHER_CLASS + (1 - _OTHER_CLASS) * likeness) * scores.max(axis=1)

@@ -25,12 +25,13 @@ _GHOST = 0.2
 """A track with fewer seconds of confident boxes is dropped."""
 _CLASS_SWITCH = 1.0
 """By how much, in score × seconds, another class must win before a track is split."""
-_LOST = 0.1
-"""Seconds without a box after which a split costs about a third: an instrument may have left and another come."""
+_LOST = 0.2
+"""Seconds without a confident box after which a split costs a third: one instrument may have left and another come."""
 _OCCLUDED = 0.3
 """How much of a weak box lies in a confident one when it is taken to be behind it."""
 _CUTOFF = 4.0
 """In Hz. Faster changes of a box are taken for the detector's jitter."""
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +58,10 @@ class Track:
         return cls(label, float(scores.mean()), int(rows[0]), filled, sure)
 
 
-def frame_seconds(times: Floats) -> Floats:
-    """How long each frame stands for. The last lasts as long as the one before it."""
+def frame_seconds(times: Floats, fps: float = 1) -> Floats:
+    """How long each frame stands for. The last lasts as long as the one before it, and a lone one 1 / `fps`."""
     steps = np.minimum(np.diff(times), LONGEST_FRAME)
-    return np.append(steps, steps[-1] if len(steps) else LONGEST_FRAME)[: len(times)]
+    return np.append(steps, steps[-1] if len(steps) else min(1 / fps, LONGEST_FRAME))[: len(times)]
 
 
 def find_tracks(frames: Iterable[tuple[float, Boxes]], threshold: float) -> list[Track]:
@@ -81,6 +82,19 @@ def find_tracks(frames: Iterable[tuple[float, Boxes]], threshold: float) -> list
     seconds = frame_seconds(times)
     tracks = [track for history in finished for track in _judged(history, times, seconds, threshold)]
     return sorted(tracks, key=lambda track: track.first)
+
+
+def numbered_tracks(rows: Ints, boxes: Boxes, times: Floats, longest_gap: float) -> list[Track]:
+    """The tracks of boxes that have track numbers already. `rows` are their frames' places among `times`."""
+    order = np.lexsort((rows, boxes.labels, boxes.tracks))
+    rows, boxes = rows[order], boxes[order]
+    unseen = times[rows[1:]] - (times + frame_seconds(times))[rows[:-1]]
+    ends = (np.diff(boxes.tracks) != 0) | (np.diff(boxes.labels) != 0) | (unseen > longest_gap + _ROUNDING)
+    return [
+        Track.through(int(boxes.labels[own[0]]), rows[own], boxes.xyxy[own], boxes.scores[own], times, 0)
+        for own in np.split(np.arange(len(rows)), np.flatnonzero(ends) + 1)
+        if len(own)
+    ]
 
 
 def track_recording(
@@ -151,7 +165,8 @@ class _History:
 def _judged(history: _History, times: Floats, seconds: Floats, threshold: float) -> Iterator[Track]:
     """Split a tracklet where its class changes for good or its confidence lapses, and drop the ghosts."""
     own_times, own_seconds, best = times[history.rows], seconds[history.rows], history.scores.max(axis=1)
-    unseen = np.diff(own_times) - own_seconds[:-1]
+    last_sure = np.maximum.accumulate(np.where(best >= threshold, own_times + own_seconds, -np.inf))
+    unseen = own_times[1:] - last_sure[:-1]
     least = min(_GHOST, (times[-1] + seconds[-1] - times[0]) / 2)
     for label, run in best_runs(history.scores * own_seconds[:, None], _CLASS_SWITCH * np.exp(-unseen / _LOST)):
         sure = run.start + np.flatnonzero(best[run] >= threshold)

@@ -52,11 +52,17 @@ class Predictor:
         self._tracker, self._numbers = Tracker(self.threshold), count(1)
         self.floor = self._tracker.floor if track else rescoring_floor(self.threshold) if rescore else self.threshold
 
+    @property
+    def origin(self) -> str:
+        """Whose tracks these are, as a report says it."""
+        folder = getattr(self.detector, "folder", None)
+        return f"the tracks of {f'model {folder.name}' if folder else 'a model'} at a threshold of {self.threshold:g}"
+
     def follow(self, boxes: Boxes, time: float, size: Size) -> Boxes:
         """What to report of a live frame's boxes, which were found down to `floor`."""
-        return (
-            _within(self._tracker.update(boxes, time), size) if self.tracks else boxes[boxes.scores >= self.threshold]
-        )
+        if self.tracks:
+            return _within(self._tracker.update(boxes, time), size)
+        return boxes[boxes.scores >= self.threshold]
 
     def refine(self, frames: Iterable[_Seen]) -> Iterator[tuple[_Frame, Boxes]]:
         """What to report of a recording's boxes. It looks ahead."""
@@ -98,7 +104,7 @@ def detect(
     caption: str,
     progress: Progress,
 ) -> Detected:
-    output = Output(out, predictor.tracks, caption, store)
+    output = Output(out, predictor.origin if predictor.tracks else None, caption, store)
     discovery = find_inputs(store, inputs, fps)
     output.check([found.source.path for found in discovery.found])
     failures = output.result.failures

@@ -46,7 +46,7 @@ def detect_live(
             for frame in frames:
                 on_frame(frame)
             return None
-        output = Output(out, predictor.tracks)
+        output = Output(out, predictor.origin if predictor.tracks else None)
         output.check([])
         return output.write(predictor.detector.classes, _passed_on(frames, on_frame, output.result))
 

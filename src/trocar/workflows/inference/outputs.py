@@ -14,12 +14,11 @@ from trocar.formats.mot_writing import write_results
 from trocar.media.overlay import draw_caption
 from trocar.media.owned import refuse_foreign
 from trocar.media.writing import VideoWriter
-from trocar.metrics.usage import Usage
 from trocar.project.ids import category_ids
 from trocar.project.naming import file_stem, picture_name
 from trocar.project.store import Store
 from trocar.workflows.inference.frames import DetectedFrame
-from trocar.workflows.inference.usage import usage_files, write_usage
+from trocar.workflows.inference.usage import Usage, usage_files, write_usage
 
 SUFFIXES = (".csv", ".json", ".txt", ".xml", ".mp4")
 
@@ -39,13 +38,14 @@ class Detected:
 class Output:
     """The suffix picks CSV, COCO JSON, MOT, CVAT XML or an overlay video. It refuses before any work is done."""
 
-    def __init__(self, out: Path, track: bool, caption: str = "", store: Store | None = None) -> None:
-        self.suffix, self._store, self._caption = out.suffix.lower(), store, caption
+    def __init__(self, out: Path, tracks: str | None, caption: str = "", store: Store | None = None) -> None:
+        """`tracks` says whose tracks the boxes are, if they are tracked."""
+        self.suffix, self._store, self._caption, self._tracks = out.suffix.lower(), store, caption, tracks
         if self.suffix not in SUFFIXES:
             raise TrocarError(
                 f"{out}: detections are written as {', '.join(SUFFIXES)}. Give the file one of these endings."
             )
-        self.result = Detected(out, usage_files=usage_files(out) if track else [])
+        self.result = Detected(out, usage_files=usage_files(out) if tracks else [])
 
     def check(self, inputs: Sequence[Path]) -> None:
         out = self.result.out
@@ -70,8 +70,8 @@ class Output:
             self._write_tracks(classes, counted)
         else:
             self._write_overlay(counted)
-        if self.result.usage_files:
-            write_usage(self.result.usage_files, self.result.usage)
+        if self._tracks:
+            write_usage(self.result.usage_files, self.result.usage, self._tracks)
         return self.result
 
     def _categories(self, classes: Sequence[str]) -> list[int]:

@@ -1,12 +1,43 @@
-"""The usage timeline's two files, beside the detections."""
+"""The usage timeline beside tracked detections: an analysis from the boxes alone, in pixels."""
 
+import math
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
 from trocar.formats.tables import as_text, write_table
-from trocar.metrics.usage import Usage
+from trocar.metrics.activity import merge_intervals
+from trocar.metrics.operation import Operation
+from trocar.metrics.visits import Stretch, TrackedVideo
+from trocar.runtime.offline_tracking import frame_seconds, numbered_tracks
 
 _COLUMNS = ("video", "class", "start", "end", "seconds_in_view", "path_pixels")
+
+
+class Usage:
+    """Feed it a video's tracked frames in order. It keeps their numbers, and none of the objects."""
+
+    def __init__(self, classes: Sequence[str], size: Size, fps: float) -> None:
+        self._classes, self._size, self._fps = classes, size, fps
+        self._times, self._boxes = array("d"), array("d")
+
+    def add(self, boxes: Boxes, time: float) -> None:
+        rows = np.full(len(boxes), len(self._times))
+        self._boxes.frombytes(np.column_stack([rows, boxes.labels, boxes.tracks, boxes.xyxy]).astype(float).tobytes())
+        self._times.append(time)
+
+    def operation(self, name: str) -> Operation:
+        times, table = np.array(self._times), np.reshape(self._boxes, (-1, 7))
+        rows, labels, numbers = table[:, :3].T.astype(np.int64)
+        tracks = numbered_tracks(rows, Boxes.of(table[:, 3:], labels, tracks=numbers), times, longest_gap=0)
+        end = float(times[-1] + frame_seconds(times, self._fps)[-1])
+        video = TrackedVideo(name, self._classes, [Stretch(times, end, tracks)], end, np.array([0, 0, *self._size]))
+        return Operation.of(name, [video], diagonal=math.hypot(*self._size))
 
 
 def usage_files(out: Path) -> list[Path]:
@@ -14,19 +45,20 @@ def usage_files(out: Path) -> list[Path]:
     return [Path(f"{out}.usage.csv"), Path(f"{out}.usage.html")]
 
 
-def write_usage(files: Sequence[Path], videos: Mapping[str, Usage]) -> None:
+def write_usage(files: Sequence[Path], videos: Mapping[str, Usage], origin: str) -> None:
+    from trocar.reports.analysis import Context, Report
     from trocar.reports.page import write_page
-    from trocar.reports.usage import render
 
     table, page = files
-    write_table(table, _rows(videos))
-    write_page(page, render(videos))
+    operations = [usage.operation(name) for name, usage in videos.items()]
+    write_table(table, _rows(operations))
+    write_page(page, Report(operations, Context(origin, "pixels", from_pictures=False)).html())
 
 
-def _rows(videos: Mapping[str, Usage]) -> Iterator[Sequence[str]]:
+def _rows(operations: Sequence[Operation]) -> Iterator[Sequence[str]]:
     yield _COLUMNS
-    for video, usage in videos.items():
-        for name, instrument in usage.instruments.items():
-            for each in instrument.stretches:
+    for operation in operations:
+        for name, sides in groupby(operation.activity.instruments, lambda instrument: instrument.name):
+            for each in merge_intervals(interval for side in sides for interval in side.intervals):
                 times = (f"{seconds:.3f}" for seconds in (each.start, each.end, each.seconds))
-                yield as_text(video), as_text(name), *times, f"{each.path:.1f}"
+                yield as_text(operation.name), as_text(name), *times, f"{each.path_length * operation.diagonal:.1f}"

@@ -1,0 +1,139 @@
+"""From a video's tracks to visits: each instrument's side, and its tip's motion free of the camera's."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from trocar.core.arrays import Bools, Floats
+from trocar.metrics.activity import Visit
+from trocar.metrics.motion import Motion
+from trocar.runtime.camera import camera_drift
+from trocar.runtime.offline_tracking import Track, frame_seconds
+from trocar.runtime.shafts import entry_direction, side_of, tip_points
+from trocar.runtime.smoothing import best_runs, interpolate
+
+LEAST_RATE = 2.0
+"""With fewer frames a second, motion is not measured."""
+_SWAP = 0.2
+"""For how many seconds a shaft must point the other way to show that two tracks were swapped where they met."""
+
+
+class Cues(NamedTuple):
+    """What the pictures add to the boxes, in pixels, on the frames that were looked at."""
+
+    times: Floats
+    camera: Floats
+    """N×2×3: its motion onto each frame from the one before."""
+    shaft_times: Floats
+    centres: Floats
+    shafts: Floats
+    """One for each box with a centre above."""
+
+
+NO_CUES = Cues(np.empty(0), np.empty((0, 2, 3)), np.empty(0), np.empty((0, 2)), np.empty((0, 2)))
+
+
+class Stretch(NamedTuple):
+    """An unbroken part of a video that is inside the body."""
+
+    times: Floats
+    """Of the frames that were tracked."""
+    end: float
+    tracks: Sequence[Track]
+    skipped: float = 0
+    """The seconds of frames that were passed over between two of them."""
+
+    @property
+    def ends(self) -> Floats:
+        """When each of those frames gives way to the next."""
+        return np.minimum(self.times + frame_seconds(self.times), self.end)
+
+
+class TrackedVideo(NamedTuple):
+    name: str
+    classes: Sequence[str]
+    stretches: Sequence[Stretch]
+    end: float
+    field: Floats
+    """The box around the field of view, in pixels."""
+    pixel_aspect: float = 1
+    cues: Cues = NO_CUES
+
+    @property
+    def extent(self) -> Floats:
+        return self.in_diagonals(self.field[2:] - self.field[:2])
+
+    def in_diagonals(self, vectors: Floats) -> Floats:
+        stretch = np.array([self.pixel_aspect, 1])
+        scaled: Floats = vectors * stretch / math.hypot(*(self.field[2:] - self.field[:2]) * stretch)
+        return scaled
+
+
+def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[Visit]:
+    """`offset` is where the video begins on its operation's clock."""
+    ends = stretch.ends
+    for track, meetings in zip(stretch.tracks, _meetings(stretch.tracks), strict=True):
+        times, own_ends = stretch.times[track.rows], ends[track.rows]
+        shafts = _shafts_along(video.cues, times, track.xyxy)
+        # Two of a class look alike, so a tracker may swap them as they cross. Their shafts tell them apart.
+        lean = (own_ends - times) * shafts[:, 0] / 2
+        for _, run in best_runs(np.column_stack([-lean, lean]), np.where(meetings[1:], _SWAP, np.inf)):
+            xyxy = track.xyxy[run]
+            entry = entry_direction(
+                shafts[run].mean(axis=0), np.interp(_centres(xyxy)[:, 0], video.field[::2], (-1, 1))
+            )
+            motion = _motion(video, times[run], tip_points(xyxy, entry), offset, stretch.skipped)
+            start, end = float(times[run][0]) + offset, float(own_ends[run][-1]) + offset
+            yield Visit(video.classes[track.label], side_of(entry), start, end, motion)
+
+
+def frame_rate(steps: Floats) -> float:
+    """From the seconds between frames. It is NaN if there are none."""
+    usual = float(np.median(steps)) if len(steps) else 0
+    return round(1 / usual, 2) if usual else math.nan
+
+
+def _motion(video: TrackedVideo, times: Floats, tips: Floats, offset: float, skipped: float) -> Motion | None:
+    if not frame_rate(np.diff(times)) >= LEAST_RATE:
+        return None
+    drift = video.in_diagonals(_drift(video.cues, times, tips))
+    return Motion.of(times + offset, video.in_diagonals(tips - video.field[:2]), drift, skipped / 2)
+
+
+def _meetings(tracks: Sequence[Track]) -> list[Bools]:
+    """For each track, the frames on which it touches another of its class."""
+    meetings = [np.zeros(len(track.xyxy), bool) for track in tracks]
+    begun: list[int] = []
+    for one in sorted(range(len(tracks)), key=lambda place: tracks[place].first):
+        later = tracks[one]
+        begun = [other for other in begun if tracks[other].rows.stop > later.first]
+        for other in (other for other in begun if tracks[other].label == later.label):
+            lead = later.first - tracks[other].first
+            shared = min(len(later.xyxy), len(tracks[other].xyxy) - lead)
+            a, b = later.xyxy[:shared], tracks[other].xyxy[lead : lead + shared]
+            touch = ((a[:, :2] <= b[:, 2:]) & (b[:, :2] <= a[:, 2:])).all(axis=1)
+            meetings[one][:shared] |= touch
+            meetings[other][lead : lead + shared] |= touch
+        begun.append(one)
+    return meetings
+
+
+def _shafts_along(cues: Cues, times: Floats, xyxy: Floats) -> Floats:
+    """A track's shaft vector on each of its frames, from the detections that are centred in its boxes."""
+    during = slice(cues.shaft_times.searchsorted(times[0]), cues.shaft_times.searchsorted(times[-1], "right"))
+    at, boxes = cues.shaft_times[during], interpolate(cues.shaft_times[during], times, xyxy)
+    own = (abs(cues.centres[during] - _centres(boxes)) <= (boxes[:, 2:] - boxes[:, :2]) / 4).all(axis=1)
+    return interpolate(times, at[own], cues.shafts[during][own]) if own.any() else np.zeros((len(times), 2))
+
+
+def _drift(cues: Cues, times: Floats, tips: Floats) -> Floats:
+    around = slice(max(cues.times.searchsorted(times[0], "right") - 1, 0), cues.times.searchsorted(times[-1]) + 1)
+    if not len(looks := cues.times[around]):
+        return np.zeros_like(tips)
+    return interpolate(times, looks, camera_drift(cues.camera[around], interpolate(looks, times, tips)))
+
+
+def _centres(xyxy: Floats) -> Floats:
+    return (xyxy[:, :2] + xyxy[:, 2:]) / 2

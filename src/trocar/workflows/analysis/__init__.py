@@ -1,0 +1,1 @@
+"""`analyze`: which instrument was in use when, and how it moved."""
