@@ -22,6 +22,7 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import Strategy
 from trocar.core.tags import intervals_from_tags
+from trocar.media.masked import pictures_key
 from trocar.media.video import VideoFile
 from trocar.media.writing import VideoWriter
 from trocar.project.cache import CachedArray
@@ -57,7 +58,7 @@ def build(store: Store, rng: np.random.Generator) -> None:
                 file.write(bytes(8 + number))  # padding that players ignore, for another content hash
             source = replace(original, path=path, _file_bytes=path.stat().st_size)
             video_id = insert_video(db, path.stem, path.stem, "train", source)
-            CachedArray.at(store.folder, "frame-differences", source.content_hash()).save(changes)
+            CachedArray.at(store.folder, "frame-differences", pictures_key(source.content_hash(), source)).save(changes)
             tags = (rng.random((SECONDS, CLASSES)) < 1 / SECONDS_PER_TAG).cumsum(axis=0) % 2
             write_tags(db, revision, video_id, intervals_from_tags(source.frames[::FPS], tags.astype(np.int8)))
             for _ in range(BOXED_PER_VIDEO):

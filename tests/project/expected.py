@@ -72,7 +72,8 @@ class Expected:
         for event in self.events:
             labels.merge(event) if isinstance(event, Merge) else labels.apply(event)
         for key in labels.assumed:
-            if key not in labels.boxes and not labels.tags.get(key, (False,))[0]:
+            may_be_there = labels.tags.get(key, (key[::2] in labels.ever_tagged,))[0]
+            if key not in labels.boxes and not may_be_there:
                 labels.boxes[key] = (frozenset(), False)
         return labels
 
@@ -91,6 +92,8 @@ class Labels:
     tags: dict = field(default_factory=dict)
     drafts: dict = field(default_factory=dict)
     assumed: set = field(default_factory=set)
+    ever_tagged: set = field(default_factory=set)
+    """Pairs of a video and a class that some tag has found in it."""
 
     def apply(self, event):
         personal = event.number is None
@@ -107,6 +110,7 @@ class Labels:
             if prevails or not objection:
                 self.boxes[key] = (frozenset(boxes), personal)
                 self.drafts.pop(key[:2], None)
+        self.ever_tagged |= {key[::2] for key, present in event.tags.items() if present}
         self.drafts |= event.drafts
         self.classes |= event.classes
 
@@ -119,6 +123,7 @@ class Labels:
             self.boxes[moved(key)] = (boxes | other[0], personal or other[1])
         for key in [key for key in self.tags if key != moved(key)]:
             self.tags[moved(key)] = max(self.tags.pop(key), self.tags.get(moved(key), (False, False)))
+        self.ever_tagged = {moved((video, 0, class_))[::2] for video, class_ in self.ever_tagged}
         self.assumed = {moved(key) for key in self.assumed}
         self.drafts = {key: event.kept if class_ == event.gone else class_ for key, class_ in self.drafts.items()}
         self.classes = {event.kept if class_ == event.gone else class_ for class_ in self.classes}

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from itertools import count
+from random import Random
 
 import numpy as np
 from clips import write_clip
@@ -67,10 +68,14 @@ class History(RuleBasedStateMachine):
         command()
         self.snapshots[self.project.snapshots.history()[-1].number] = before
 
-    @initialize(rng=st.randoms(use_true_random=True))
-    def start_with_labels(self, rng):
-        for name in NAMES:
-            self.import_boxes(0, [name], {rng.choice(FRAMES): [[rng.choice(BOXES)]] * 2}, False)
+    @initialize(seed=st.integers())
+    def start_with_imports_and_edits_that_overlap(self, seed):
+        rng = Random(seed)
+        for name in (*NAMES, *rng.choices(NAMES, k=2)):
+            drawn = {frame: [[rng.choice(BOXES)]] for frame in rng.sample(FRAMES, 2)}
+            self.import_boxes(0, [name], drawn, overwrite=rng.random() < 0.25)
+            kind = rng.choice(["box", "box", "tag", "draft"])
+            self.edit(0, rng.randrange(3), rng.choice(FRAMES), rng.sample(BOXES, rng.randrange(2)), kind)
 
     @rule(
         pick=picks,

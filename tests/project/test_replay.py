@@ -138,6 +138,23 @@ def test_boxes_that_never_name_a_class_leave_its_labels_alone(project, box, tmp_
     assert boxes_of(project, "v") == {frame: {"grasper": [BOX], "bag": []} for frame in (1, 2)}
 
 
+def test_a_class_that_the_tags_show_and_the_boxes_never_name_stays_unknown_between_tags(project, box, tmp_path):
+    box("hook", {0: BOX})
+    project.import_labels(voc(tmp_path / "v_1.xml", ("grasper", BOX)))
+    tags = project.import_labels(presence(tmp_path / "v-tool.csv", hook={5: 1, 10: 1})).number
+    assert boxes_of(project, "v")[1] == {"grasper": [BOX]}
+    project.imports.undo(tags)
+    assert boxes_of(project, "v")[1] == {"grasper": [BOX], "hook": []}
+
+
+def test_a_video_gets_its_name_back_when_the_import_of_its_namesake_is_undone(project, tmp_path):
+    write_sequence(tmp_path / "set", "v", [500])
+    project.import_labels(voc(tmp_path / "set" / "v_000500.xml", ("bag", BOX)))
+    assert "v" not in videos_of(project)
+    project.imports.undo(1)
+    assert videos_of(project) == {"v": ("v", "train")}
+
+
 def test_an_assumed_absence_goes_with_the_import_that_brought_the_class(project, box, tmp_path):
     box("bag", {0: BOX})
     project.import_labels(voc(tmp_path / "v_1.xml", ("grasper", BOX)))

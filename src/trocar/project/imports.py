@@ -1,6 +1,7 @@
 """The record of past imports, and taking one back."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,10 +9,11 @@ from pathlib import Path
 
 from trocar.core.labels import LabelSet
 from trocar.project.classes import delete_class
+from trocar.project.naming import file_stem, name_key, plain_name
 from trocar.project.replay import replay_boxes
 from trocar.project.revisions import take_back
 from trocar.project.store import Transaction
-from trocar.project.videos import delete_video, read_video
+from trocar.project.videos import Video, delete_video, list_videos, read_video, rename_video
 
 _USES = """SELECT class_id, revisions.id AS revision_id FROM import_classes JOIN revisions USING (import_id)
     UNION ALL SELECT class_id, revision_id FROM coverage WHERE NOT is_assumed
@@ -86,15 +88,16 @@ def disown_videos(db: Transaction, video_ids: Iterable[int]) -> None:
 
 def delete_import(db: Transaction, number: int) -> None:
     """Leave the project as if the import had never been made, but for classes and videos that people have labelled."""
-    brought = db.column("SELECT id FROM videos WHERE import_id = ?", number)
+    brought = [read_video(db, each) for each in db.column("SELECT id FROM videos WHERE import_id = ?", number)]
     for revision in db.column("SELECT id FROM revisions WHERE import_id = ?", number):
         take_back(db, revision)
     db.execute("DELETE FROM imports WHERE id = ?", (number,))
     _drop_assumptions_about_later_classes(db)
     for class_id in _unneeded_classes(db):
         delete_class(db, class_id)
-    for video_id in brought:
-        _hand_on_or_delete(db, video_id)
+    for video in brought:
+        _hand_on_or_delete(db, video)
+    _shorten_names(db, brought)
 
 
 def _drop_assumptions_about_later_classes(db: Transaction) -> None:
@@ -128,7 +131,7 @@ def _unneeded_classes(db: Transaction) -> list[int]:
     )
 
 
-def _hand_on_or_delete(db: Transaction, video_id: int) -> None:
+def _hand_on_or_delete(db: Transaction, video: Video) -> None:
     """A video of an undone import passes to the next import that labels it. A person's work keeps it too."""
     revisions = " UNION ".join(
         f"SELECT revision_id FROM {table} WHERE video_id = :video"
@@ -137,9 +140,18 @@ def _hand_on_or_delete(db: Transaction, video_id: int) -> None:
     count, heir = db.execute(
         f"""SELECT count(*), min(import_id) FROM revisions WHERE id IN ({revisions})
         OR import_id NOT NULL AND id IN (SELECT revision_id FROM stretches WHERE video_id = :video)""",
-        {"video": video_id},
+        {"video": video.id},
     ).fetchone()
     if count:
-        db.execute("UPDATE videos SET import_id = ? WHERE id = ?", (heir, video_id))
+        db.execute("UPDATE videos SET import_id = ? WHERE id = ?", (heir, video.id))
     else:
-        delete_video(db, read_video(db, video_id))
+        delete_video(db, video)
+
+
+def _shorten_names(db: Transaction, brought: Sequence[Video]) -> None:
+    """A video that had its folder put before its name, to tell it from one that has now gone, gets that name back."""
+    videos, shared = list_videos(db), {plain_name(video.name) for video in brought}
+    uses = Counter(key for video in videos for key in {plain_name(video.name), name_key(file_stem(video.name))})
+    for video in set(videos) - set(brought):
+        if (key := plain_name(video.name)) in shared and uses[key] == 1:
+            rename_video(db, video, video.name.rpartition("/")[2])

@@ -13,7 +13,7 @@ from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.frames import FrameLabels
 from trocar.core.labels import class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
-from trocar.project.replay import ALL_FRAMES, replay_boxes, replay_tags
+from trocar.project.replay import ALL_FRAMES, replay_boxes, replay_tags, tagged_present
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos
 
@@ -92,12 +92,14 @@ def write_tags(
         return
     insert = f"""INSERT INTO {{}} (video_id, class_id, revision_id, is_present, start, stop, step, is_implied)
         VALUES (?, ?, ?, ?, ?, ?, ?, {implied:d})"""
+    found_before = tagged_present(db, video_id)
     db.executemany(insert.format("tags"), rows)
     if db.column("SELECT is_personal FROM origins WHERE revision_id = ?", revision) == [True]:
         db.executemany(insert.format("current_tags"), rows)  # as a replay would have it, without the wait
     else:
         replay_tags(db, video_id)
-    replay_boxes(db, video_id, range(min(row[4] for row in rows), max(row[5] for row in rows)))
+    span = range(min(row[4] for row in rows), max(row[5] for row in rows))
+    replay_boxes(db, video_id, span if tagged_present(db, video_id) == found_before else ALL_FRAMES)
 
 
 def write_verdict(db: Transaction, revision: int, video_id: int, frame: int, box: Boxes, right: bool) -> None:

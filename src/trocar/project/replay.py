@@ -6,12 +6,13 @@ Every revision stores all that it says, so the result depends only on those that
 - Unless it overwrites, an import gives way to a person: to their boxes, tags, confirmed proposals and drafts.
 - A merged class has the boxes of both, and is present where either was.
 - An absence that an import assumes, or that watching implies, holds only where nothing else says otherwise.
+  If a video's tags show a class that the import never names, it is assumed absent only where a tag says so.
 - Skipping or passing a frame withdraws its boxes.
 - Boxes made with a model's proposals on screen do not hold while their frame is held out.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -21,7 +22,7 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from trocar.core.arrays import Ints
-from trocar.core.tags import PRESENT, UNKNOWN, Tags, intervals_from_tags
+from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags, intervals_from_tags
 from trocar.project.store import Transaction
 
 ALL_FRAMES = range(2**63 - 1)
@@ -72,11 +73,17 @@ def replay_boxes(db: Transaction, video_id: int, span: range = ALL_FRAMES) -> No
     log = [_Coverage(*row) for row in rows]
     state = _State(db, video_id, np.unique(np.array([each.frame for each in log], np.int64)))
     state.run(state.tag_steps, state.verdict_steps, state.draft_steps, partial(state.box_steps, log), state.merge_steps)
-    holding = set(state.holding())
+    holding = set(state.holding(tagged_present(db, video_id) if any(each.assumed for each in log) else set()))
     db.executemany(
         "UPDATE coverage SET holds = NOT holds WHERE (video_id, frame, class_id, revision_id) = (?, ?, ?, ?)",
         [(video_id, each.frame, each.class_id, each.revision) for each in log if each.held != (each in holding)],
     )
+
+
+def tagged_present(db: Transaction, video_id: int) -> set[int]:
+    """The classes that some tag has found in a video. When they change, so may the boxes that hold on any frame."""
+    query = "SELECT DISTINCT coalesce(merged_into, class_id) FROM tags JOIN classes ON classes.id = class_id"
+    return set(db.column(f"{query} WHERE video_id = ? AND is_present = {PRESENT}", video_id))
 
 
 class _Coverage(NamedTuple):
@@ -140,14 +147,14 @@ class _State:
             for _, apply in sorted((step for source in sources for step in source()), key=itemgetter(0)):
                 apply()
 
-    def holding(self) -> Iterator[_Coverage]:
+    def holding(self, in_video: Collection[int]) -> Iterator[_Coverage]:
         for frames in self._boxed.values():
             for rows in frames.values():
                 yield from rows
         for class_id, frames in self._assumed.items():
-            present = set(self._frames[self.tags[class_id].values == PRESENT].tolist())
+            doubtful = set(self._frames[(self.tags[class_id].values != ABSENT) & (class_id in in_video)].tolist())
             for frame, rows in frames.items():
-                if not (frame in present or frame in self._boxed[class_id] or self._confirmed[class_id].get(frame)):
+                if not (frame in doubtful or frame in self._boxed[class_id] or self._confirmed[class_id].get(frame)):
                     yield from rows
 
     def tag_steps(self) -> Iterator[_Step]:

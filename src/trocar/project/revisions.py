@@ -1,6 +1,6 @@
 """Taking revisions back, after which the labels are as if they had never been made."""
 
-from trocar.project.replay import replay_boxes, replay_tags
+from trocar.project.replay import ALL_FRAMES, replay_boxes, replay_tags, tagged_present
 from trocar.project.store import Transaction
 
 NO_REVISION = 0
@@ -17,13 +17,15 @@ def take_back(db: Transaction, revision: int) -> None:
         ) GROUP BY video_id""",
         {"revision": revision},
     ).fetchall()
+    found_before = {video_id: tagged_present(db, video_id) for video_id, *_ in touched}
     db.execute("DELETE FROM revisions WHERE id = ?", (revision,))
     for video_id, start, stop, tagged, labelled in touched:
         if labelled:
             _outdate_models(db, video_id, revision)
         if tagged:
             replay_tags(db, video_id, range(start, stop))
-        replay_boxes(db, video_id, range(start, stop))
+        is_local = tagged_present(db, video_id) == found_before[video_id]
+        replay_boxes(db, video_id, range(start, stop) if is_local else ALL_FRAMES)
 
 
 def _outdate_models(db: Transaction, video_id: int, revision: int) -> None:

@@ -1,6 +1,6 @@
 """Registered videos and the operations that they belong to."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -69,7 +69,8 @@ def find_operation(videos: Sequence[Video], name: str) -> str:
 
 def _find(videos: Sequence[Video], name: str, fields: Sequence[str]) -> list[Video]:
     """As it is spelt if that is there, and otherwise in any letter case."""
-    for spell, field in product((str, name_key), fields):
+    spellings: list[Callable[[str], str]] = [str, name_key]
+    for spell, field in product(spellings, fields):
         if found := [video for video in videos if spell(getattr(video, field)) == spell(name)]:
             return found
     raise ProjectError(f"No operation or video is called {name}. `trocar status` lists them.")
