@@ -79,6 +79,7 @@ LINES = [
     "export video a >shared.mp4",
     "export model >deployed/",
     "study trial.toml --pictures",
+    "study data.toml . --pictures --out studied",
     "! study trial.toml . --out reports",
     "weights weights",
     "! demo .",
@@ -164,6 +165,8 @@ def film(folder):
         'budgets.frames = [4]\nstrategies = ["uniform"]\nseeds = [0]\n'
         'recipes = [{recipe = "teacher", size = 64, steps = 2}]'
     )
+    data = '\ndata = {videos = ["a.mp4", "c.mp4"], labels = ["boxes.json"]}\nfolds = [{test = ["c"]}]'
+    (folder / "data.toml").write_text((folder / "trial.toml").read_text() + data)
 
 
 def hide(project, *videos):
@@ -262,7 +265,16 @@ def test_no_picture_that_a_command_wrote_shows_the_patch(used):
     }
     assert [name for name, pictures in written.items() if any(map(shows_patch, pictures))] == []
     with_pictures = {name.partition("/")[0] for name, pictures in written.items() if any(map(np.any, pictures))}
-    assert {"sheet.jpg", "queue", "scored.html", "found.mp4", "shared.mp4", "coco", "reports"} <= with_pictures
+    assert {
+        "sheet.jpg",
+        "queue",
+        "scored.html",
+        "found.mp4",
+        "shared.mp4",
+        "coco",
+        "reports",
+        "studied",
+    } <= with_pictures
 
 
 def test_every_studio_route_that_could_give_a_picture_has_a_row():

@@ -11,8 +11,9 @@ from pycocotools.cocoeval import COCOeval
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
-from trocar.formats.coco import CocoPicture, read_predictions, write_coco
+from trocar.formats.coco import CocoPicture, write_coco
 from trocar.formats.coco_ids import image_id
+from trocar.formats.coco_results import read_predictions
 from trocar.formats.reading import read_labels
 
 CLASSES = ("grasper", "pinça/hook")

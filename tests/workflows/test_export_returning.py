@@ -100,8 +100,10 @@ def results_of(export):
     [
         lambda project: box(project, ("a1", 0)),
         lambda project: project.videos.remove("a1"),
+        lambda project: project.classes.merge("hok", into="hook"),
+        lambda project: project.add(write_clip(project.folder / "case9" / "video.mp4", range(30_000, 30_020))),
     ],
-    ids=["another boxed frame", "a removed video"],
+    ids=["another boxed frame", "a removed video", "a merged class", "a namesake"],
 )
 def test_predictions_on_an_export_score_the_same_after_a_change(project, tmp_path, change):
     found = results_of(project.export_labels(tmp_path / "out").folder)

@@ -24,6 +24,7 @@ from trocar.media import live
 from trocar.media.video import VideoFile
 from trocar.project.masks import add_mask
 from trocar.project.store import Store
+from trocar.project.videos import list_videos
 
 
 @pytest.mark.parametrize(
@@ -135,6 +136,14 @@ def test_a_sender_that_hangs_up_is_a_failure(trained):
         line = [sys.executable, "-m", "trocar", "-p", trained.folder, "detect", stream.address]
         done = subprocess.run(line, capture_output=True, text=True)
     assert (done.returncode, "ended by its sender" in done.stderr, bool(done.stdout)) == (2, True, True)
+
+
+def test_a_stream_of_another_size_than_the_shared_masks_is_warned_of(trained, caplog):
+    with Store(trained.folder).writing() as db:
+        add_mask(db, list_videos(db)[0], (0, 0, 96, 32), shared=True)
+    with served(range(10)) as stream:
+        trained.detect_live(stream.address, lambda _: None)
+    assert caplog.text.count("no shared mask is for that size") == 1
 
 
 def test_a_missing_camera_is_named(tmp_path):

@@ -1,31 +1,26 @@
 """COCO JSON: boxes as left, top, width and height in pixels from 0."""
 
 import json
-import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
-from trocar.core.labels import BoxedPicture, LabelSet, class_key
+from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.core.shapes import DECIMALS
 from trocar.core.words import counted
-from trocar.formats.coco_ids import FRAMES_PER_BLOCK, ProjectIds, image_id
-from trocar.formats.coco_records import Annotation, Dataset, Id, group, unpack
+from trocar.formats.coco_records import Annotation, Dataset, unpack
 from trocar.formats.exported import ExportedPicture, box_rows, grouped
-from trocar.formats.files import MODEL_LABELLED, disk_errors, first_file, write_text
+from trocar.formats.files import MODEL_LABELLED, first_file, write_text
 from trocar.formats.json_files import check, load
-from trocar.formats.picture_names import match_names
 
 NAME = "COCO"
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -180,94 +175,3 @@ def _box_records(boxes: Boxes, categories: Sequence[int], scores: bool) -> Itera
         if track != NO_TRACK:
             record["track_id"] = track
         yield record
-
-
-def read_predictions(
-    path: Path, file_names: Sequence[str | None], classes: Sequence[str], ids: ProjectIds | None = None
-) -> list[Boxes]:
-    """A detector's boxes on each of the named pictures, with labels that point into `classes`.
-
-    A results list uses the ids of an export, or names its pictures.
-    A whole COCO file goes by file and class names. `None` keeps the place of a picture that is not scored.
-    """
-    with disk_errors(path, "read"):
-        data = load(path)
-    if isinstance(data, list):
-        boxes = _read_results(path, check(data, list[Annotation], path), file_names, classes, ids or ProjectIds())
-    else:
-        boxes = _read_detections(path, check(data, Dataset, path), file_names, classes)
-    return [Boxes.of() if name is None else boxes.get(position, Boxes.of()) for position, name in enumerate(file_names)]
-
-
-def _read_results(
-    path: Path, results: Sequence[Annotation], file_names: Sequence[str | None], classes: Sequence[str], ids: ProjectIds
-) -> dict[int, Boxes]:
-    _require_scores(results, path)
-    for result in results:
-        result.image_id = result.file_name or result.image_id
-    given = list(dict.fromkeys(result.image_id for result in results))
-    counted_from_1: dict[Id, int] = {label + 1: label for label in range(len(classes))}
-    labels: dict[Id, int] = dict(ids.labels.items()) or counted_from_1
-    if not (positions := _positions_by_id(given, file_names, ids, path)):
-        positions = _positions_by_name(given, file_names, path)
-        if all(result.category_id in counted_from_1 for result in results):  # as Ultralytics counts a YOLO export's
-            labels = counted_from_1
-    return group(results, positions, labels, path)
-
-
-def _positions_by_id(
-    given: Sequence[Id], file_names: Sequence[str | None], ids: ProjectIds, path: Path
-) -> dict[Id, int]:
-    """Empty unless some are ids of the named pictures. The rest are then of pictures that are not scored."""
-    known: dict[Id, int] = {}
-    for position, name in enumerate(file_names):
-        stem, _, frame = PurePosixPath(name or "").stem.rpartition("_")
-        if frame.isdecimal():
-            known |= {image_id(each, int(frame)): position for each in (stem, ids.earlier_stems.get(stem, stem))}
-    if not (found := {each: known[each] for each in given if each in known}):
-        return {}
-    if lacking := {*known.values()} - {*found.values()}:
-        logger.warning(
-            "%s has no box on %s, such as %s. If they were boxed after the export, export and detect again.",
-            *(path, counted(len(lacking), "held-out picture"), file_names[min(lacking)]),
-        )
-    return {each: len(file_names) for each in given if isinstance(each, int) and each >= FRAMES_PER_BLOCK} | found
-
-
-def _positions_by_name(given: Sequence[Id], file_names: Sequence[str | None], path: Path) -> dict[Id, int]:
-    """Ultralytics writes a stem, and makes a number of it if it can."""
-    named = match_names([str(each) for each in given], file_names, path)
-    found = {each: named[str(each)] for each in given if str(each) in named}
-    if found and len(given) - len(found) <= file_names.count(None):
-        return dict.fromkeys(given, len(file_names)) | found  # the rest can be pictures that are not scored
-    return found
-
-
-def _read_detections(
-    path: Path, dataset: Dataset, file_names: Sequence[str | None], classes: Sequence[str]
-) -> dict[int, Boxes]:
-    _require_scores(dataset.annotations, path)
-    its_classes, boxes = unpack(dataset, path)
-    its_keys, keys = [class_key(name) for name in its_classes], [class_key(name) for name in classes]
-    if strangers := [name for name in its_classes if class_key(name) not in keys]:
-        if len(strangers) == len(its_classes):
-            raise LabelError(f"{path} has none of the classes {', '.join(classes)}. Rename its categories to match.")
-        logger.warning("%s: boxes of %s are not scored, since no labels have that class.", path, ", ".join(strangers))
-
-    positions = match_names([image.file_name for image in dataset.images], file_names, path)
-    found = {
-        positions[image.file_name]: its_boxes.renamed(its_keys, keys)
-        for image, its_boxes in zip(dataset.images, boxes, strict=True)
-        if image.file_name in positions
-    }
-    if missing := [name for position, name in enumerate(file_names) if name is not None and position not in found]:
-        raise LabelError(
-            f"{path} lacks {len(missing)} of the pictures to be scored, such as {missing[0]}. "
-            "Run the detector on all of them, and list those without boxes too."
-        )
-    return found
-
-
-def _require_scores(annotations: Iterable[Annotation], path: Path) -> None:
-    if any(annotation.score is None for annotation in annotations):
-        raise LabelError(f"{path} has boxes without a score. Give a detector's results, or `trocar import` labels.")

@@ -10,7 +10,7 @@ from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
 from trocar.core.labels import class_key
-from trocar.formats import coco, cvat, tables, xml_files
+from trocar.formats import coco_results, cvat, tables, xml_files
 from trocar.formats.coco_ids import ProjectIds
 from trocar.formats.coco_records import Dataset, unpack
 from trocar.formats.detections_csv import COLUMNS
@@ -74,7 +74,7 @@ def read_predictions(
         elif (found := _of_coco(path)) is not None:
             placed = _placed(path, found, scored, classes, lists_all=True)
         else:
-            return coco.read_predictions(
+            return coco_results.read_predictions(
                 path, [picture.name if picture else None for picture in pictures], classes, ids
             )
     return [placed[picture] if picture else Boxes.of() for picture in pictures]

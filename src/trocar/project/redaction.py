@@ -3,6 +3,7 @@
 `splits.footage` already leaves both out, so this is for whatever reads a whole video, a file or a stream.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,6 +19,8 @@ from trocar.project.masks import masks_for, read_masks
 from trocar.project.splits import excluded_stretches, stretches
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos, open_source
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Redaction:
             same = _same_footage(db, size, source) if source else set()
             masks = [mask for video_id in (None, *same) for mask in masks_for(db, video_id, size)]
             excluded = [span for video_id in same for span in excluded_stretches(db, video_id)]
+            if not (source or masks) and db.column("SELECT id FROM masks WHERE is_shared"):
+                logger.warning("The stream is %s, and no shared mask is for that size, so nothing is hidden.", size)
         return cls(sorted({mask.rectangle for mask in masks}), excluded)
 
     def hides(self, frame: int) -> bool:
