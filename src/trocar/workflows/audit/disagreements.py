@@ -1,4 +1,7 @@
-"""Where a frame's boxes and a model's detections disagree, and how much that should count against the boxes."""
+"""Where a frame's boxes and a model's detections disagree, and how much that should count against the boxes.
+
+The weights put the kinds on one scale: a model is seldom sure of a wrong class, but often sees an object in nothing.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,6 +10,12 @@ import numpy as np
 
 from trocar.core.boxes import Boxes, box_containment, box_iou
 from trocar.workflows.audit.suspects import Kind
+
+_TOUCHING, _SAME_OBJECT, _WELL_PLACED = 0.02, 0.25, 0.68  # IoUs
+_MOST_OFF = 0.3  # the IoU from which a box is wholly loose
+_WITHIN = 0.7  # of a box's area; one that lies so far in another is part of the same instrument
+_MISSING_WEIGHT, _CLASS_WEIGHT = 0.9, 1.8
+_UNSEEN_SCORE, _UNSEEN_WEIGHT = 0.15, 0.4
 
 
 class Disagreement(NamedTuple):
@@ -19,15 +28,26 @@ class Disagreement(NamedTuple):
 
 
 def disagreements(truth: Boxes, found: Boxes) -> Iterator[Disagreement]:
-    if not len(found):
-        return
-    objects = truth.objects
+    """The strongest for each box, and the best detection that no box accounts for."""
+    objects, nothing = truth.objects, truth[:0]
     iou, same = box_iou(objects.xyxy, found.xyxy), objects.labels[:, None] == found.labels
-    unboxed = found.scores * (box_containment(truth.xyxy, found.xyxy).max(axis=0, initial=0) < 0.1)
-    yield Disagreement("missing box", unboxed.max(), objects[:0], found[[int(unboxed.argmax())]])
+    fit = iou * same
+    anothers = (fit.max(axis=0, initial=0) >= _SAME_OBJECT) & (fit < fit.max(axis=0, initial=0))
+    unboxed = (iou < _SAME_OBJECT).all(axis=0) & (box_containment(truth.xyxy, found.xyxy) < _WITHIN).all(axis=0)
+
     for row in range(len(objects)):
-        there = found.scores * (iou[row] >= 0.1)
-        own, other = there * same[row], there * ~same[row]
-        yield Disagreement("wrong class", other.max() - own.max(), objects[[row]], found[[int(other.argmax())]])
-        off = np.clip(2 - 3.3 * iou[row, own.argmax()], 0, 1)
-        yield Disagreement("loose box", own.max() * off, objects[[row]], found[[int(own.argmax())]])
+        label, near = objects[[row]], found.scores * ~anothers[row]
+        own, other = near * (fit[row] >= _TOUCHING), near * ~same[row] * (iou[row] >= _SAME_OBJECT)
+        seen = own.max(initial=0)
+        doubts = [Disagreement("loose box", _UNSEEN_WEIGHT * (1 - seen / _UNSEEN_SCORE), label, nothing)]
+        if other.any():
+            score = np.tanh(_CLASS_WEIGHT * (other.max() - seen))
+            doubts.append(Disagreement("wrong class", score, label, found[[int(other.argmax())]]))
+        if own.any():
+            off = np.interp(iou[row, best := int(own.argmax())], (_MOST_OFF, _WELL_PLACED), (1, 0))
+            doubts.append(Disagreement("loose box", seen * off, label, found[[best]]))
+            unboxed[best] = False
+        yield max(doubts, key=lambda each: each.score)
+    if unboxed.any():
+        best = int((found.scores * unboxed).argmax())
+        yield Disagreement("missing box", _MISSING_WEIGHT * found.scores[best], nothing, found[[best]])
