@@ -9,9 +9,10 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from trocar.core.errors import ProjectError, TrocarError
+from trocar.core.errors import ProjectError
 from trocar.media.atomic import replacing
 from trocar.project import snapshots
+from trocar.project.failures import HOW_TO_RESTORE, explained, is_sound
 
 logger = logging.getLogger(__name__)
 
@@ -20,14 +21,6 @@ CACHE_FOLDER = "cache"
 MIGRATIONS = sorted((s for s in (files(__package__) / "migrations").iterdir() if s.name.endswith(".sql")), key=str)
 """Script N takes a store from version N - 1 to N. A released script never changes."""
 BUSY_SECONDS = 30.0
-
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_MISTAKES_IN_CODE = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
-_REMEDIES = {
-    sqlite3.SQLITE_BUSY: "Another command is using the project; try again when it is done.",
-    sqlite3.SQLITE_FULL: "Free some space and try again; the project's cache folder is safe to delete.",
-    **dict.fromkeys(_DAMAGED, "`trocar snapshots` lists the copies that `trocar restore` can go back to."),
-}
 
 
 class Transaction(sqlite3.Connection):
@@ -59,14 +52,14 @@ class Store:
         """Make an empty project, unless there is one."""
         self.refuse_loss()
         self.folder.mkdir(parents=True, exist_ok=True)
-        with self._explained():
+        with explained(self.file):
             self._connect().close()
 
     @contextmanager
     def starting(self, keep: bool) -> Iterator[Transaction]:
         """A new project's first transaction. It runs in memory, so that nothing is left behind if it fails."""
         self.refuse_loss()
-        with self._explained(), closing(self._connect(":memory:")) as db:
+        with explained(self.file), closing(self._connect(":memory:")) as db:
             self._begin(db, "BEGIN")
             yield db
             db.execute("COMMIT")
@@ -85,7 +78,7 @@ class Store:
     @contextmanager
     def surveying(self) -> Iterator[Transaction]:
         """For reading at length: a copy in memory, because no write can finish while the file is being read."""
-        with self._explained(), closing(self._connect(":memory:")) as copy:
+        with explained(self.file), closing(self._connect(":memory:")) as copy:
             with self.reading() as db:
                 _version(db)  # takes the lock, for which `backup` would wait without end
                 db.backup(copy)
@@ -115,11 +108,11 @@ class Store:
 
     def restore(self, snapshot: Path) -> None:
         """Go back to a snapshot. The store as it is becomes one too or, if it is damaged, is put aside."""
-        with self._explained(snapshot), closing(sqlite3.connect(snapshot)) as earlier:
-            if not (_is_sound(snapshot) and _version(earlier)):
+        with explained(snapshot), closing(sqlite3.connect(snapshot)) as earlier:
+            if not (is_sound(snapshot) and _version(earlier)):
                 raise ProjectError(f"{snapshot} is damaged. Nothing was changed. Restore another snapshot.")
-        with self._explained():
-            if _is_sound(self.file):
+        with explained(self.file):
+            if is_sound(self.file):
                 with self._locked() as db, ExitStack() as stack:
                     if _version(db):
                         stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
@@ -135,7 +128,7 @@ class Store:
         self.refuse_loss()
         if not self.file.exists():
             raise ProjectError(f"There is no project in {self.folder}. Start one with `trocar add VIDEO...`.")
-        with self._explained(), closing(self._connect()) as db:
+        with explained(self.file), closing(self._connect()) as db:
             self._begin(db, begin)
             yield db
             db.execute(end)
@@ -154,13 +147,13 @@ class Store:
             yield db
 
     def needs_upgrade(self) -> bool:
-        with self._explained(), closing(self._connect()) as db:
+        with explained(self.file), closing(self._connect()) as db:
             return self._is_behind(db)
 
     def refuse_loss(self) -> None:
         """An empty project must not take the place of one that a snapshot could bring back."""
         if not (self.file.exists() and self.file.stat().st_size) and snapshots.list_snapshots(self.folder):
-            raise ProjectError(f"{self.file} is gone or empty. {_REMEDIES[sqlite3.SQLITE_CORRUPT]}")
+            raise ProjectError(f"{self.file} is gone or empty. {HOW_TO_RESTORE}")
 
     def _connect(self, database: str | None = None) -> Transaction:
         # The default rollback journal stays: projects live on network shares, where WAL is unsafe.
@@ -192,39 +185,6 @@ class Store:
             raise ProjectError(f"{self.file} was written by a newer Trocar (store version {version}). Upgrade Trocar.")
         return version < len(MIGRATIONS)
 
-    @contextmanager
-    def _explained(self, file: Path | None = None) -> Iterator[None]:
-        try:
-            yield
-        except (TrocarError, OSError):
-            raise
-        except Exception as error:
-            # Damage that SQLite does not notice surfaces as any error at all, so the file is examined.
-            code, file = _code(error), file or self.file
-            if code not in _REMEDIES and not _is_sound(file):
-                code = sqlite3.SQLITE_CORRUPT
-            elif not isinstance(error, sqlite3.DatabaseError) or isinstance(error, _MISTAKES_IN_CODE):
-                raise
-            cause = " is damaged" if code in _DAMAGED else f": {error}"
-            remedy = _REMEDIES.get(code, "Check the disk, its free space and the folder's permissions.")
-            raise ProjectError(f"{file}{cause}. Nothing was changed.\n{remedy}") from error
-
-
-def _is_sound(file: Path) -> bool:
-    """A file that is missing, busy or out of reach gets the benefit of the doubt."""
-    if not file.exists():
-        return True
-    try:
-        with closing(sqlite3.connect(file, timeout=0)) as db:
-            checked = db.execute("PRAGMA integrity_check(1)").fetchone()
-            for name, sql in db.execute(
-                "SELECT name, sql FROM sqlite_schema WHERE type IN ('table', 'view')"
-            ).fetchall():
-                db.execute(f'SELECT * FROM "{name}" LIMIT {-1 if " TEXT" in sql else 0}').fetchall()  # decodes text
-            return checked == ("ok",) and not db.execute("PRAGMA foreign_key_check").fetchone()
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        return _code(error) not in (*_DAMAGED, sqlite3.SQLITE_ERROR, 0)
-
 
 def _statements(script: str) -> Iterator[str]:
     statement = ""
@@ -237,8 +197,3 @@ def _statements(script: str) -> Iterator[str]:
 
 def _version(db: sqlite3.Connection) -> int:
     return int(db.execute("PRAGMA user_version").fetchone()[0])
-
-
-def _code(error: Exception) -> int:
-    """The primary result code, without the details in its upper bytes."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
