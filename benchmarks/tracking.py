@@ -1,4 +1,4 @@
-"""What tracking does to mean IoU and to its Lipschitz K95 over consecutive frames, on densely boxed video.
+"""HOTA, mean IoU and its Lipschitz K95 on densely boxed video, for both of our trackers and for ByteTrack.
 
     python benchmarks/tracking.py DATA [--model FOLDER]
 
@@ -8,14 +8,15 @@ trained on the start of clip1. The tracker's constants were chosen on the rest o
 
 import argparse
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from peer_trackers import UNTRACKED, each_tracker
 
 from trocar import Project, load_model
 from trocar.cli.terminal import progress
-from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.detector import Detector
 from trocar.core.frames import FrameId
@@ -26,8 +27,8 @@ from trocar.media.source import Source
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.frames import ScoredFrame
 from trocar.metrics.stability import StabilityMeter
+from trocar.metrics.tracking import score_tracks
 from trocar.project.naming import picture_name
-from trocar.workflows.inference.detect import Predictor, detect_stream
 
 TRAINING_FRAMES, SIZE, STEPS = 140, 256, 150
 SCORED = ("clip2", "clip3")
@@ -53,20 +54,22 @@ def train(clip: Path, folder: Path) -> Detector:
     return project.model()
 
 
-def measure(model: Detector, clip: Path, track: bool) -> dict[str, float]:
+def measure(model: Detector, clip: Path) -> Iterator[dict[str, object]]:
     source, classes, truth = read_clip(clip)
-    predictor, meter, shown = Predictor(model, None, track), StabilityMeter(clip.name, classes, threshold=0), []
-    for frame, picture, boxes in detect_stream(model, source.pictures(sorted(truth)), predictor.floor):
-        time = float(source.times[frame])
-        shown.append(predictor.follow(boxes, time, Size.of(picture)).renamed(model.classes, classes))
-        boxed = np.ones(len(classes), bool)
-        meter.add(ScoredFrame(FrameId(clip.name, frame), clip.name, time, truth[frame], boxed, shown[-1]), picture)
-    [result] = meter.result()
-    figures = {"mean IoU": result.mean_iou, "boxes a frame": len(Boxes.join(shown)) / len(shown)}
-    figures |= {f"K95 by {k.distance}": k.percentiles[95] for k in result.lipschitz if k.pairing == "consecutive"}
-    if track:
-        figures["tracks"] = len(set(Boxes.join(shown).tracks))
-    return {name: round(value, 3) for name, value in figures.items()}
+    frames = sorted(truth)
+    for name, found in each_tracker(model, source, frames).items():
+        shown = [boxes.renamed(model.classes, classes) for boxes in found]
+        meter, boxed = StabilityMeter(clip.name, classes, threshold=0), np.ones(len(classes), bool)
+        for (frame, picture), boxes in zip(source.pictures(frames), shown, strict=True):
+            time = float(source.times[frame])
+            meter.add(ScoredFrame(FrameId(clip.name, frame), clip.name, time, truth[frame], boxed, boxes), picture)
+        [result] = meter.result()
+        figures = {"mean IoU": result.mean_iou, "boxes a frame": len(Boxes.join(shown)) / len(shown)}
+        figures |= {f"K95 by {k.distance}": k.percentiles[95] for k in result.lipschitz if k.pairing == "consecutive"}
+        if name != UNTRACKED:
+            figures["HOTA"] = score_tracks({clip.name: ([truth[frame] for frame in frames], shown)}).overall.hota
+            figures["tracks"] = len(set(Boxes.join(shown).tracks))
+        yield {"clip": clip.name, "tracker": name} | {figure: round(value, 3) for figure, value in figures.items()}
 
 
 def main() -> None:
@@ -77,8 +80,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         model = load_model(options.model) if options.model else train(options.data / "clip1", Path(scratch))
         for clip in SCORED:
-            for track in (False, True):
-                print(json.dumps({"clip": clip, "tracked": track} | measure(model, options.data / clip, track)))
+            print(*map(json.dumps, measure(model, options.data / clip)), sep="\n")
 
 
 if __name__ == "__main__":

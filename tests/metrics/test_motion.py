@@ -79,6 +79,12 @@ def test_smoothness_has_the_published_values_of_a_gaussian_and_falls_with_hesita
         assert measure(speeds * (1 + 0.5 * np.sin(15 * times)), 0.01) < measure(speeds, 0.01) - 0.3
 
 
+def test_nothing_is_smoother_than_a_minimum_jerk_movement():
+    times = np.linspace(0, 1, 2000)
+    smoothest = log_dimensionless_jerk(times**2 * (1 - times) ** 2, times[1])
+    assert log_dimensionless_jerk(np.ones(20), 0.04) == pytest.approx(smoothest, abs=0.01)
+
+
 def test_times_in_view_and_changes():
     left = [visit("grasper", "left", 0, 10), visit("grasper", "left", 8, 12), visit("grasper", "left", 30, 32)]
     right = [visit("hook", "right", 2, 6), visit("hook", "right", 7, 8), visit("clipper", "right", 11, 20)]

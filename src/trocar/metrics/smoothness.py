@@ -9,6 +9,8 @@ import numpy as np
 
 from trocar.core.arrays import Floats
 
+_MINIMUM_JERK = 204.8
+"""The dimensionless jerk of the smoothest movement from rest to rest. One seen only in part can have less, even 0."""
 _PADDING = 16
 _HIGHEST_FREQUENCY, _LEAST_AMPLITUDE = 10.0, 0.05
 
@@ -17,7 +19,7 @@ def log_dimensionless_jerk(speeds: Floats, step: float) -> float:
     """`step` is the seconds from one speed to the next."""
     squared_jerk = np.sum((np.diff(speeds, 2) / step**2) ** 2) * step
     dimensionless = squared_jerk * (len(speeds) * step) ** 3 / speeds.max() ** 2
-    return -math.log(dimensionless) if dimensionless else math.nan
+    return -math.log(max(dimensionless, _MINIMUM_JERK))
 
 
 def spectral_arc_length(speeds: Floats, step: float) -> float:

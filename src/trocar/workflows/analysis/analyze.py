@@ -54,6 +54,7 @@ class AnalysisOptions:
     classes: Sequence[str] | None = None
     operation: str | None = None
     diagonal_mm: float | None = None
+    note: str | None = None
 
     def __post_init__(self) -> None:
         if not self.rate >= 1:
@@ -96,9 +97,9 @@ def analyze(
             operations.append(Operation.of(name, videos, options.diagonal_mm or 1))
     if not operations:
         raise MediaError("\n".join(map(str, failures)))
-    notes = (
-        [f"{counted(len(failures), 'input')} could not be read, so some operations are missing."] if failures else []
-    )
+    notes = [options.note] if options.note else []
+    if failures:
+        notes.append(f"{counted(len(failures), 'input')} could not be read, so some operations are missing.")
     return _write(out, operations, Context(origin, "mm" if options.diagonal_mm else "diagonals", True, notes), failures)
 
 
