@@ -1,6 +1,6 @@
 """Going through a video from Python against `trocar detect`, each as a whole process, at two lengths.
 
-    python benchmarks/python_stream.py MODEL VIDEO [--minutes 1]
+    python benchmarks/python_stream.py MODEL VIDEO [--minutes 2]
 
 VIDEO is repeated without encoding it again. The shorter run is a quarter as long, to show whether memory grows.
 """
@@ -9,8 +9,10 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from detect_video import repeat
+from footage import repeat
 from process import timed, trocar
+
+from trocar.media.video import VideoFile
 
 LOOP = """
 import sys, trocar
@@ -26,12 +28,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("video", type=Path, metavar="VIDEO")
-    parser.add_argument("--minutes", type=float, default=1)
+    parser.add_argument("--minutes", type=float, default=2)
     options = parser.parse_args()
     for minutes in (options.minutes / 4, options.minutes):
         with TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            video = repeat(options.video, minutes, folder / "long.mp4")
+            repeat(options.video, folder / "long.mp4", minutes)
+            video = VideoFile.scan(folder / "long.mp4")
             command = trocar(folder, "detect", video.path, "--model", options.model, "--out", folder / "found.csv")
             runs = {
                 f"Python, {work}": timed("-c", LOOP, options.model, video.path, work) for work in ("boxes", "pictures")

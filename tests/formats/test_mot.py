@@ -23,6 +23,7 @@ def rows(*frames):
         ("", "no rows"),
         (rows(1, 0), "line 2: the frame is '0'"),
         (rows(1) + "2,1,11,11,10,1", "line 2: the row is 6 wide"),
+        ("one,1,11,11,10,10,1,1,1\n" + rows(2), "line 1: the frame is 'one'"),
         ("1,1,11,inf,10,10,1,1,1", "line 1: top is 'inf'"),
         ("1,1,11,11,-10,10,1,1,1", "line 1: the box has a negative size"),
         ("1,1,11,11,10,10,0.9,-1,-1,-1", "line 1: the flag is 0.9, like a tracker's score"),

@@ -22,7 +22,7 @@ NAME = "LabelMe"
 
 _OUTLINES = ("polygon", "mask")
 """One object may have several, where tissue covers its middle. They then share a label and a group."""
-_AREAS = ("rectangle", "rotation", "oriented_rectangle", "quadrilateral", "circle", *_OUTLINES)
+_AREAS = ("rectangle", "rotation", "orientedrectangle", "quadrilateral", "circle", *_OUTLINES)
 """A turned rectangle is given by its turned corners."""
 
 
@@ -36,7 +36,7 @@ class _Shape(Record):
 
     @property
     def kind(self) -> str:
-        return self.shape_type or "polygon"
+        return class_key(self.shape_type or "polygon")
 
     @property
     def outline(self) -> list[tuple[float, float]]:

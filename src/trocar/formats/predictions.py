@@ -99,7 +99,13 @@ def _of_text(path: Path, classes: Sequence[str], only_video: str | None) -> Iter
 
 def _of_csv(path: Path) -> Iterator[_Found]:
     needed = [column for column in COLUMNS if column not in ("time", "track")]
-    for table in tables.read_tables(path, lambda cells: {*needed} <= {*map(str.lower, cells)}, ", ".join(needed)):
+
+    def fit(cells: Sequence[str]) -> bool:
+        return {*needed} <= {*map(str.lower, cells)}
+
+    if (found := tables.find_tables(path, fit)) and not found[0].rows:
+        return  # the detector found nothing
+    for table in tables.read_tables(path, fit, ", ".join(needed)):
         for where, cells in table.rows:
             row = dict(zip(map(str.lower, table.headings), cells, strict=False))
             score, x1, y1, x2, y2 = (number(row[key].replace(",", "."), key, where) for key in needed[3:])
@@ -145,10 +151,13 @@ def _placed(
     if lists_all:
         _refuse_missing(path, "pictures", [picture.name for picture in pictures if picture not in parts])
     elif missing := list(dict.fromkeys(picture.video for picture in pictures if picture.video not in seen)):
-        if not (seen and path.suffix.lower() == ".csv"):  # a table has no rows for a video in which nothing was found
+        # A table has no rows for a video in which nothing was found.
+        if path.suffix.lower() != ".csv" or (found and not seen):
             _refuse_missing(path, "videos", missing)
         logger.warning("%s has no rows for %s, so nothing counts as found there.", path, ", ".join(missing))
     if strangers := sorted(name for name in names_found if class_key(name) not in keys):
+        if len(strangers) == len(names_found):
+            raise LabelError(f"{path} has none of the classes {', '.join(classes)}. Rename its classes to match.")
         logger.warning("%s: boxes of %s are not scored, since no labels have that class.", path, ", ".join(strangers))
     return {picture: Boxes.join(parts[picture]) for picture in pictures}
 

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 SEPARATORS = "\t;,|"
 _TITLE_ROWS = 50
 _NUMBERS = re.compile(r'(?=.*\d[\s",;|]+[-\d])[-+\d\s.,;|"eE]+')
-_WORDS = re.compile(r"^\W*[^\W\d]|^[^,;|\t]*[,;|\t ]*$")
-"""A line that begins with a word, or has one cell."""
+_NUMBER = re.compile(r'"?-?[\d.]+"?')
+_NUMBERS_IN_A_TITLE = 3
 _FORMULA = r"\s*[-=+@]"
 
 Fit: TypeAlias = Callable[[Sequence[str]], int]
@@ -85,7 +85,10 @@ def headerless_rows(path: Path) -> list[Row]:
     """Rows of numbers. A title or a header above them is passed over, and a comma inside a cell marks decimals."""
     lines = read_lines(path)
     start = next((n for n, line in enumerate(lines[:_TITLE_ROWS]) if _NUMBERS.fullmatch(line)), 0)
-    if not all(_WORDS.search(line) or not re.search(r"\d", line) for line in lines[:start]):
+    if any(
+        sum(map(bool, map(_NUMBER.fullmatch, re.split(r"[\s,;|]+", line)))) > _NUMBERS_IN_A_TITLE
+        for line in lines[:start]
+    ):
         start = 0  # rather a damaged row
     longest = max(lines[start:], key=len)
     separator = next(
