@@ -1,9 +1,12 @@
+import logging
 import shutil
 
 import pytest
 import trainer
 
 import trocar
+
+logging.getLogger("torch.__trace").disabled = True  # pytest would capture it, and so slow each export down
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from trocar.api import load_model as load_model
     from trocar.api import watch as watch
     from trocar.core.boxes import Boxes as Boxes
+    from trocar.core.devices import device as device
     from trocar.metrics.scores import ClassScores as ClassScores
     from trocar.metrics.scores import Scores as Scores
     from trocar.project.imports import PastImport as PastImport
@@ -82,6 +83,7 @@ _HOMES = {
     "Tracker": "runtime.tracking",
     "Video": "project.videos",
     "cluster": "runtime.cluster",
+    "device": "core.devices",
     "download_weights": "api",
     "load_model": "api",
     "watch": "api",

@@ -172,21 +172,25 @@ class Project:
         strategy: Strategy = "auto",
         test: bool = False,
         seed: int = 0,
+        operation: str | Sequence[str] = (),
         class_name: str | None = None,
     ) -> list[QueuedFrame]:
         """Replace the queue with unboxed training frames, or with `test` the held-out queue with held-out ones.
 
+        `operation` keeps to those operations, and leaves the queue of the others as it is.
         `class_name` keeps to the frames that show one class, by their tags or else by the quick teacher.
         """
         from trocar.workflows.selection.by_class import select_class
         from trocar.workflows.selection.select import Budget, select
 
-        budget = Budget(frames, fraction, minutes)
+        budget, operations = Budget(frames, fraction, minutes), [operation] if isinstance(operation, str) else operation
         if class_name is not None:
-            if test or strategy != "auto":
-                raise TrocarError("--class chooses training frames in its own way. Leave --test and --strategy out.")
+            if test or strategy != "auto" or operations:
+                raise TrocarError(
+                    "--class chooses training frames itself. Leave out --test, --strategy and --operation."
+                )
             return select_class(self._store, budget, class_name, seed, self._progress)
-        return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress)
+        return select(self._store, budget, strategy, "test" if test else "train", seed, self._progress, operations)
 
     @taking(TrainOptions)
     def train(self, options: TrainOptions) -> ModelEntry:
@@ -446,11 +450,11 @@ def watch(source: AnyPath, model: Detector, *, min_score: float | None = None, t
     return stream(None, _predictor(model, min_score, track), [source])
 
 
-def download_weights(folder: AnyPath) -> list[Path]:
+def download_weights(folder: AnyPath, *backbones: str) -> list[Path]:
     """Fill a folder with the pretrained weights, for `TROCAR_WEIGHTS` on a machine with no network."""
     from trocar.models.backbones import copy_weights
 
-    return copy_weights(Path(folder))
+    return copy_weights(Path(folder), backbones)
 
 
 def _paths(paths: Sequence[AnyPath]) -> list[Path]:

@@ -72,3 +72,17 @@ def test_the_paper_preset_is_torchvisions_network_with_its_weights(tmp_path, mon
         for name in ("layer1", "layer2")
     ]
     assert same == [True, False]
+
+
+def test_in_bf16_coordinates_stay_exact_and_a_tiny_box_has_a_finite_loss():
+    torch.manual_seed(0)
+    bf16, config = Device("cpu", bf16=True), replace(FASTER_RCNNS["resnet18.a1_in1k"], regions=16)
+    network, picture = FasterRcnn(1, 1024, config, pretrained=True), np.full((32, 1024, 3), 60, np.uint8)
+    with bf16.autocast():
+        assert network.train().loss(network.pixels([picture]), [Boxes.of([(1001, 9, 1003.5, 12)])]).isfinite()
+    proposals = []
+    network.detector.rpn.register_forward_hook(lambda *call: proposals.append(call[2][0][0]))
+    network.eval().detect([np.random.default_rng(0).integers(255, size=picture.shape, dtype=np.uint8)], 0, bf16)
+    far = proposals[0][:, 0][proposals[0][:, 0] > 512]
+    assert len(far)
+    assert (far % 4 != 0).float().mean() > 0.5

@@ -15,9 +15,10 @@ from trocar.media.names import frame_of
 from trocar.media.stills import read_picture
 from trocar.media.writing import VideoWriter
 from trocar.project.frames import boxed_by_split
-from trocar.project.labels import class_names
+from trocar.project.labels import class_names, write_verdict
 from trocar.project.masks import add_mask, read_masks, remove_mask
 from trocar.project.naming import file_stem
+from trocar.project.people import begin_edit
 from trocar.project.store import Store
 from trocar.workflows.export.labels import export_labels, export_queue
 
@@ -26,7 +27,7 @@ BOX = [10, 20, 40.5, 50]
 TRUTH = {("a", 0): [], ("a", 3): [("=hook", BOX)], ("b", 2): [("../../clip", BOX)]}
 
 
-class PredictFunction:
+class EvenHooks:
     """Finds a hook on the pictures with an even number."""
 
     classes, threshold = ["other", *CLASSES], 0.3
@@ -97,7 +98,7 @@ def test_nothing_to_export_is_an_error_that_writes_no_file(export, tmp_path, nam
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_labels_come_back_to_a_fresh_project_and_to_their_own(project, export, tmp_path, name):
-    exported = export(name, PredictFunction())
+    exported = export(name, EvenHooks())
     assert (exported.pictures, exported.model_labelled, exported.left_out) == (5, 2, 0)
     for picture in exported.folder.rglob("*.jpg"):
         video, frame = frame_of(picture.name)
@@ -130,7 +131,7 @@ def test_a_format_that_can_hold_no_frame_says_so(project, export):
 
 
 def test_coco_lists_true_frames_first_and_marks_the_models(project, export):
-    coco = COCO(export("coco", PredictFunction()).folder / "annotations.json")
+    coco = COCO(export("coco", EvenHooks()).folder / "annotations.json")
     assert [(image["file_name"], image["split"], image.get("origin")) for image in coco.imgs.values()] == [
         ("images/a_000000.jpg", "train", None),
         ("images/a_000003.jpg", "train", None),
@@ -145,14 +146,30 @@ def test_coco_lists_true_frames_first_and_marks_the_models(project, export):
 def test_tags_outrank_the_model(project, export, tmp_path, tags, written, left_out):
     (tmp_path / "a.csv").write_text(f"frame,{','.join(CLASSES)}\n1,1,1\n10,{tags}\n")
     project.import_labels(tmp_path / "a.csv")
-    exported = export("yolo", PredictFunction())
+    exported = export("yolo", EvenHooks())
     assert (exported.model_labelled, exported.left_out) == (written, left_out)
+
+
+@pytest.mark.parametrize("detector", [None, EvenHooks()])
+def test_boxes_judged_right_are_exported_and_those_judged_wrong_never(project, export, detector):
+    right = [50, 5, 70, 25]
+    with Store(project.folder).writing() as db:
+        revision, video = begin_edit(db, "tester"), project.status().videos[0].id
+        write_verdict(db, revision, video, 7, Boxes.of(right, 1), right=True)
+        write_verdict(db, revision, video, 10, Boxes.of(BOX, 0), right=False)
+    coco = COCO(export("coco", detector).folder / "annotations.json")
+    found = {
+        (coco.imgs[each["image_id"]]["file_name"][7:], each["iscrowd"], *each["bbox"]) for each in coco.anns.values()
+    }
+    assert ("a_000007.jpg", 0, 50, 5, 20, 20) in found
+    assert (("a_000007.jpg", 1, 0, 0, *SIZE) in found) == (detector is None)  # the rest of the frame is unknown
+    assert not any(name == "a_000010.jpg" for name, *_ in found)
 
 
 def test_tags_keep_unknown_blank_and_formulas_text(project, export, tmp_path, clips):
     (tmp_path / "log.csv").write_text("video,tool,start,end\na,=hook,1,1.4\n")
     project.import_labels(tmp_path / "log.csv")
-    folder = export("tags", PredictFunction()).folder
+    folder = export("tags", EvenHooks()).folder
 
     def table(part):
         return list(csv.reader((folder / part / "tags.csv").read_text("utf-8-sig").splitlines()))

@@ -16,21 +16,22 @@ from safetensors.numpy import load_file, save_file
 
 import trocar
 from trocar.core.errors import ModelError
+from trocar.models.backbones import DINOV2_S, MOBILENET_V4
 from trocar.models.device import Device
 from trocar.models.export import write_onnx
-from trocar.models.student import Student
+from trocar.models.student import create_student
 from trocar.models.weights import save_network
 from trocar.runtime import exported
 from trocar.runtime.engines import onnx_engine, openvino_engine, thread_count
 from trocar.workflows.inference import loading
 
 PICTURE = np.random.default_rng(0).integers(0, 255, (90, 200, 3), np.uint8)
-TRAINING_ONLY = {"huggingface-hub", "onnx", "safetensors", "timm", "torch", "torchvision"}
+TRAINING_ONLY = {"huggingface-hub", "onnx", "onnxscript", "safetensors", "timm", "torch", "torchvision"}
 
 
 @pytest.fixture
 def folder(trained, monkeypatch):
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("TROCAR_DEVICE", "cpu")
     return trained.status().models[0].folder
 
 
@@ -45,10 +46,12 @@ def make_confident(folder):
     save_file(weights, folder / "model.safetensors")
 
 
-@pytest.mark.parametrize(("stride", "boxes"), [(8, "sizes"), (16, "edges")])
-def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(tmp_path, stride, boxes):
+@pytest.mark.parametrize(
+    ("backbone", "stride", "boxes"), [(MOBILENET_V4, 8, "sizes"), (MOBILENET_V4, 16, "edges"), (DINOV2_S, 8, "sizes")]
+)
+def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(tmp_path, backbone, stride, boxes):
     torch.manual_seed(0)
-    student = Device("cpu", bf16=False).place(Student(3, 96, stride, pretrained=True, boxes=boxes))
+    student = Device("cpu", bf16=False).place(create_student(backbone, 3, 96, stride, boxes, pretrained=True))
     torch.nn.init.normal_(student.head.out.weight, std=0.1)
     save_network(student, tmp_path)
     before = {name: value.clone() for name, value in student.state_dict().items()}
@@ -58,7 +61,7 @@ def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged
     torch.testing.assert_close(student.state_dict(), before, rtol=0, atol=0)
 
     engines = onnx_engine(tmp_path / "model.onnx"), openvino_engine(tmp_path / "model.onnx", bf16=False)
-    for height, width in (32, 160), (128, 64):
+    for height, width in student.multiple * np.array([(1, 5), (4, 2)]):
         pixels = np.random.default_rng(0).integers(0, 255, (1, height, width, 3), np.uint8)
         with torch.no_grad():
             cells = student.eval()(torch.from_numpy(pixels))

@@ -106,19 +106,29 @@ def small_teacher(monkeypatch):
     monkeypatch.setattr("trocar.training.input_config._TEACHER_SIZE", 70)
 
 
-def test_from_ten_boxed_frames_the_default_asks_the_teacher_and_still_keeps_off_empty_ones(tmp_path, small_teacher):
-    def queues(boxed):
-        box(project, {f"a_{25 * number:06d}.png": trocar.Boxes.of((8, 8, 40, 40)) for number in boxed})
-        return [project.select(frames=6, strategy=strategy) for strategy in ("auto", "coverage", "uncertainty")]
-
+def test_uncertainty_differs_from_coverage_and_still_keeps_off_empty_frames(tmp_path, small_teacher):
     project = tagged_film(tmp_path, lambda number: [] if number < 100 else [0] if number < 190 else [1])
-    auto, coverage, uncertainty = queues(range(100, 109))
-    assert auto == coverage != uncertainty
-    auto, coverage, uncertainty = queues([109])
-    assert auto == uncertainty != coverage
-    seconds = np.array([entry.frame // 25 for entry in auto])
+    box(project, {f"a_{25 * number:06d}.png": trocar.Boxes.of((8, 8, 40, 40)) for number in range(100, 110)})
+    queue = project.select(frames=6, strategy="uncertainty")
+    assert queue != project.select(frames=6, strategy="coverage")
+    seconds = np.array([entry.frame // 25 for entry in queue])
     assert seconds.min() >= 100
     assert (seconds >= 190).sum() >= 2
+
+
+def test_the_default_serves_the_operation_without_boxes_first_and_then_both_alike(trained):
+    assert Counter(entry.video for entry in trained.select(frames=4)) == {"b": 4}
+    assert Counter(entry.video for entry in trained.select(frames=8)) == {"a": 2, "b": 6}
+
+
+def test_selecting_in_one_operation_leaves_the_others_queue(trained):
+    assert {entry.video for entry in trained.select(frames=3, operation="B")} == {"b"}
+    assert {entry.video for entry in trained.select(frames=2, operation="a")} == {"a"}
+    trained.select(frames=1, operation="a")
+    assert trained.status().queued_frames == 4
+    for name, cause in [("c", "add --test"), ("d", "No operation")]:
+        with pytest.raises(ProjectError, match=cause):
+            trained.select(frames=1, operation=name)
 
 
 def test_uncertainty_asks_the_teacher_and_needs_boxes_for_that(tmp_path, small_teacher):

@@ -112,7 +112,10 @@ def test_the_card_says_what_the_model_is_and_saw(trained):
     card = json.loads((trained.status().models[0].folder / "model.json").read_text(encoding="utf-8"))
     assert card["classes"] == list(CLASSES)
     assert (card["architecture"]["network"], card["architecture"]["long_side"]) == ("student", 64)
-    assert [video["operation"] for video in card["training"]["videos"]] == ["a", "b"]
+    assert [video["operation"] for video in card["training"]["videos"]] == [
+        video.content_hash[:12] for video in trained.status().videos[:2]
+    ]
+    assert (card["training"]["config"]["student"]["steps"], card["training"]["config"]["teacher"]["steps"]) == (4, 2)
     assert [card["training"][count] for count in ("boxed_frames", "tagged_frames", "pool_frames")] == [4, 8, 16]
 
 

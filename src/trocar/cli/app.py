@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from trocar.cli.terminal import complain, progress
+from trocar.core.devices import DeviceName, device
 
 if TYPE_CHECKING:
     from trocar.api import Project
@@ -36,6 +37,17 @@ def _join_cluster(context: typer.Context, address: str | None) -> None:
 Ray = Annotated[
     str | None,
     typer.Option("--ray", metavar="ADDRESS", callback=_join_cluster, help="Spread the work over a Ray cluster."),
+]
+
+
+def _use_device(context: typer.Context, name: DeviceName | None) -> None:
+    if name is not None:
+        context.with_resource(device(name))
+
+
+Device = Annotated[
+    DeviceName | None,
+    typer.Option("--device", callback=_use_device, help="Where models run. By default, on a GPU if there is one."),
 ]
 
 

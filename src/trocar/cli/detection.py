@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 from typer import Argument, Context, Exit, Option
 
-from trocar.cli.app import Fps, ModelOption, Ray, app, exit_on, model_choice, open_project
+from trocar.cli.app import Device, Fps, ModelOption, Ray, app, exit_on, model_choice, open_project
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_THRESHOLD
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted
@@ -43,6 +43,7 @@ def detect(
     port: Annotated[int, Option(min=0, max=65535, show_default=False, help="For --show. By default, any.")] = 0,
     fps: Fps = DEFAULT_FPS,
     _: Ray = None,
+    __: Device = None,
 ) -> None:
     """Find instruments in videos, pictures or live input."""
     from trocar.media.live import is_live

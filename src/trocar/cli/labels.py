@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Context, Option
 
 from trocar.cli import upkeep
-from trocar.cli.app import Json, ModelOption, Ray, Seed, app, exit_on, model_choice, open_project
+from trocar.cli.app import Device, Json, ModelOption, Ray, Seed, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table, print_videos
 from trocar.core.choices import Eye, LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
@@ -142,13 +142,23 @@ def select(
     minutes: Annotated[float | None, Option(help="As many as can be boxed in this time.")] = None,
     strategy: Annotated[Strategy, Option(help="How to choose.")] = "auto",
     test: Annotated[bool, Option("--test", help="Draw held-out frames, evenly, for scoring.")] = False,
+    operation: Annotated[list[str] | None, Option(help="Only in this operation. It may be repeated.")] = None,
     seed: Seed = 0,
     json: Json = False,
     _: Ray = None,
+    __: Device = None,
 ) -> None:
     """Queue the frames that are worth boxing."""
     project = open_project(context)
-    queue = project.select(frames=frames, fraction=fraction, minutes=minutes, strategy=strategy, test=test, seed=seed)
+    queue = project.select(
+        frames=frames,
+        fraction=fraction,
+        minutes=minutes,
+        strategy=strategy,
+        test=test,
+        seed=seed,
+        operation=operation or (),
+    )
     if json:
         return print_json([entry._asdict() for entry in queue])
     if not queue:
@@ -166,6 +176,7 @@ def labels(
     label_format: Annotated[LabelFormat, Option("--format", help="The label format.")] = "coco",
     pseudo_labels: Annotated[bool, Option("--pseudo-labels", help="Add a model's boxes on unboxed frames.")] = False,
     model: ModelOption = None,
+    _: Device = None,
 ) -> None:
     """Write the labels with their pictures."""
     project = open_project(context)

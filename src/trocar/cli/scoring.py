@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
-from trocar.cli.app import Json, ModelOption, Ray, Seed, app, model_choice, open_project
+from trocar.cli.app import Device, Json, ModelOption, Ray, Seed, app, model_choice, open_project
 from trocar.cli.terminal import print_json, print_table
 from trocar.core.choices import DEFAULT_THRESHOLD, Recipe
 from trocar.core.errors import TrocarError
@@ -38,6 +38,7 @@ def evaluate(
     size: Size = None,
     steps: Steps = None,
     _: Ray = None,
+    __: Device = None,
 ) -> None:
     """Score on held-out operations, say why the model fails, and write a report."""
     project = open_project(context)
@@ -70,6 +71,7 @@ def audit(
     report: Report = None,
     json: Json = False,
     _: Ray = None,
+    __: Device = None,
 ) -> None:
     """Rank the labels that are probably wrong."""
     from trocar.workflows.audit.audit import suspect_table
@@ -91,6 +93,7 @@ def learning_curve(
     report: Report = None,
     json: Json = False,
     _: Ray = None,
+    __: Device = None,
 ) -> None:
     """Say whether more labelling is worth it, and of which kind."""
     result = open_project(context).learning_curve(seed=seed, size=size, steps=steps, report=report)
@@ -107,6 +110,7 @@ def compare(
     b: Annotated[str, Argument(help="Another.")],
     report: Report = None,
     json: Json = False,
+    _: Device = None,
 ) -> None:
     """Say which of two detectors is better on the held-out frames, if that can be told."""
     first, second = (int(each) if each.isdecimal() else each for each in (a, b))

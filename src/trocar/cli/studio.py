@@ -11,7 +11,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from trocar.cli.app import app
+from trocar.cli.app import Device, app
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +24,7 @@ def annotate(
     proposals: Annotated[bool, Option(help="Learn in the background, and propose boxes.")] = True,
     size: Annotated[int | None, Option(help="As for `train`, in refits and full training.")] = None,
     steps: Annotated[int | None, Option(help="As for `train`, in refits and full training.")] = None,
+    _: Device = None,
 ) -> None:
     """Label, correct and retrain in the browser."""
     from trocar.project.store import Store

@@ -8,6 +8,7 @@ Split: TypeAlias = Literal["train", "test"]
 Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid", "coverage", "uncertainty"]
 Recipe: TypeAlias = Literal[
     "default",
+    "accurate",
     "teacher",
     "yolov8n",
     "faster-rcnn",

@@ -1,7 +1,7 @@
 """Frames, and what is known about them."""
 
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +36,11 @@ class FrameLabels:
     @property
     def is_tagged(self) -> bool:
         return bool((self.tags != UNKNOWN).any())
+
+    def padded(self, classes: int) -> Self:
+        """With further classes, up to that number, all unknown."""
+        more = (0, classes - len(self.boxed))
+        return replace(self, boxed=np.pad(self.boxed, more), tags=np.pad(self.tags, more, constant_values=UNKNOWN))
 
     def boxes_ignoring_unknown(self, size: Size) -> Boxes:
         """The boxes, and an ignore region over the whole picture for each class that is not boxed."""

@@ -1,19 +1,20 @@
 """The student as a graph that runs without torch."""
 
-import warnings
 from collections.abc import Mapping
 from copy import deepcopy
-from io import BytesIO
+from functools import lru_cache
 from pathlib import Path
 
 import onnx
 import torch
+from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
-from trocar.models.student import Student
+from trocar.models.student import Student, create_student
+from trocar.runtime.card import BoxCode
 from trocar.runtime.exported import FILES, provenance
 
-_OPSET = 17
+_OPSET = 18
 
 
 def write_onnx(student: Student, folder: Path) -> None:
@@ -23,7 +24,7 @@ def write_onnx(student: Student, folder: Path) -> None:
 
 def write_graph(student: Student, file: Path, metadata: Mapping[str, str]) -> None:
     """The file's name picks the format."""
-    graph = _trace(student)
+    graph = _graph(student)
     onnx.helper.set_model_props(graph, dict(metadata))
     if file.name == FILES["onnx"]:
         onnx.save(graph, file)
@@ -33,23 +34,35 @@ def write_graph(student: Student, file: Path, metadata: Mapping[str, str]) -> No
         openvino.save_model(openvino.Core().read_model(graph.SerializeToString()), file, compress_to_fp16=False)
 
 
-def _trace(student: Student) -> onnx.ModelProto:
-    written = BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.onnx.export(
-            _Deployed(student),
-            (torch.zeros(1, 2 * student.multiple, 3 * student.multiple, 3, dtype=torch.uint8),),
-            written,  # type: ignore[arg-type]
-            input_names=["pixels"],
-            output_names=["boxes", "scores"],
-            dynamic_axes={"pixels": {1: "height", 2: "width"}, "boxes": {1: "cells"}, "scores": {1: "cells"}},
-            opset_version=_OPSET,
-            dynamo=False,  # tracing takes a second, and needs no further package
-        )
-    graph = onnx.load_from_string(written.getvalue())
-    for output in graph.graph.output:
-        output.type.tensor_type.shape.dim[0].dim_value = 1  # tracing loses the size of the batch
-    return graph
+def _graph(student: Student) -> onnx.ModelProto:
+    graph = onnx.load_from_string(_traced(student.backbone_name, student.head.classes, student.stride, student.boxes))
+    weights = _Deployed(student).state_dict()
+    for tensor in (each for each in graph.graph.initializer if each.name in weights):
+        tensor.CopyFrom(onnx.numpy_helper.from_array(weights[tensor.name].numpy(force=True), tensor.name))
+    return optimize(graph)
+
+
+@lru_cache(maxsize=4)
+def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode) -> bytes:
+    """The graph with untrained weights. Tracing takes seconds, which a study would spend again on every trial."""
+    student = create_student(backbone, classes, 1, stride, boxes, pretrained=False)
+    height, width = (student.multiple * torch.export.Dim(side, min=1, max=1024) for side in ("rows", "columns"))
+    pixels = torch.zeros(1, 4 * student.multiple, 6 * student.multiple, 3, dtype=torch.uint8)
+    program = torch.onnx.export(
+        _Deployed(student).eval(),
+        (pixels,),
+        input_names=["pixels"],
+        output_names=["boxes", "scores"],
+        dynamic_shapes=({1: height, 2: width},),
+        opset_version=_OPSET,
+        optimize=False,
+        verbose=False,
+    )
+    assert program is not None
+    graph: onnx.ModelProto = program.model_proto
+    for part in (graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.initializer):
+        del part.metadata_props[:]  # stack traces, which give away this machine's paths
+    return graph.SerializeToString()
 
 
 class _Deployed(nn.Module):
@@ -57,12 +70,10 @@ class _Deployed(nn.Module):
 
     def __init__(self, student: Student) -> None:
         super().__init__()
-        self.student = deepcopy(student).cpu().eval().requires_grad_(False)
-        mean, std = self.student.mean[:, None, None], self.student.std[:, None, None]
+        self.student = student = deepcopy(student).cpu().requires_grad_(False)
+        student.mean, student.std = student.mean[:, None, None], student.std[:, None, None]
         # Arithmetic on interleaved colours would take a fifth of a frame's time, so they are split into planes first.
-        # The first convolution absorbs the division, but not the mean, which its zero padding must not lose.
-        self.student.stem[0].get_parameter("weight").div_(std)
-        self.student.normalise = lambda pixels: pixels.permute(0, 3, 1, 2).float() - mean  # type: ignore[method-assign]
+        student.normalise = lambda pixels: (pixels.permute(0, 3, 1, 2).float() - student.mean) / student.std  # type: ignore[method-assign]
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         output = self.student(pixels)

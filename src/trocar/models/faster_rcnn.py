@@ -97,8 +97,9 @@ class FasterRcnn(Network):
             for boxes in objects
         ]
         images, pyramid = self._pyramid(pixels)
-        proposals, first = self.detector.rpn(images, pyramid, targets)
-        _, second = self.detector.roi_heads(pyramid, proposals, images.image_sizes, targets)
+        with _exact(pixels):
+            proposals, first = self.detector.rpn(images, pyramid, targets)
+            _, second = self.detector.roi_heads(pyramid, proposals, images.image_sizes, targets)
         return torch.stack([*first.values(), *second.values()]).sum()
 
     def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:
@@ -121,11 +122,14 @@ class FasterRcnn(Network):
 
     def _pyramid(self, pixels: Tensor) -> tuple[ImageList, dict[str, Tensor]]:
         images = self.normalise(pixels)
-        return ImageList(images, [tuple(images.shape[2:])] * len(images)), self.detector.backbone(images)
+        pyramid = {name: level.float() for name, level in self.detector.backbone(images).items()}
+        return ImageList(images, [tuple(images.shape[2:])] * len(images)), pyramid
 
     def _find(self, images: ImageList, pyramid: dict[str, Tensor], min_score: float) -> Iterator[Boxes]:
-        proposals, _ = self.detector.rpn(images, pyramid)
-        for found in self.detector.roi_heads(pyramid, proposals, images.image_sizes)[0]:
+        with _exact(images.tensors):
+            proposals, _ = self.detector.rpn(images, pyramid)
+            detections, _ = self.detector.roi_heads(pyramid, proposals, images.image_sizes)
+        for found in detections:
             xyxy, labels, scores = (found[key].float().cpu().numpy() for key in ("boxes", "labels", "scores"))
             yield Boxes.of(xyxy, labels - 1, scores)[scores >= min_score]
 
@@ -138,3 +142,8 @@ class FasterRcnn(Network):
         self.detector.load_state_dict(coco_faster_rcnn() | last)
         for norm in self._norms():  # these weights were made for norms that add nothing to the variance
             norm.get_buffer("running_var").clamp_(min=1e-10).sub_(norm.eps)
+
+
+def _exact(pixels: Tensor) -> torch.autocast:
+    """Float32 for whatever handles coordinates. Past 512, bf16 has only multiples of 4."""
+    return torch.autocast(pixels.device.type, enabled=False)

@@ -1,9 +1,9 @@
 """What the networks have in common: pictures in, boxes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.models.backbones import BACKBONES
 from trocar.models.device import Device
 from trocar.models.head import HeadOutput
 from trocar.runtime.card import Architecture, BoxCode
@@ -21,18 +22,25 @@ from trocar.runtime.proposals import Proposals
 
 class Network(nn.Module, ABC):
     kind: ClassVar[Literal["student", "teacher", "faster-rcnn"]]
-    licence = "Apache-2.0 backbones from timm. The student's was trained on ImageNet, which has terms of its own."
+    licence = "Apache-2.0 backbones from timm. A CNN among them was trained on ImageNet, which has terms of its own."
     multiple: int
     """Both sides of the input divide by this."""
     boxes: BoxCode = "sizes"
     mean: Tensor
     std: Tensor
 
-    def __init__(self, backbone_name: str, long_side: int, stride: int) -> None:
+    def __init__(
+        self, backbone_name: str, long_side: int, stride: int, pretrained_cfg: Mapping[str, Any] | None = None
+    ) -> None:
         super().__init__()
         self.backbone_name, self.long_side, self.stride = backbone_name, long_side, stride
-        self.register_buffer("mean", 255 * torch.tensor(IMAGENET_DEFAULT_MEAN))
-        self.register_buffer("std", 255 * torch.tensor(IMAGENET_DEFAULT_STD))
+        published = pretrained_cfg or {}
+        self.register_buffer("mean", 255 * torch.tensor(published.get("mean", IMAGENET_DEFAULT_MEAN)))
+        self.register_buffer("std", 255 * torch.tensor(published.get("std", IMAGENET_DEFAULT_STD)))
+        if backbone_name not in BACKBONES and published:
+            self.licence = (
+                f"{backbone_name} from timm, which gives its licence as {published.get('license') or 'unknown'}."
+            )
 
     @property
     def architecture(self) -> Architecture:
@@ -55,7 +63,8 @@ class Network(nn.Module, ABC):
 
     def normalise(self, pixels: Tensor) -> Tensor:
         """B×H×W×3 bytes to B×3×H×W floats, which stay channels-last in memory."""
-        return pixels.float().sub_(self.mean).div_(self.std).permute(0, 3, 1, 2)
+        images = pixels.float().sub_(self.mean).div_(self.std).permute(0, 3, 1, 2)
+        return images.contiguous() if images.is_mps else images  # see `Device.place`
 
     @abstractmethod
     def detect(self, pictures: Sequence[Picture], min_score: float, device: Device) -> list[Boxes]:

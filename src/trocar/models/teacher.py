@@ -1,5 +1,6 @@
 """The teacher: a frozen vision transformer under a light head that learns in seconds from cached features."""
 
+import hashlib
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,8 @@ from torchvision.ops import roi_align
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
-from trocar.models.backbones import BACKBONES, create_backbone
+from trocar.core.errors import ModelError
+from trocar.models.backbones import BACKBONES, Backbone, create_backbone
 from trocar.models.device import Device
 from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork, to_proposals
@@ -25,9 +27,12 @@ class Teacher(GridNetwork):
     kind = "teacher"
 
     def __init__(self, backbone: str, classes: int, long_side: int, boxes: BoxCode, pretrained: bool) -> None:
+        if not backbone.startswith(("vit_", "deit", "eva")):
+            raise ModelError(f"A teacher needs a vision transformer, which {backbone} is not. Use it in a student.")
         transformer = create_backbone(backbone, pretrained, dynamic_img_size=True).requires_grad_(False)
-        super().__init__(backbone, long_side, stride=transformer.patch_embed.patch_size[0])
-        self.backbone, self.multiple, self.boxes, self.spec = transformer, self.stride, boxes, BACKBONES[backbone]
+        super().__init__(backbone, long_side, transformer.patch_embed.patch_size[0], transformer.pretrained_cfg)
+        self.backbone, self.multiple, self.boxes = transformer, self.stride, boxes
+        self.spec = BACKBONES.get(backbone, Backbone())
         self.channels: int = len(self.spec.taps) * transformer.embed_dim
         self.head = nn.Sequential(
             nn.Dropout2d(0.15),
@@ -38,8 +43,11 @@ class Teacher(GridNetwork):
 
     @property
     def features_key(self) -> str:
-        """Changes whenever `features` would give something else for the same picture."""
-        return "-".join(map(str, [self.backbone_name, self.long_side, *self.spec.taps]))
+        """Changes whenever `stored_features` would give something else here for the same picture."""
+        device, sample = Device.best(), torch.cat([each.flatten()[:16] for each in self.backbone.parameters()])
+        precision = "int8" if self._is_quantised(device) else "bf16" if device.bf16 else "float32"
+        weights = hashlib.sha256(sample.numpy(force=True).tobytes()).hexdigest()[:8]
+        return "-".join(map(str, [self.backbone_name, self.long_side, *self.spec.taps, precision, weights]))
 
     def features(self, pixels: Tensor) -> Tensor:
         """Normalised tokens of the tapped blocks, B×H×W×channels."""
@@ -51,12 +59,15 @@ class Teacher(GridNetwork):
     @torch.inference_mode()
     def stored_features(self, pixels: Tensor, device: Device) -> Floats:
         """`features` as they are kept: in float16, off the device."""
-        if device.name == "cpu" and self.spec.float_blocks is not None:
+        if self._is_quantised(device):
             features = self._quantised_features(pixels)
         else:
             with device.autocast():
                 features = self.features(pixels.to(device.name))
         return features.half().contiguous().cpu().numpy()
+
+    def _is_quantised(self, device: Device) -> bool:
+        return device.name == "cpu" and self.spec.float_blocks is not None
 
     def _quantised_features(self, pixels: Tensor) -> Tensor:
         """Nearly `features`. Pictures go through the blocks singly, since a batch would share its 8-bit scales."""

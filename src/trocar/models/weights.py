@@ -9,7 +9,7 @@ from trocar.core.errors import ModelError
 from trocar.models.device import Device
 from trocar.models.faster_rcnn import FASTER_RCNNS, FasterRcnn
 from trocar.models.network import Network
-from trocar.models.student import Student
+from trocar.models.student import create_student
 from trocar.models.teacher import Teacher
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 
@@ -27,7 +27,7 @@ def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
     elif shape.network == "faster-rcnn":
         network = FasterRcnn(classes, shape.long_side, FASTER_RCNNS[shape.backbone], pretrained=False)
     else:
-        network = Student(classes, shape.long_side, shape.stride, shape.boxes, pretrained=False)
+        network = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, pretrained=False)
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

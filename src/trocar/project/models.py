@@ -47,7 +47,7 @@ class ModelEntry:
     @property
     def qualifiers(self) -> list[str]:
         """What must be said beside its score. Only the papers' recipes have any, so only their cards are read."""
-        if self.recipe not in ("default", "teacher"):
+        if self.recipe not in ("default", "accurate", "teacher"):
             from trocar.runtime.card import ModelCard
 
             with suppress(ModelError):  # a user may have deleted the folder
@@ -109,18 +109,9 @@ def record_evaluation(db: Transaction, number: int, score: Score) -> None:
 
 
 def in_present_terms(db: Transaction, card: "ModelCard") -> "ModelCard":
-    """A model's card as if it had been written after all the renaming, merging and regrouping since.
-
-    A video that has changed operation is listed under both, so the model counts as having seen either.
-    """
-    operations, videos = operations_by_content(db), card.training.videos
-    moved = [
-        video.model_copy(update={"operation": operations[video.content_hash]})
-        for video in videos
-        if operations.get(video.content_hash, video.operation) != video.operation
-    ]
-    training = card.training.model_copy(update={"videos": [*videos, *moved]})
-    return card.model_copy(update={"training": training, "classes": present_names(db, card.classes)})
+    """A model's card with the names that its classes and operations have now in this project."""
+    card = card.with_operations(operations_by_content(db))
+    return card.model_copy(update={"classes": present_names(db, card.classes)})
 
 
 def _folder(db: Transaction, number: int) -> Path:

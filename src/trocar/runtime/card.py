@@ -1,5 +1,6 @@
 """The JSON that describes a saved model fully: how to rebuild it, how to feed it, and what it has seen."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
@@ -10,7 +11,7 @@ from trocar.core.errors import ModelError
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 BoxCode: TypeAlias = Literal["sizes", "edges"]
 
@@ -34,8 +35,8 @@ class Architecture(_Record):
 class SeenVideo(_Record):
     """A video that training drew on."""
 
-    name: str
     operation: str
+    """The digest of one of its videos. Formats 1 and 2 give its name."""
     content_hash: str
     withheld: list[tuple[int, int]]
     """Half-open spans of frames that were held out, with a margin on either side."""
@@ -53,6 +54,8 @@ class Training(_Record):
     annotation_minutes: float
     preset: Preset | None = None
     pretrained: bool = True
+    adapted: bool = False
+    """It carried on from another model, whose videos it lists too. The counts are of this training alone."""
     config: dict[str, Any] = {}
     """The recipe's hyperparameters."""
 
@@ -95,9 +98,20 @@ class ModelCard(_Versioned):
     def write(self, folder: Path) -> None:
         (folder / CARD_FILE).write_text(self.model_dump_json(indent=2), encoding="utf-8")
 
+    def anonymous(self) -> Self:
+        """With digests for the names of operations, which may identify a patient."""
+        digests = {video.operation: video.content_hash[:12] for video in self.training.videos}
+        return self.with_operations({video.content_hash: digests[video.operation] for video in self.training.videos})
+
+    def with_operations(self, by_content: Mapping[str, str]) -> Self:
+        videos = [
+            video.model_copy(update={"operation": by_content.get(video.content_hash, video.operation)})
+            for video in self.training.videos
+        ]
+        return self.model_copy(update={"training": self.training.model_copy(update={"videos": videos})})
+
     def has_seen(self, operation: str, content_hash: str, frame: int) -> bool:
         """Whether scoring on this frame would flatter the model. In a withheld block it does so only a little."""
-        for video in self.training.videos:
-            if video.content_hash == content_hash:
-                return not any(start <= frame < stop for start, stop in video.withheld)
+        if uses := [video.withheld for video in self.training.videos if video.content_hash == content_hash]:
+            return not all(any(start <= frame < stop for start, stop in withheld) for withheld in uses)
         return any(video.operation == operation for video in self.training.videos)

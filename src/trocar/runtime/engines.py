@@ -13,6 +13,7 @@ import numpy as np
 import onnxruntime
 
 from trocar.core.arrays import Floats, Picture
+from trocar.core.devices import wanted_device
 from trocar.core.errors import ModelError
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ Graph: TypeAlias = Path | bytes
 """A file, or the content of one."""
 
 _MOST_THREADS = 8  # one small picture cannot keep more busy
+_CUDA = "CUDAExecutionProvider"
 _first_runs = Lock()
 
 
@@ -63,8 +65,9 @@ def onnx_session(file: Graph, threads: int | None = None) -> onnxruntime.Inferen
     options.intra_op_num_threads = threads or thread_count()
     # Threads stay awake from one layer to the next, but not between pictures, where they would starve the decoder.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    providers = [_CUDA] * (isinstance(file, Path) and onnx_has_cuda()) + ["CPUExecutionProvider"]
     try:
-        return onnxruntime.InferenceSession(file, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(file, options, providers=providers)
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise _damaged(file) from error
 
@@ -114,6 +117,12 @@ def openvino_engine(file: Path, bf16: bool, threads: int | None = None) -> Engin
     widths = {output.any_name: output.partial_shape[-1].max_length for output in graph.outputs}
     metadata = graph.get_rt_info("framework").astype(dict) if graph.has_rt_info("framework") else {}
     return Engine(run, widths, {key: value.astype(str) for key, value in metadata.items()})
+
+
+def onnx_has_cuda() -> bool:
+    """Whether exports should run on an NVIDIA card. That needs the package onnxruntime-gpu."""
+    wanted, present = wanted_device(), _CUDA in onnxruntime.get_available_providers()
+    return present and wanted in ("auto", "cuda")
 
 
 def openvino_has_bf16() -> bool:

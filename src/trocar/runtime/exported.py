@@ -11,7 +11,15 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import ModelFormat
 from trocar.core.errors import ModelError
 from trocar.runtime.card import CARD_FILE, WEIGHTS_FILE, ModelCard
-from trocar.runtime.engines import Cores, Engine, onnx_engine, openvino_engine, openvino_has_bf16, thread_count
+from trocar.runtime.engines import (
+    Cores,
+    Engine,
+    onnx_engine,
+    onnx_has_cuda,
+    openvino_engine,
+    openvino_has_bf16,
+    thread_count,
+)
 from trocar.runtime.model import PredictFunction
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import SAME_OBJECT_IOU, Proposals
@@ -40,7 +48,7 @@ def instructions(card: ModelCard) -> dict[str, str]:
 
 def load_exported(file: Path, card: ModelCard, exact: bool = False) -> PredictFunction:
     """On the fastest engine that is present, or with `exact` in float32 on the file's own."""
-    bf16 = not exact and openvino_has_bf16()
+    bf16 = not exact and not onnx_has_cuda() and openvino_has_bf16()
     on_openvino = bf16 or file.name == FILES["openvino"]
     cores = Cores(partial(openvino_engine, file, bf16) if on_openvino else partial(onnx_engine, file), thread_count())
     engine = cores.together

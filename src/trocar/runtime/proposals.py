@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from trocar.core.arrays import Floats, Size
+from trocar.core.arrays import Bools, Floats, Size
 from trocar.core.boxes import Boxes, box_areas, box_containment, box_iou
 from trocar.runtime.nms import nms
 
@@ -34,6 +34,13 @@ class Proposals:
     @classmethod
     def from_boxes(cls, boxes: Boxes, classes: int) -> Self:
         return cls(boxes.xyxy, np.eye(classes)[boxes.labels] * boxes.scores[:, None])
+
+    def joined(self, other: Self) -> Self:
+        """Two models' proposals as one's. Scoring each by its overlap with the others would favour large boxes."""
+        return type(self)(np.vstack([self.xyxy, other.xyxy]), np.vstack([self.scores, other.scores]))
+
+    def of_classes(self, kept: Bools | bool) -> Self:
+        return replace(self, scores=self.scores * kept)
 
     def resized(self, old: Size, new: Size) -> Self:
         return replace(self, xyxy=Boxes.of(self.xyxy).resized(old, new).xyxy)

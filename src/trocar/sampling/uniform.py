@@ -29,7 +29,7 @@ def choose(candidates: Candidates, count: int, rng: np.random.Generator) -> Pick
         return spacings
 
     gaps, earlier_picks = enumerate_runs(np.minimum(lengths, count))
-    shares = np.bincount(gaps[_largest(spacing(gaps, earlier_picks), count)], minlength=len(starts))
+    shares = np.bincount(gaps[largest(spacing(gaps, earlier_picks), count)], minlength=len(starts))
 
     gaps, places = enumerate_runs(shares)
     spacings = spacing(gaps, shares[gaps])
@@ -47,7 +47,7 @@ def every_nth(candidates: Candidates, fraction: float) -> Picks:
     return Picks(rows, np.full(len(rows), float(step)))
 
 
-def _largest(values: Floats, count: int) -> Ints:
+def largest(values: Floats, count: int) -> Ints:
     """Where the largest values are. Ties are thinned evenly, or equal gaps would fill from the first video on."""
     if not 0 < count < len(values):
         return np.arange(min(count, len(values)))

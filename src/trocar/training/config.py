@@ -1,12 +1,14 @@
 """Every hyperparameter of Trocar's own recipes. The defaults are the default recipe's."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from trocar.core.arrays import Size
 from trocar.losses.detection import LossConfig
-from trocar.models.backbones import DINOV2_S, MOBILENET_V4
+from trocar.models.backbones import DINOV2_B, DINOV2_S, MOBILENET_V4, published_name
+from trocar.models.device import Device
 from trocar.training.optimisers import ADAMW, MUON, OptimiserConfig
+from trocar.training.options import TrainOptions
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class TeacherConfig:
 @dataclass(frozen=True)
 class StudentConfig:
     backbone: str = MOBILENET_V4
+    min_size: int = 0  # of the input's long side, which otherwise follows the boxes
+    frozen_share: float = 2 / 3  # of the backbone
     steps: int = 2400  # at most
     min_steps: int = 600
     steps_per_frame: float = 2.4
@@ -47,7 +51,9 @@ class StudentConfig:
     mosaic: float = 0.75
     distillation_weight: float = 2.0
     distilled_channels: int = 96
+    earlier_weights: float = 0.5  # their share in an adapted model, if the videos that taught them are not at hand
     backbone_learning_rate: float = 1e-3
+    transformer_learning_rate: float = 1e-4
     learning_rate: float = 3e-3
     optimiser: OptimiserConfig = MUON
 
@@ -59,10 +65,51 @@ class RecipeConfig:
     augmentation: AugmentationConfig = AugmentationConfig()
     loss: LossConfig = LossConfig(sigma=0.2, box_weight=2.0, size_weight=0.25, dfl_weight=0.25)  # noqa: RUF009
 
-    def with_teacher(self, **changes: int) -> Self:
-        return replace(self, teacher=replace(self.teacher, **changes))  # type: ignore[arg-type]
+    def with_teacher(self, **changes: Any) -> Self:  # noqa: ANN401
+        return replace(self, teacher=replace(self.teacher, **changes))
+
+    def with_student(self, **changes: Any) -> Self:  # noqa: ANN401
+        return replace(self, student=replace(self.student, **changes))
 
 
 DEFAULT = RecipeConfig()
+ACCURATE = RecipeConfig(
+    TeacherConfig(DINOV2_B),
+    StudentConfig(DINOV2_S, min_size=336, steps=1200, min_steps=300, steps_per_frame=1, batch=6),
+)
 QUICK = RecipeConfig(TeacherConfig(crops=0, whole_frames=8, mirror=0.5, optimiser=ADAMW))
 """A teacher that learns in seconds, since it needs no features but the cached ones."""
+
+
+def configured(options: TrainOptions, frames: int, device: Device) -> RecipeConfig:
+    """The student's steps follow the frames. The teacher takes at most half as many, and a crop for each."""
+    config = ACCURATE if options.recipe == "accurate" else DEFAULT
+    config = _for_card(config, device.gigabytes) if device.gigabytes else config
+    student = config.student
+    steps = options.steps or min(max(int(student.steps_per_frame * frames), student.min_steps), student.steps)
+    return _with_steps(config.with_student(backbone=published_name(options.backbone or student.backbone)), steps)
+
+
+def for_adapting(config: RecipeConfig, steps: int | None) -> RecipeConfig:
+    """A trained student takes the place of the first round, and needs half of the second."""
+    return _with_steps(config, steps or int(config.student.steps * (1 - config.student.first_round) / 2))
+
+
+def _with_steps(config: RecipeConfig, steps: int) -> RecipeConfig:
+    most, teacher = max(steps // 2, 1), config.teacher
+    return config.with_student(steps=steps).with_teacher(steps=min(most, teacher.steps), crops=min(most, teacher.crops))
+
+
+def _for_card(config: RecipeConfig, gigabytes: float) -> RecipeConfig:
+    """On CUDA nothing is frozen or cropped small, batches fill the card, and schedules grow with the labels."""
+    batch, student = min(max(int(2 * gigabytes), config.student.batch), 64), config.student
+    return config.with_teacher(backbone=DINOV2_B, steps=3000, max_boxed_frames=10_000, crops=3000).with_student(
+        frozen_share=0,
+        steps=50_000,
+        min_steps=3 * student.min_steps,
+        steps_per_frame=2 * student.steps_per_frame,
+        batch=batch,
+        max_pixels=batch * 448 * 256,
+        max_crop=Size(896, 640),
+        transformer_learning_rate=student.transformer_learning_rate / 2,
+    )

@@ -1,8 +1,10 @@
 """The frozen backbone's features, computed once and kept on disk: of whole frames, and of augmented crops."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +12,7 @@ import torch
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.frames import FrameLabels
-from trocar.core.parallel import chunks, parallel_map
+from trocar.core.parallel import chunks, is_distributed, parallel_map
 from trocar.core.progress import Progress
 from trocar.media.atomic import replacing
 from trocar.models.device import Device
@@ -30,7 +32,10 @@ def feature_samples(
     project: Path, teacher: Teacher, frames: Sequence[LabelledFrame], progress: Progress
 ) -> dict[LabelledFrame, Sample[Floats]]:
     """Features are cached as they are computed, so an interrupted run loses only seconds."""
-    cache = {each: CachedArray.at(project, teacher.features_key, each.pictures_key, each.frame) for each in frames}
+    if is_distributed():  # the workers may have another device than this machine, and so another precision
+        teacher = deepcopy(teacher).cpu()
+    [key] = parallel_map(attrgetter("features_key"), [teacher], gpu=True)
+    cache = {each: CachedArray.at(project, key, each.pictures_key, each.frame) for each in frames}
     missing = [each for each in frames if not cache[each].exists()]
     jobs = list(chunks(missing, _BACKBONE_BATCH))
     results = zip(jobs, parallel_map(partial(_features, teacher), jobs, gpu=True), strict=True)

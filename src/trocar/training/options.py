@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, NamedTuple, Self, get_args
 
-from trocar.core.choices import DEFAULT_POOL, CoOccurrence, Preset, Recipe
+from trocar.core.choices import DEFAULT_POOL, AnyPath, CoOccurrence, Preset, Recipe
 from trocar.core.errors import ProjectError
 
 
@@ -18,8 +18,9 @@ class RecipeTraits(NamedTuple):
 
 _FASTER_RCNN, _REFINER = ("steps", "preset", "bare"), ("epochs", "co_occurrence")
 RECIPES: dict[Recipe, RecipeTraits] = {
-    "default": RecipeTraits(("steps",), reads_tags=True, pseudo_labels=True),
-    "teacher": RecipeTraits(("steps",), reads_tags=True),
+    "default": RecipeTraits(("steps", "backbone", "from_"), reads_tags=True, pseudo_labels=True),
+    "accurate": RecipeTraits(("steps", "backbone", "from_"), reads_tags=True, pseudo_labels=True),
+    "teacher": RecipeTraits(("steps", "backbone"), reads_tags=True),
     "yolov8n": RecipeTraits(("epochs", "weights", "bare")),
     "faster-rcnn": RecipeTraits(_FASTER_RCNN),
     "faster-rcnn-pseudo": RecipeTraits(_FASTER_RCNN, pseudo_labels=True, first_stage="faster-rcnn"),
@@ -36,7 +37,7 @@ _CHOICES = {"recipe": Recipe, "preset": Preset, "co_occurrence": CoOccurrence}
 class TrainOptions:
     """Whatever is left out follows from the labels. Each annotation is the option's help."""
 
-    recipe: Annotated[Recipe, "`default`, its quick `teacher` alone, or one of the papers'."] = "default"
+    recipe: Annotated[Recipe, "`default` for real time, `accurate`, `teacher`, or one of the papers'."] = "default"
     seed: Annotated[int, "The same seed gives the same result."] = 0
     size: Annotated[int | None, "The input's long side. By default it follows the boxes."] = None
     steps: Annotated[int | None, "Training steps. By default they follow the frames."] = None
@@ -46,10 +47,12 @@ class TrainOptions:
     co_occurrence: Annotated[CoOccurrence | None, "The refiner's prior. By default, `sigmoid`."] = None
     weights: Annotated[str | None, "Other Ultralytics weights, by name or as a file."] = None
     bare: Annotated[bool, "Start YOLO or Faster R-CNN from random weights."] = False
+    backbone: Annotated[str | None, "Another of timm's pretrained models, such as resnet50.a1_in1k."] = None
+    from_: Annotated[int | AnyPath | None, "A model to carry on from, by its number or folder."] = None
 
     def __post_init__(self) -> None:
         for name in (field.name for field in fields(self) if getattr(self, field.name) is not None):
-            value, option, choices = getattr(self, name), name.replace("_", "-"), get_args(_CHOICES.get(name))
+            value, option, choices = getattr(self, name), option_name(name), get_args(_CHOICES.get(name))
             if choices and value not in choices:
                 raise ProjectError(f"There is no {option} called {value}. Choose from {', '.join(choices)}.")
             if (limits := _LIMITS.get(name)) and not limits[0] <= value <= limits[1]:
@@ -70,6 +73,10 @@ class TrainOptions:
             return self
         preset = self.preset if teacher == "faster-rcnn" else None
         return replace(self, recipe=teacher, epochs=None, co_occurrence=None, preset=preset)
+
+
+def option_name(field: str) -> str:
+    return field.rstrip("_").replace("_", "-")
 
 
 def recipes_taking(option: str) -> list[Recipe]:

@@ -34,8 +34,8 @@ def fit_student(
     """Boxed frames keep their share of each batch however few they are."""
     config, sizes = recipe.student, [student.input_size(sample.size) for sample in boxed]
     usual = Size(*np.quantile(sizes, 0.5, axis=0, method="lower").tolist())
-    size = Size(*map(min, usual, config.max_crop))
-    count = min(config.batch, config.max_pixels // math.prod(size))
+    size = Size(*(min(side, most - most % student.multiple) for side, most in zip(usual, config.max_crop, strict=True)))
+    count = min(config.batch, max(config.max_pixels // math.prod(size), 2))
     is_cropped = 2 * math.prod(size) < math.prod(usual)  # then each crop seeks out an object already
     boxed_share = max(config.min_boxed_share, len(boxed) / (len(boxed) + len(pseudo)))
     not_distilled = np.full((1, 1, config.distilled_channels), np.nan)
@@ -65,7 +65,8 @@ def fit_student(
         detection = detection_loss(*output, batch[2], recipe.loss)
         return detection + config.distillation_weight * distillation.loss(features, distilled)
 
+    rate = config.transformer_learning_rate if student.is_transformer else config.backbone_learning_rate
     new = dict.fromkeys((student.laterals, student.head, distillation), config.learning_rate)
     student.train()
-    fit(run, stage, {student.stages: config.backbone_learning_rate} | new, steps, load_batch, loss, config.optimiser)
+    fit(run, stage, {student.freeze(config.frozen_share): rate} | new, steps, load_batch, loss, config.optimiser)
     student.eval()

@@ -6,7 +6,7 @@ import logging
 import shutil
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.errors import ProjectError
+from trocar.core.labels import class_key
 from trocar.core.progress import Progress
 from trocar.core.words import counted
 from trocar.project.effort import Effort
@@ -25,14 +26,17 @@ from trocar.training.options import TrainOptions
 from trocar.training.papers.families import train_faster_rcnn, train_teacher_in_stages
 from trocar.training.papers.yolo import train_yolo
 from trocar.training.pool import contradicted_frames, pool_by_video
+from trocar.training.recipes.adapt import train_adapted
 from trocar.training.recipes.default import train_default
 from trocar.training.recipes.teacher import train_teacher_alone
 from trocar.training.run import seeded_run
+from trocar.training.starting_point import StartingPoint
 
 logger = logging.getLogger(__name__)
 
 _RECIPES = {
     "default": train_default,
+    "accurate": train_default,
     "teacher": train_teacher_alone,
     "yolov8n": train_yolo,
     "faster-rcnn": train_faster_rcnn,
@@ -47,6 +51,8 @@ class Trainer:
     classes: list[str]
     parts: Sequence[Footage]
     options: TrainOptions
+    start: StartingPoint | None = None
+    """The model that `options.from_` names. Its classes that the project lacks are learned too."""
 
     def __post_init__(self) -> None:
         if not self.effort.boxes:
@@ -62,13 +68,20 @@ class Trainer:
 
     @cached_property
     def pool(self) -> list[LabelledFrame]:
-        return [each for video in pool_by_video(self.parts, self.options.pool) for each in video]
+        frames = [each for video in pool_by_video(self.parts, self.options.pool) for each in video]
+        return (
+            [replace(each, known=each.known.padded(len(self.start.classes))) for each in frames]
+            if self.start
+            else frames
+        )
 
     @cached_property
     def digest(self) -> str:
         """Of everything that decides the first stage's weights. Trainers with one digest may share checkpoints."""
         options = [getattr(self.options.first_stage, field.name) for field in fields(TrainOptions)]
-        digest = hashlib.sha256(repr((version("trocar"), options, self.classes)).encode())
+        digest = hashlib.sha256(
+            repr((version("trocar"), options, self.classes, self.start and self.start.card)).encode()
+        )
         for each in self.pool:
             record = (each.pictures_key, each.frame, astuple(each.known))
             digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
@@ -77,7 +90,9 @@ class Trainer:
     def run(self, checkpoints: Path, videos: list[SeenVideo], progress: Progress) -> Path:
         """Train, carrying on from any checkpoints in that folder. Returns the model's folder, which lies in it."""
         options, effort, traits = self.options, self.effort, self.options.traits
-        data = TrainingSet(self.project, self.pool, len(self.classes), options.size)
+        classes = self.start.classes if self.start else self.classes
+        recipe = partial(train_adapted, self.start) if self.start else _RECIPES[options.first_stage.recipe]
+        data = TrainingSet(self.project, self.pool, len(classes), options.size)
         frames = len(self.pool if traits.reads_tags or traits.pseudo_labels else data.boxed)
         with seeded_run(options.seed, progress, self.project, checkpoints) as run:
             logger.info("Learning from %s, %d boxed (%s).", counted(frames, "frame"), effort.boxed_frames, run.device)
@@ -86,11 +101,11 @@ class Trainer:
                 self._warn_of_wrong_tags()
             shutil.rmtree(run.out, ignore_errors=True)
             run.out.mkdir()
-            trained = _RECIPES[options.first_stage.recipe](data, options, run)
+            trained = recipe(data, options, run)
         card = ModelCard(
             format_version=FORMAT_VERSION,
             trocar_version=version("trocar"),
-            classes=self.classes,
+            classes=classes,
             threshold=DEFAULT_THRESHOLD,
             architecture=trained.architecture,
             training=Training(
@@ -106,15 +121,19 @@ class Trainer:
                 preset=trained.config.get("preset") if "preset" in traits.options else None,
                 config=trained.config,
                 pretrained=not options.bare,
+                adapted=self.start is not None,
             ),
             licence=trained.licence,
         )
-        card.write(run.out)
+        card.anonymous().write(run.out)
         return run.out
 
     def _warn_of_unboxed(self) -> None:
         boxed = {label for each in self.pool for label in each.known.boxes.objects.labels.tolist()}
-        if unboxed := [name for label, name in enumerate(self.classes) if label not in boxed]:
+        inherited = {class_key(name) for name in self.start.card.classes} if self.start else set()
+        if unboxed := [
+            name for n, name in enumerate(self.classes) if n not in boxed and class_key(name) not in inherited
+        ]:
             logger.warning("No training frame has a box of %s, so expect little there.", ", ".join(unboxed))
 
     def _warn_of_wrong_tags(self) -> None:

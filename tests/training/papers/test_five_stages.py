@@ -11,7 +11,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameLabels
 from trocar.core.progress import silent
 from trocar.models.device import Device
-from trocar.models.student import Student
+from trocar.models.student import MobileStudent
 from trocar.project.frames import LabelledFrame
 from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
@@ -34,7 +34,7 @@ class Misnaming:
 
     def fit(self, labels, stage):
         self.taught = labels
-        return Student(3, 64, 16, "sizes", pretrained=False)
+        return MobileStudent(3, 64, 16, "sizes", pretrained=False)
 
     def find(self, teacher, frames):
         self.searches += 1

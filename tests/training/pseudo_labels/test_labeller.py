@@ -6,7 +6,6 @@ from knowing import boxed, tagged
 from trocar.core.boxes import Boxes
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
 from trocar.runtime.proposals import Proposals
-from trocar.training.pseudo_labels.fusion import fuse
 from trocar.training.pseudo_labels.labeller import PseudoLabeller
 
 LEFT, MIDDLE, RIGHT = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
@@ -84,12 +83,16 @@ def test_verdicts_outrank_the_model():
     assert places(label(scores, replace(present, boxes=Boxes.of([LEFT], 0))).boxes) == {(LEFT, 0)}
 
 
-def test_fusion_prefers_what_both_models_see():
-    a, b = proposals({LEFT: (0.8, 0), MIDDLE: (0.6, 0)}), proposals({MIDDLE: (0.6, 0), RIGHT: (0.8, 0)})
-    assert places(fuse(a, b, np.array([0.5, 0.5])).detections(0.55)) == {(MIDDLE, 0)}
+def test_two_models_vote_on_a_box_without_making_it_larger():
+    """One proposes boxes of many sizes around the other's, and is surest of the same one."""
+    sides = {8: 0.5, 10: 0.8, 12: 0.5, 14: 0.3}
+    nested = proposals({(20 - n, 20 - n, 20 + n, 20 + n): (score, 0) for n, score in sides.items()})
+    joined = nested.joined(proposals({(10, 10, 30, 30): (0.8, 0)}))
+    assert places(
+        label(dict(zip(map(tuple, joined.xyxy), joined.scores, strict=True)), tagged(1, 0)).boxes.objects
+    ) == {((10, 10, 30, 30), 0)}
 
 
-def test_fusion_leaves_a_class_to_the_one_model_that_can_see_it():
-    found = fuse(proposals({LEFT: (0, 0.9)}), proposals({RIGHT: (0, 0.6)}), np.array([0.5, 0])).detections(0.01)
-    assert places(found) == {(RIGHT, 1)}
-    np.testing.assert_allclose(found.scores, [0.6])
+def test_a_class_is_left_to_the_model_that_can_see_it():
+    teachers = proposals({LEFT: (0, 0.9)}).of_classes(np.array([True, False]))
+    assert places(proposals({RIGHT: (0, 0.6)}).joined(teachers).detections(0.01)) == {(RIGHT, 1)}

@@ -43,7 +43,7 @@ class PseudoLabeller(NamedTuple):
         wanted = trusted & ~known.boxed
         unplaced = wanted & (known.tags == PRESENT)
         unplaced[known.boxes.objects.labels] = False
-        proposals = replace(proposals, scores=proposals.scores * trusted)
+        proposals = proposals.of_classes(trusted)
         boxes, missing = _place_present(proposals, known, unplaced)
 
         found = proposals.detections(DOUBTFUL)

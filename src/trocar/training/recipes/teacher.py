@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from trocar.core.arrays import Floats
 from trocar.core.progress import Progress
+from trocar.models.backbones import published_name
 from trocar.models.teacher import Teacher
 from trocar.models.weights import save_network
 from trocar.project.frames import LabelledFrame
@@ -17,7 +18,11 @@ from trocar.training.teacher import train_teacher
 
 def train_teacher_alone(data: TrainingSet, options: TrainOptions, run: Run) -> Trained:
     steps = options.steps or DEFAULT.teacher.steps
-    config = DEFAULT.with_teacher(steps=steps, crops=min(steps, DEFAULT.teacher.crops))
+    config = DEFAULT.with_teacher(
+        backbone=published_name(options.backbone or DEFAULT.teacher.backbone),
+        steps=steps,
+        crops=min(steps, DEFAULT.teacher.crops),
+    )
     teacher, _ = train_teacher(data, [each for each in data.unfinished if each.known.is_tagged], config, run)
     save_network(teacher, run.out)
     return Trained(teacher.architecture, steps, teacher.licence, asdict(config) | {"student": None})

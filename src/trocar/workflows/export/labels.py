@@ -34,6 +34,7 @@ from trocar.project.queue import read_queue
 from trocar.project.splits import Footage, footage, stretches
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos
+from trocar.training.pseudo_labels.labeller import PseudoLabeller
 from trocar.workflows.export.cvat_video import write_tracks
 from trocar.workflows.export.pseudo_labels import model_labelled, unboxed_frames
 
@@ -64,15 +65,18 @@ def export_labels(
     with store.reading() as db:
         classes, videos = class_names(db), {video: _manifest_entry(db, video) for video in list_videos(db)}
         categories = category_ids(db, classes)
-        unboxed = unboxed_frames(db) if detector else []
-        boxed = {} if label_format == "tags" else boxed_by_split(db)
+        unboxed = unboxed_frames(db, for_a_model=detector is not None)
+        boxed = boxed_by_split(db)
         tagged = {split: _tagged(footage(db, split)) for split in get_args(Split) if label_format == "tags"}
     by_model: Iterable[tuple[LabelledFrame, Picture]] = ()
     if detector:
-        by_model = model_labelled(detector, classes, progress(decode(unboxed), "Detecting", len(unboxed)))
+        labeller = PseudoLabeller.for_frames((each.known for each in boxed.get("train", [])), len(classes))
+        by_model = model_labelled(detector, classes, labeller, progress(decode(unboxed), "Detecting", len(unboxed)))
+    elif unboxed:
+        boxed["train"] = sorted([*boxed.get("train", []), *unboxed], key=lambda each: (each.video.id, each.frame))
     with disk_errors(folder, "write"), filling(folder) as scratch:
         if label_format == "tags":
-            exported = _write_tags(scratch, classes, tagged, [example for example, _ in by_model])
+            exported = _write_tags(scratch, classes, tagged, [each for each, _ in by_model])
         elif label_format == "cvat-video":
             written, left_out = write_tracks(scratch, classes, boxed)
             exported = Exported(folder, written, left_out=left_out)
@@ -109,24 +113,24 @@ def _write_boxes(
     written: list[ExportedPicture] = []
     left_out = 0
 
-    def write(part: str, example: LabelledFrame, picture: Picture) -> None:
-        video, frame = example.video, example.frame
+    def write(part: str, each: LabelledFrame, picture: Picture) -> None:
+        video, frame = each.video, each.frame
         place = writer.pictures.format(part=part, video=file_stem(video.name))
-        file = PurePosixPath(place, _write_picture(folder / place, example, picture))
+        file = PurePosixPath(place, _write_picture(folder / place, each, picture))
         number, size = image_id(file_stem(video.name), frame), Size.of(picture)
-        clock = video.fps, int(example.source.frames[-1]) + 1
+        clock = video.fps, int(each.source.frames[-1]) + 1
         written.append(
-            ExportedPicture(number, part, file, size, example.known, video.name, frame, video.operation, *clock)
+            ExportedPicture(number, part, file, size, each.known, video.name, frame, video.operation, *clock)
         )
 
     for split, group in boxed.items():
-        kept = [example for example in group if writer.can_say(example.known)]
+        kept = [each for each in group if writer.can_say(each.known)]
         left_out += len(group) - len(kept)
-        for example, picture in progress(decode(kept), "Writing pictures", len(kept)):
-            write(split, example, picture)
-    for example, picture in by_model:
-        if writer.can_say(example.known):
-            write(MODEL_LABELLED, example, picture)
+        for each, picture in progress(decode(kept), "Writing pictures", len(kept)):
+            write(split, each, picture)
+    for each, picture in by_model:
+        if writer.can_say(each.known):
+            write(MODEL_LABELLED, each, picture)
         else:
             left_out += 1
     if left_out and not written:
@@ -141,10 +145,11 @@ def _write_boxes(
 
 
 def _tagged(parts: Iterable[Footage]) -> list[tuple[Video, Ints, Tags]]:
-    """The frames of which any tag is known, whether it was given or follows from boxes."""
+    """The frames of which any tag is known, whether it was given or follows from boxes or verdicts."""
     videos = []
     for part in parts:
         tags, boxed = part.labels.tags(part.frames), part.labels.is_boxed(part.frames)
+        boxed |= np.isin(part.frames, [*part.labels.confirmed])
         for row, known in zip(np.flatnonzero(boxed), part.labels.frame_labels(part.frames[boxed]), strict=True):
             tags[row] = known.tags
         if (rows := (tags != UNKNOWN).any(axis=1)).any():
@@ -160,7 +165,7 @@ def _write_tags(
 ) -> Exported:
     modelled = [
         (video, np.array([each.frame for each in group]), np.array([each.known.tags for each in group]))
-        for video, group in grouped(by_model, lambda example: example.video).items()
+        for video, group in grouped(by_model, lambda each: each.video).items()
     ]
     parts = {part: videos for part, videos in (*tagged.items(), (MODEL_LABELLED, modelled)) if videos}
     if not parts:
@@ -184,11 +189,11 @@ def export_queue(store: Store, folder: Path, progress: Progress) -> Exported:
         raise ProjectError("The queue is empty. Fill it with `trocar select --frames 100`.")
     with disk_errors(folder, "write"), filling(folder) as scratch:
         pictures = progress(decode(queued), "Writing pictures", len(queued))
-        return Exported(folder, len([_write_picture(scratch, example, picture) for example, picture in pictures]))
+        return Exported(folder, len([_write_picture(scratch, each, picture) for each, picture in pictures]))
 
 
-def _write_picture(folder: Path, example: LabelledFrame, picture: Picture) -> str:
-    name = picture_name(example.video.name, example.frame)
+def _write_picture(folder: Path, each: LabelledFrame, picture: Picture) -> str:
+    name = picture_name(each.video.name, each.frame)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / name).write_bytes(encode_jpeg(picture, _JPEG_QUALITY))
     return name

@@ -33,7 +33,7 @@ _TIED_SHARE = 0.1  # of the pictures: rounding can settle a near tie between two
 def export_model(
     store: Store, model_folder: Path, out_folder: Path, model_format: ModelFormat, progress: Progress
 ) -> Path:
-    card = _anonymous(ModelCard.read(model_folder))
+    card = ModelCard.read(model_folder).anonymous()
     _refuse_unfit(model_folder, card, model_format)
     pictures = [view for picture in _training_pictures(store) for view in _views(picture)]
     if not pictures:
@@ -73,18 +73,8 @@ def _refuse_unfit(folder: Path, card: ModelCard, model_format: ModelFormat) -> N
     require_torch(folder)
 
 
-def _anonymous(card: ModelCard) -> ModelCard:
-    """Names of videos and operations may identify a patient. Their digests stay, so that scoring still knows them."""
-    digests = {video.operation: video.content_hash[:12] for video in card.training.videos}
-    videos = [
-        video.model_copy(update={"name": video.content_hash[:12], "operation": digests[video.operation]})
-        for video in card.training.videos
-    ]
-    return card.model_copy(update={"training": card.training.model_copy(update={"videos": videos})})
-
-
 def _training_pictures(store: Store) -> Iterator[Picture]:
-    """A few, spread over the videos. Boxed frames are the likeliest to show something."""
+    """A few, from all over the videos. Boxed frames are the likeliest to show something."""
     with store.surveying() as db:
         parts = list(footage(db, "train"))
     frames = [(part, frame) for part in parts for frame in part.labels.boxes]

@@ -5,45 +5,47 @@ from dataclasses import replace
 
 import numpy as np
 
-from trocar.core.arrays import Bools, Picture, Size
-from trocar.core.boxes import Boxes
+from trocar.core.arrays import Picture, Size
 from trocar.core.cost import whole_seconds
 from trocar.core.detector import Detector
-from trocar.core.frames import FrameLabels
 from trocar.core.labels import class_key
-from trocar.core.tags import ABSENT, PRESENT, Tags
+from trocar.core.tags import PRESENT
 from trocar.project.frames import LabelledFrame, labelled_frames
 from trocar.project.splits import footage
 from trocar.project.store import Transaction
+from trocar.runtime.proposals import Proposals
+from trocar.training.pseudo_labels.labeller import PLAUSIBLE, PseudoLabeller
 from trocar.workflows.inference.detect import detect_stream
 
 
-def unboxed_frames(db: Transaction) -> list[LabelledFrame]:
-    """Every unboxed training still, and of a video one frame a second: those between would add little but bulk."""
+def unboxed_frames(db: Transaction, for_a_model: bool) -> list[LabelledFrame]:
+    """The unboxed training frames on which a person has confirmed a box.
+
+    A model also gets every still, and of a video one frame a second: those between would add little but bulk.
+    """
     chosen = []
     for part in footage(db, "train"):
-        frames = part.frames
-        if part.source.kind == "video":
+        frames = part.frames if for_a_model else part.frames[:0]
+        if for_a_model and part.video.kind == "video":
             frames = frames[np.unique(whole_seconds(part.times), return_index=True)[1]]
+        frames = np.union1d(frames, np.array([*part.labels.confirmed], np.int64))
         chosen += labelled_frames(part, frames[~part.labels.is_boxed(frames)])
     return chosen
 
 
 def model_labelled(
-    detector: Detector, classes: Sequence[str], pictures: Iterable[tuple[LabelledFrame, Picture]]
+    detector: Detector,
+    classes: Sequence[str],
+    labeller: PseudoLabeller,
+    pictures: Iterable[tuple[LabelledFrame, Picture]],
 ) -> Iterator[tuple[LabelledFrame, Picture]]:
-    """The frames on which the detector finds something. Finding nothing is no evidence that a frame is empty."""
+    """The frames that get a box. Finding nothing is no evidence that a frame is empty."""
     theirs, ours = ([class_key(name) for name in names] for names in (detector.classes, classes))
-    learnt = np.isin(ours, theirs)
-    for example, picture, found in detect_stream(detector, pictures, None):
+    for each, picture, found in detect_stream(detector, pictures, PLAUSIBLE):
         boxes = found.renamed(theirs, ours).clipped(Size.of(picture))
-        if (known := _under_tags(boxes, example.known.tags, learnt)).boxes:
-            yield replace(example, known=known), picture
-
-
-def _under_tags(boxes: Boxes, tags: Tags, learnt: Bools) -> FrameLabels:
-    """Tags outrank the model: an absent class gets no box, and a present one that it missed stays unknown."""
-    boxes = boxes[(tags[boxes.labels] != ABSENT) & (boxes.areas > 0)]
-    seen = np.isin(range(len(tags)), boxes.labels)
-    boxed = seen | (tags == ABSENT) | (learnt & (tags != PRESENT))
-    return FrameLabels(boxes, boxed, np.where(seen, PRESENT, tags).astype(np.int8))
+        known = labeller.label(
+            Proposals.from_boxes(boxes[boxes.areas > 0], len(ours)), each.known, np.isin(ours, theirs)
+        )
+        if labels := known.boxes.objects.labels.tolist():
+            tags = np.where(np.isin(range(len(ours)), labels), PRESENT, known.tags).astype(np.int8)
+            yield replace(each, known=replace(known, tags=tags)), picture

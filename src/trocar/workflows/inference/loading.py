@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from trocar.core.choices import DEFAULT_FPS, AnyPath
+from trocar.core.devices import wanted_device
 from trocar.core.errors import ModelError, TrocarError
 from trocar.media.stills import PICTURE_SUFFIXES
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
@@ -78,7 +79,7 @@ def _without_torch(folder: Path, card: ModelCard) -> PredictFunction | None:
     if not ((folder / WEIGHTS_FILE).exists() and find_spec("torch")):
         return load_exported(graph, card)
     try:
-        return None if _has_cuda() else load_exported(graph, card)
+        return None if _wants_gpu() else load_exported(graph, card)
     except ModelError:
         logger.warning("%s is damaged or from other weights, so torch runs the model, more slowly.", graph)
         return None
@@ -93,10 +94,10 @@ def _with_torch(folder: Path, card: ModelCard) -> PredictFunction:
     return partial(load_network(folder, card, device).detect, device=device)
 
 
-def _has_cuda() -> bool:
-    """Importing torch takes seconds, so it is asked only where there is an NVIDIA driver."""
-    if not shutil.which("nvidia-smi") or os.environ.get("CUDA_VISIBLE_DEVICES") == "":
+def _wants_gpu() -> bool:
+    """Importing torch takes seconds, so by default it is asked only where there is an NVIDIA driver."""
+    if wanted_device() == "cpu" or (wanted_device() == "auto" and not shutil.which("nvidia-smi")):
         return False
-    import torch
+    from trocar.models.device import Device
 
-    return torch.cuda.is_available()
+    return Device.best().name != "cpu"

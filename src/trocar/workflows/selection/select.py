@@ -18,18 +18,18 @@ from trocar.core.parallel import is_distributed, parallel_map
 from trocar.core.progress import Progress, silent
 from trocar.media.source import Source
 from trocar.project.cache import CachedArray
-from trocar.project.queue import QueuedFrame, handled_frames, replace_queue
+from trocar.project.queue import QueuedFrame, handled_frames, read_queue, replace_queue
 from trocar.project.splits import Footage, footage
-from trocar.project.store import Store
-from trocar.sampling import frame_diff, hybrid, random, uniform
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import find_operation, list_videos
+from trocar.sampling import balanced, frame_diff, hybrid, random, uniform
 from trocar.sampling.candidates import Candidates
 
 logger = logging.getLogger(__name__)
 
-_MODULES = {"uniform": uniform, "frame-diff": frame_diff, "random": random, "hybrid": hybrid}
+_MODULES = {"auto": balanced, "uniform": uniform, "frame-diff": frame_diff, "random": random, "hybrid": hybrid}
 _USUAL_BOXES_PER_FRAME = 1.5
 _SLACK = 1.1
-_FRAMES_FOR_A_TEACHER = 10
 
 
 @dataclass(frozen=True)
@@ -61,15 +61,24 @@ class Budget:
 
 
 def select(
-    store: Store, budget: Budget, strategy: Strategy, split: Split, seed: int, progress: Progress
+    store: Store,
+    budget: Budget,
+    strategy: Strategy,
+    split: Split,
+    seed: int,
+    progress: Progress,
+    operations: Sequence[str] = (),
 ) -> list[QueuedFrame]:
-    """Replace a split's queue with unboxed frames. Those that someone has begun, passed on or skipped stay so."""
+    """Replace a split's queue, or only that of some operations, with unboxed frames.
+
+    Those that someone has begun, passed on or skipped stay so.
+    """
     if strategy not in get_args(Strategy):
         raise ProjectError(f"There is no strategy called {strategy}. Choose from {', '.join(get_args(Strategy))}.")
     if split == "test" and strategy not in ("auto", "uniform"):
         raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
     with store.surveying() as db:
-        parts = list(footage(db, split))
+        parts = _of_operations(db, list(footage(db, split)), operations, split)
         taken = [
             part.labels.is_boxed(part.frames) | np.isin(part.frames, handled_frames(db, part.video)) for part in parts
         ]
@@ -84,8 +93,21 @@ def select(
         budget, strategy = Budget(frames=budget.count(parts)), "uniform"
     queue = choose(store.folder, parts, taken, budget, strategy, seed, progress)
     with store.writing() as db:
-        replace_queue(db, split, queue)
+        chosen_from = {part.video.name for part in parts}
+        others = [entry for entry in read_queue(db, split) if operations and entry.video not in chosen_from]
+        replace_queue(db, split, others + queue)
     return queue
+
+
+def _of_operations(db: Transaction, parts: list[Footage], names: Sequence[str], split: Split) -> list[Footage]:
+    wanted = {find_operation(list_videos(db), name) for name in names}
+    if elsewhere := wanted - {part.video.operation for part in parts}:
+        raise ProjectError(
+            f"{min(elsewhere)} is not held out. Leave --test out."
+            if split == "test"
+            else f"{min(elsewhere)} has no training frames. If it is held out, add --test to box frames for scoring."
+        )
+    return [part for part in parts if not wanted or part.video.operation in wanted]
 
 
 def choose(
@@ -102,15 +124,16 @@ def choose(
         logger.warning("Every frame has boxes already.")
         return []
     fraction = budget.fraction if strategy == "uniform" else None  # only that keeps to the published rule
-    if strategy == "auto":
-        strategy = _best_informed(parts)
+    lengths, operations = [len(part.frames) for part in parts], [part.video.operation for part in parts]
     needs_differences = strategy in ("frame-diff", "hybrid")
     candidates = Candidates(
-        videos=np.repeat(np.arange(len(parts)), [len(part.frames) for part in parts]),
+        videos=np.repeat(np.arange(len(parts)), lengths),
         frames=np.concatenate([part.frames for part in parts]),
         times=np.concatenate([part.times for part in parts]),
         boxed=np.concatenate(taken),
         differences=_differences(project, parts, progress) if needs_differences else None,
+        operations=np.repeat(np.unique(operations, return_inverse=True)[1], lengths),
+        tags=np.concatenate([part.labels.tags(part.frames) for part in parts]) if strategy == "auto" else None,
     )
     count = budget.count(parts)
     if fraction:
@@ -133,12 +156,6 @@ def choose(
         QueuedFrame(parts[candidates.videos[row]].video.name, int(candidates.frames[row]), float(score))
         for row, score in zip(*picks, strict=True)
     ]
-
-
-def _best_informed(parts: Sequence[Footage]) -> Strategy:
-    if sum(bool(boxes.objects) for part in parts for boxes in part.labels.boxes.values()) >= _FRAMES_FOR_A_TEACHER:
-        return "uncertainty"
-    return "coverage" if any(part.labels.intervals for part in parts) else "uniform"
 
 
 def _differences(project: Path, parts: Sequence[Footage], progress: Progress) -> Floats:

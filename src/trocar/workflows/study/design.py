@@ -148,6 +148,8 @@ class Design(_Table):
         for kind, names in lists.items():
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f"the {kind} have {twice[0]} twice" + "; give one a `name`" * (kind == "recipes"))
+        if any(arm.from_ for arm in self.recipes):
+            raise ValueError("a study trains from the start, since an earlier model may have seen what it is scored on")
         if any(arm.seed for arm in self.recipes):
             raise ValueError("a recipe has no seed of its own, so give `seeds = [...]`")
         return self
