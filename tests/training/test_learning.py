@@ -1,0 +1,89 @@
+"""Short, seeded trainings on plain scenes. Each test fails if one part of the default recipe stops teaching."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import trocar
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes, box_iou
+from trocar.formats.coco import CocoPicture, write_coco
+from trocar.training.distillation import DistillationHead
+
+SIZE = Size(160, 96)
+CLASSES = ["red", "blue"]
+RED, BLUE = (230, 40, 40), (40, 60, 230)
+
+
+def scene(seed, colour, sides=(28, 56), hollow=False):
+    """One block on a mottled ground, and its corners."""
+    rng = np.random.default_rng(seed)
+    picture = cv2.resize(rng.integers(70, 130, (6, 10, 1), np.uint8).repeat(3, axis=2), SIZE)
+    extent = rng.integers(*sides, 2)
+    x1, y1 = rng.integers(2, np.subtract(SIZE, extent) - 2)
+    x2, y2 = extent + np.array([x1, y1])
+    picture[y1:y2, x1:x2] = colour
+    if hollow:
+        picture[y1 + 9 : y2 - 9, x1 + 9 : x2 - 9] = 255
+    return picture, (x1, y1, x2, y2)
+
+
+def add_operation(project, name, scenes, labels, boxed):
+    """Every frame is tagged, and the first few are boxed."""
+    (folder := project.folder.parent / name).mkdir(parents=True)
+    files = [f"{name}_{25 * number:06d}.png" for number in range(len(scenes))]
+    for file, (picture, _) in zip(files, scenes, strict=True):
+        Image.fromarray(picture).save(folder / file)
+    project.add(folder)
+    pictures = [
+        CocoPicture(file, SIZE, Boxes.of(box, n)) for file, (_, box), n in zip(files, scenes, labels, strict=True)
+    ]
+    write_coco(folder / "boxes.json", CLASSES, pictures[:boxed], "")
+    rows = [f"{25 * number}\t{1 - label}\t{label}\n" for number, label in enumerate(labels)]
+    (folder / f"{name}-tool.txt").write_text("".join(["Frame\tred\tblue\n", *rows]))
+    project.import_labels(folder / "boxes.json", folder / f"{name}-tool.txt")
+
+
+def best_boxes(model, scenes):
+    """The best box on each scene, and its IoU with the truth."""
+    found = Boxes.join([model(picture, min_score=0)[:1] for picture, _ in scenes])
+    return found, box_iou(found.xyxy, np.array([box for _, box in scenes], float)).diagonal()
+
+
+@pytest.fixture(scope="module")
+def learned(tmp_path_factory):
+    """Only tags say that the hollow red blocks belong to the class of the blue ones."""
+    project, losses, loss = trocar.Project(tmp_path_factory.mktemp("learned") / "project"), [], DistillationHead.loss
+    kinds = [0, 1] * 6 + [0, 1, 2, 2] * 9
+    scenes = [scene(seed, BLUE if kind == 1 else RED, hollow=kind == 2) for seed, kind in enumerate(kinds)]
+    add_operation(project, "a", scenes, [min(kind, 1) for kind in kinds], boxed=12)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DistillationHead, "loss", lambda *given: losses.append(loss(*given)) or losses[-1])
+        project.train(size=128, steps=200)
+    return project.model(), np.array([each.item() for each in losses])
+
+
+def test_tags_name_what_no_box_has_shown(learned):
+    hollow, solid = ([scene(seed, RED, hollow=hollow) for seed in range(100, 120)] for hollow in (True, False))
+    assert best_boxes(learned[0], hollow)[0].labels.mean() >= 0.85
+    assert best_boxes(learned[0], solid)[0].labels.mean() <= 0.15
+
+
+def test_the_student_comes_to_predict_the_teachers_features(learned):
+    assert 0 < learned[1][-20:].mean() < 0.75 * learned[1][:5].mean()
+
+
+def test_boxes_are_tight_and_of_the_right_size(learned):
+    scenes = [scene(seed, BLUE if seed % 2 else RED) for seed in range(100, 140)]
+    found, ious = best_boxes(learned[0], scenes)
+    assert np.median(ious) > 0.8
+    assert np.median(np.sqrt(found.areas / Boxes.of([box for _, box in scenes]).areas)) == pytest.approx(1, abs=0.05)
+
+
+def test_objects_smaller_than_a_cell_are_found(tmp_path):
+    project, labels = trocar.Project(tmp_path / "project"), [0, 1] * 10
+    add_operation(project, "a", [scene(seed, (RED, BLUE)[n], (6, 9)) for seed, n in enumerate(labels)], labels, 20)
+    project.train(size=160, steps=100)
+    _, ious = best_boxes(project.model(), [scene(seed, RED, (6, 9)) for seed in range(100, 130)])
+    assert (ious > 0.5).mean() >= 0.8
