@@ -24,7 +24,7 @@ def test_no_boxes_keep_their_shape():
 def test_columns_of_different_lengths_are_refused():
     two = Boxes.of([(0, 0, 1, 1)] * 2)
     with pytest.raises(ValueError, match="2 boxes need as many labels"):
-        Boxes(two.xyxy, two.labels[:1], two.scores, two.ignore, two.tracks)
+        Boxes(two.xyxy, two.labels[:1], two.scores, two.ignore, two.tracks, two.keypoints)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trocar.core.arrays import Bools, Floats, Ints, Size
+from trocar.core.keypoints import no_keypoints, padded_keypoints
 
 NO_TRACK = -1
 
@@ -26,11 +27,15 @@ class Boxes:
     ignore: Bools
     """An ignore region is neither an object of its class nor background."""
     tracks: Ints
+    keypoints: Floats
+    """N×K×3, by the `KeypointSchema` of whatever owns the boxes. K may be 0 where none is labelled."""
 
     def __post_init__(self) -> None:
         if self.xyxy.ndim != 2 or self.xyxy.shape[1] != 4:
             raise ValueError(f"xyxy must be N×4, not {self.xyxy.shape}")
-        for column in COLUMNS[1:]:
+        if self.keypoints.shape[::2] != (len(self), 3):
+            raise ValueError(f"the keypoints of {len(self)} boxes must be {len(self)}×K×3, not {self.keypoints.shape}")
+        for column in COLUMNS[1:-1]:
             if (shape := getattr(self, column).shape) != (len(self),):
                 raise ValueError(f"{len(self)} boxes need as many {column}, not {shape}")
 
@@ -42,6 +47,7 @@ class Boxes:
         scores: ArrayLike = 1.0,
         ignore: ArrayLike = False,
         tracks: ArrayLike = NO_TRACK,
+        keypoints: ArrayLike | None = None,
     ) -> Self:
         """Build from lists or arrays. A single value stands for every box, and `Boxes.of()` is empty."""
         corners = np.array(xyxy, np.float64).reshape(-1, 4)
@@ -52,12 +58,17 @@ class Boxes:
             np.full(count, scores, np.float64),
             np.full(count, ignore, np.bool_),
             np.full(count, tracks, np.int64),
+            np.empty((count, 0, 3)) if keypoints is None else np.array(keypoints, np.float64),
         )
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         parts = parts or [cls.of()]
-        return cls(*(np.concatenate([getattr(part, column) for part in parts]) for column in COLUMNS))
+        points = max(part.keypoints.shape[1] for part in parts)
+        return cls(
+            *(np.concatenate([getattr(part, column) for part in parts]) for column in COLUMNS[:-1]),
+            keypoints=np.concatenate([padded_keypoints(part.keypoints, points) for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.xyxy)
@@ -66,8 +77,12 @@ class Boxes:
         return type(self)(*(getattr(self, column)[rows] for column in COLUMNS))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Boxes) and all(
-            np.array_equal(getattr(self, column), getattr(other, column)) for column in COLUMNS
+        if not isinstance(other, Boxes):
+            return False
+        points = max(each.keypoints.shape[1] for each in (self, other))
+        ours, theirs = (padded_keypoints(each.keypoints, points) for each in (self, other))
+        return np.array_equal(ours, theirs, equal_nan=True) and all(
+            np.array_equal(getattr(self, column), getattr(other, column)) for column in COLUMNS[:-1]
         )
 
     @property
@@ -88,7 +103,17 @@ class Boxes:
         return self[np.argsort(-self.scores, kind="stable")]
 
     def scaled(self, x: float, y: float) -> Self:
-        return replace(self, xyxy=self.xyxy * (x, y, x, y))
+        return replace(self, xyxy=self.xyxy * (x, y, x, y), keypoints=self.keypoints * (x, y, 1))
+
+    def shifted(self, x: float, y: float) -> Self:
+        return replace(self, xyxy=self.xyxy + np.array([x, y, x, y]), keypoints=self.keypoints + np.array([x, y, 0]))
+
+    def moved_to(self, xyxy: Floats) -> Self:
+        """Put the boxes elsewhere. Each point keeps its place within its box."""
+        keypoints = self.keypoints.copy()
+        stretch = (xyxy[:, 2:] - xyxy[:, :2]) / np.where(self.sides > 0, self.sides, 1)
+        keypoints[..., :2] = xyxy[:, None, :2] + (keypoints[..., :2] - self.xyxy[:, None, :2]) * stretch[:, None]
+        return replace(self, xyxy=xyxy, keypoints=keypoints)
 
     def resized(self, old: Size, new: Size) -> Self:
         """Follow a picture that is stretched from one size to another."""
@@ -103,6 +128,11 @@ class Boxes:
         position = np.array([new.index(name) if name in new else -1 for name in old], np.int64)
         labels = position[self.labels]
         return replace(self, labels=labels)[labels >= 0]
+
+    def keypoints_renamed(self, old: Sequence[str], new: Sequence[str]) -> Self:
+        """Carry points from one schema's `names` to another's, dropping those that `new` lacks."""
+        keypoints = np.hstack([padded_keypoints(self.keypoints, len(old)), no_keypoints(len(self), 1)])
+        return replace(self, keypoints=keypoints[:, [old.index(name) if name in old else -1 for name in new]])
 
 
 COLUMNS = tuple(column.name for column in fields(Boxes))

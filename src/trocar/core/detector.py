@@ -6,6 +6,7 @@ from typing import Protocol
 from trocar.core.arrays import Picture
 from trocar.core.boxes import Boxes
 from trocar.core.errors import TrocarError
+from trocar.core.keypoints import KeypointSchema
 
 SCORING_FLOOR = 0.001
 """Average precision needs the whole ranking, so scoring keeps every detection above this."""
@@ -15,6 +16,10 @@ class Detector(Protocol):
     @property
     def classes(self) -> Sequence[str]:
         """The names that the boxes' labels point into."""
+
+    @property
+    def keypoints(self) -> KeypointSchema:
+        """What the boxes' points stand for."""
 
     @property
     def threshold(self) -> float:

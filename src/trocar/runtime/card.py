@@ -72,6 +72,8 @@ class _Versioned(_Record):
 class ModelCard(_Versioned):
     trocar_version: str
     classes: list[str]
+    keypoints: dict[str, list[str]] = {}
+    """The names of the points that it places, by class."""
     threshold: float
     architecture: Architecture
     training: Training

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeAlias, overload
 
@@ -14,6 +14,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import AnyPath
 from trocar.core.detector import checked_score
 from trocar.core.display import html_facts
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.parallel import chunks
 from trocar.core.words import counted
 from trocar.media.stills import picture_of_image, read_picture
@@ -36,6 +37,10 @@ class Model:
     @property
     def classes(self) -> Sequence[str]:
         return self.card.classes
+
+    @cached_property
+    def keypoints(self) -> KeypointSchema:
+        return KeypointSchema.of(self.classes, self.card.keypoints)
 
     @property
     def threshold(self) -> float:
