@@ -2,7 +2,7 @@
 
 const browser = `AbortController Blob Event EventTarget ResizeObserver URLSearchParams addEventListener clearInterval
   clearTimeout createImageBitmap devicePixelRatio document fetch localStorage location performance sessionStorage
-  requestAnimationFrame setInterval setTimeout`;
+  requestAnimationFrame setInterval setTimeout IntersectionObserver crypto dispatchEvent history structuredClone`;
 
 const rules = `array-callback-return eqeqeq no-const-assign no-dupe-class-members no-dupe-keys no-duplicate-imports
   no-empty no-eval no-implied-eval no-self-assign no-undef no-unreachable no-unsafe-finally no-unsafe-optional-chaining

@@ -26,6 +26,7 @@ from playwright.sync_api import Page, sync_playwright
 from trocar import Project
 from trocar.core.boxes import Boxes
 from trocar.demo.scene import CLASSES
+from trocar.project.guides import Guide, write_guide
 from trocar.project.labels import merge_classes
 from trocar.project.store import Store
 from trocar.workflows.annotation.assistant import FRAMES_PER_REFIT
@@ -48,7 +49,7 @@ const plainFetch = fetch;
 window.fetch = async (address, options) => {
   const since = performance.now();
   const response = await plainFetch(address, options);
-  if (address === "/api/frame?") note("save", since);
+  if (address === "/api/edits?") note("save", since);
   return response;
 };
 addEventListener("keydown", ({ key, timeStamp }) => {
@@ -90,17 +91,18 @@ def box_frame(page: Page, truth: list[Boxes]) -> None:
     origin = (room["x"], room["y"]) + (sides - scale * np.array(SIZE)) / 2
     boxes = truth[frame % CLIP_FRAMES]
     for xyxy, label in zip(boxes.xyxy, boxes.labels, strict=True):
-        page.keyboard.press("Escape")
         page.keyboard.press(str(label + 1))
+        page.keyboard.down("Shift")  # so that it draws, also from another box's edge
         page.mouse.move(*(origin + scale * xyxy[:2]))
         page.mouse.down()
         page.mouse.move(*(origin + scale * xyxy[2:]))
         page.mouse.up()
+        page.keyboard.up("Shift")
     page.keyboard.press("Enter" if len(boxes) else "n")
 
 
 def seconds_to_proposals(page: Page, refit: int) -> float:
-    """Until the page has heard of a guess from the new head. Meanwhile, save drafts and move on."""
+    """Until the page has heard of a prediction from the new head. Meanwhile, save drafts and move on."""
     state = "import('/static/session.js').then(({ session }) => [session.model.refits, session.news])"
     start, news = time.monotonic(), None
     while True:
@@ -116,7 +118,7 @@ def draft_frame(page: Page) -> None:
     page.keyboard.press("d")
     page.wait_for_timeout(1000 * SECONDS_A_FRAME)
     page.keyboard.press("s")
-    page.locator(".state").wait_for()
+    page.locator("aside[aria-busy=false]").wait_for()
 
 
 def saves(page: Page, refitting: bool) -> int:
@@ -171,6 +173,7 @@ def main() -> None:
         project.select(frames=300)
         with Store(folder).writing() as db:
             merge_classes(db, CLASSES)
+            write_guide(db, 1, Guide())  # as the first run leaves it
         path = os.environ.get("TROCAR_TEST_BROWSER") or shutil.which("chromium")
         page = playwright.chromium.launch(executable_path=path).new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(120_000)

@@ -69,5 +69,5 @@ def test_long_text_on_a_tiny_picture_is_cut(size):
     assert drawn.shape == tissue(*size).shape
 
 
-def test_ten_classes_have_ten_colours_and_more_repeat_them():
-    assert len({class_colour(label) for label in range(25)}) == len({class_colour(label) for label in range(10)}) == 10
+def test_twenty_classes_have_twenty_colours_and_more_repeat_them():
+    assert len({class_colour(label) for label in range(25)}) == len({class_colour(label) for label in range(20)}) == 20

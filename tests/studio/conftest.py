@@ -1,12 +1,11 @@
 import os
 import shutil
-from threading import Thread
 
 import pytest
-import uvicorn
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
-from studio.harness import PATIENCE, Person, Served, film, make_project, wait_until
+from studio.harness import PATIENCE, Served, Studio, film, make_project
+from studio.person import RECORD_BOXES, Person
 
 from trocar.project.store import Store
 from trocar.studio.app import create_app
@@ -37,15 +36,15 @@ def client(app):
 
 
 @pytest.fixture
-def url(app):
-    """Of a studio in this process, which starts far sooner than one of its own."""
-    server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="warning", ws="none", timeout_graceful_shutdown=1))
-    thread = Thread(target=server.run)
-    thread.start()
-    wait_until(lambda: server.started)
-    yield f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}/?token=token"
-    server.should_exit = True
-    thread.join()
+def studio(project):
+    studio = Studio(project.folder).start()
+    yield studio
+    studio.stop()
+
+
+@pytest.fixture
+def url(studio):
+    return studio.url
 
 
 @pytest.fixture
@@ -83,6 +82,8 @@ def visit(browser):
         page.set_default_timeout(1000 * PATIENCE)
         page.on("pageerror", problems.append)
         page.on("request", lambda request: request.url.startswith(home) or problems.append(request.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.add_init_script(RECORD_BOXES)
         page.goto(address)
         page.get_by_label("Your name").fill(name)
         if surgeon:

@@ -1,34 +1,36 @@
-"""A small project with a known truth, a real server process, and a person at a real browser."""
+"""A small project with a known truth, and real servers."""
 
 import os
 import re
-import socket
-import socketserver
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Thread
-from urllib.parse import urlsplit
 
 import numpy as np
+import uvicorn
 from clips import write_clip
 from PIL import Image
-from playwright.sync_api import Page, expect
 
 from trocar import Project
-from trocar.project.labels import VideoLabels, merge_classes
+from trocar.core.boxes import Boxes
+from trocar.core.frames import FrameId
+from trocar.project.guides import Guide, write_guide
+from trocar.project.labels import VideoLabels, labels_by_id, merge_classes
+from trocar.project.splits import stretches
 from trocar.project.store import Store
 from trocar.project.videos import list_videos
+from trocar.studio.app import create_app
+from trocar.studio.state import State
+from trocar.training.options import TrainOptions
+from trocar.workflows.annotation.messages import Prediction, Refitted
 
 SIZE = (192, 112)
 FRAMES = 100
 CLASSES = ["square", "<img src=x onerror=alert(1)>"]
 PATIENCE = int(os.environ.get("TROCAR_TEST_PATIENCE", "180"))
 """Seconds. Only a failing test waits this long."""
-
-_STAGE_MARGIN = 10
 
 
 def square_at(number: int) -> list[int]:
@@ -73,12 +75,34 @@ def make_project(folder: Path, clips: list[Path], classes=CLASSES) -> Project:
     project.add(clips[2], test=True)
     with Store(folder).writing() as db:
         merge_classes(db, classes)
+        for class_id in labels_by_id(db):  # as the first run leaves it
+            write_guide(db, class_id, Guide())
     return project
 
 
 def labels_of(project: Project, name: str) -> VideoLabels:
     with Store(project.folder).reading() as db:
         return VideoLabels.read(db, next(video.id for video in list_videos(db) if video.name == name))
+
+
+def stored(project: Project, key: tuple[str, int]) -> Boxes | None:
+    return labels_of(project, key[0]).boxes.get(key[1])
+
+
+def runs(chosen) -> list[tuple[int, int]]:
+    edges = np.flatnonzero(np.diff(np.pad(np.asarray(chosen, int), 1))).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def tagged(project: Project, label: int, value=1, name="one") -> list[tuple[int, int]]:
+    """The spans in which a class has a tag."""
+    return runs(labels_of(project, name).tags(np.arange(FRAMES))[:, label] == value)
+
+
+def excluded(project: Project, name="one") -> list[tuple[int, int]]:
+    with Store(project.folder).reading() as db:
+        video = next(video for video in list_videos(db) if video.name == name)
+        return [(span.start, span.stop) for span in stretches(db, video, "excluded")]
 
 
 def wait_until(condition):
@@ -89,27 +113,33 @@ def wait_until(condition):
     return result
 
 
-@contextmanager
-def forwarded(url: str):
-    """The address of a studio at the other end of a tunnel, as `ssh -L` gives it: another name, and another port."""
-    studio = urlsplit(url)
+class Studio:
+    """A studio in this process, which starts far sooner than one of its own."""
 
-    def relay(source, target):
-        with suppress(OSError):
-            while data := source.recv(1 << 16):
-                target.sendall(data)
-            target.shutdown(socket.SHUT_WR)
+    def __init__(self, folder: Path):
+        self.folder, self.port, self._server = folder, 0, None
 
-    def connect(near, *_):
-        with socket.create_connection((studio.hostname, studio.port)) as far:
-            Thread(target=relay, args=(near, far), daemon=True).start()
-            relay(far, near)
+    def start(self, token="token", **options):
+        self.state = State(Store(self.folder), TrainOptions(**options), proposals=False)
+        app = create_app(self.state, token)
+        config = uvicorn.Config(app, port=self.port, log_level="critical", ws="none", timeout_graceful_shutdown=1)
+        self._server = uvicorn.Server(config)
+        self._thread = Thread(target=self._server.run)
+        self._thread.start()
+        wait_until(lambda: self._server.started)
+        self.port = self._server.servers[0].sockets[0].getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}/?token={token}"
+        return self
 
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), connect) as tunnel:
-        tunnel.daemon_threads = True
-        Thread(target=tunnel.serve_forever, args=(0.05,), daemon=True).start()
-        yield studio._replace(netloc=f"localhost:{tunnel.server_address[1]}").geturl()
-        tunnel.shutdown()
+    def stop(self):
+        self._server.should_exit = True
+        self._thread.join()
+
+    def predict(self, video: str, found: dict[int, Boxes], watched=False):
+        """Stand in for the learner: by frame, what a model has found and proposes."""
+        self.state.assistant.hear(Refitted(2, ()))
+        for frame, boxes in found.items():
+            self.state.assistant.hear(Prediction(FrameId(video, frame), boxes, boxes, 0.5, watched))
 
 
 class Served:
@@ -125,40 +155,3 @@ class Served:
         self.process.kill()
         self.process.wait()
         self.process.stdout.close()
-
-
-class Person:
-    def __init__(self, page: Page):
-        self.page, self.press = page, page.keyboard.press
-
-    def see(self, text: str):
-        expect(self.page.get_by_text(text).first).to_be_visible()
-
-    def saved(self):
-        expect(self.page.locator("#saving")).to_have_text("Saved")
-
-    def frame(self) -> tuple[str, int]:
-        """The one that is open for editing."""
-        self.page.locator(".state").wait_for()
-        title = self.page.locator(".title").text_content()
-        return re.match("|".join(VIDEOS), title)[0], int(re.search(r"frame (\d+)", title)[1])
-
-    def boxes(self):
-        return self.page.locator(".box-row")
-
-    def drag(self, x1, y1, x2, y2):
-        """In the picture's pixels."""
-        room = self.page.locator(".stage canvas").last.bounding_box()
-        sides = np.array([room["width"], room["height"]])
-        scale = ((sides - 2 * _STAGE_MARGIN) / SIZE).min()
-        origin = (room["x"], room["y"]) + (sides - scale * np.array(SIZE)) / 2
-        self.page.mouse.move(*(origin + scale * np.array([x1, y1])))
-        self.page.mouse.down()
-        self.page.mouse.move(*(origin + scale * np.array([x2, y2])), steps=2)
-        self.page.mouse.up()
-
-    def box_truly(self) -> tuple[str, int]:
-        key = self.frame()
-        self.drag(*truth(*key))
-        self.press("Enter")
-        return key

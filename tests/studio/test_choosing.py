@@ -11,17 +11,19 @@ from trocar.core.tags import ABSENT, UNKNOWN
 from trocar.project.queue import Entry
 from trocar.project.store import Store
 from trocar.sampling.uncertainty import doubtful_moments
-from trocar.workflows.annotation.boxing import working_order
+from trocar.workflows.annotation.clips import next_clips
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.messages import Prediction
-from trocar.workflows.annotation.tagging import next_clips
+from trocar.workflows.annotation.queueing import working_order
 
 
-def test_the_queue_starts_spread_out_and_then_follows_doubt():
+def test_the_queue_starts_spread_out_and_then_follows_uncertainty():
     entries = [Entry(FrameId(f"v{n // 20}", n), n, "waiting", None) for n in range(100)]
-    assert len({key.video for key in working_order(entries, "first", False, {})[:8]}) == 5
-    guesses = {entries[n].frame: Prediction(entries[n].frame, Boxes.of(), Boxes.of(), n / 10, False) for n in (2, 9, 5)}
-    assert [key.frame for key in working_order(entries, "first", False, guesses)[:3]] == [9, 5, 2]
+    assert len({key.video for key in working_order(entries, "first", set(), {})[:8]}) == 5
+    predictions = {
+        entries[n].frame: Prediction(entries[n].frame, Boxes.of(), Boxes.of(), n / 10, False) for n in (2, 9, 5)
+    }
+    assert [key.frame for key in working_order(entries, "first", set(), predictions)[:3]] == [9, 5, 2]
 
 
 def test_each_kind_of_doubtful_moment_is_found_once():
@@ -42,7 +44,7 @@ def test_the_next_clip_is_the_one_least_like_those_already_taken(tmp_path):
     project = Project(tmp_path)
     project.add(write_clip(tmp_path / "long.mp4", 125, fps=1, draw=draw))
     library = Library(Store(tmp_path))
-    clips = next_clips(library, set())
+    clips = next_clips(library, "train", lambda _: False)
     assert sorted(clip[1:] for clip in clips) == [(0, 30), (30, 60), (60, 90), (90, 125)]
     assert 90 not in (clips[0].start, clips[1].start)
-    assert next_clips(library, {clips[0]})[0].start == 90
+    assert next_clips(library, "train", clips[0].__eq__)[0].start == 90

@@ -7,6 +7,7 @@ from studio.harness import CLASSES, labels_of, photograph, truth
 
 from trocar import Project
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
+from trocar.project.guides import Guide, write_guide
 from trocar.project.labels import merge_classes
 from trocar.project.store import Store
 
@@ -19,6 +20,7 @@ def project(tmp_path):
     project.add(photograph(tmp_path / "stills", "one", STILLS))
     with Store(project.folder).writing() as db:
         merge_classes(db, CLASSES)
+        write_guide(db, 1, Guide())
     return project
 
 

@@ -1,93 +1,189 @@
 import numpy as np
+import pytest
 from playwright.sync_api import expect
-from studio.harness import FRAMES, labels_of
+from studio.harness import FRAMES, excluded, labels_of, tagged, wait_until
 
-from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
+from trocar.core.boxes import Boxes
+from trocar.core.tags import ABSENT, UNKNOWN
 from trocar.project.splits import footage
 from trocar.project.store import Store
 
-
-def training_footage(project):
-    with Store(project.folder).reading() as db:
-        return next(footage(db, "train"))
+OUTSIDE = 2
 
 
-def position(person):
-    return person.page.get_by_label("Position")
-
-
-def seek(person, row):
-    position(person).fill(str(row))
-    expect(person.page.locator(".clock")).to_contain_text(f"00:0{row // 25} /")
-
-
-def play_to_the_end(person):
-    person.press(" ")
-    expect(person.page.locator(".clock")).to_have_text("00:03 / 00:03")
-    expect(person.page.locator(".transport button")).to_have_text("Play")
-    person.saved()
-
-
-def test_keys_make_intervals_and_only_what_was_played_is_known(project, url, visit):
+@pytest.fixture
+def person(url, visit):
     person = visit(f"{url}#tag/one")
-    seek(person, 25)
-    for name in ("ArrowUp", "ArrowUp", "1"):
-        person.press(name)
-    play_to_the_end(person)
-    seek(person, 60)
-    for name in ("1", "2", "Control+z"):
-        person.press(name)
+    person.arrive(0)
+    return person
+
+
+def test_keys_make_intervals_and_only_what_was_played_is_known(project, person):
+    person.seek(25)
+    person.press("1")
+    person.play_to_the_end()
+    person.seek(60)
+    person.press("1")
     person.saved()
-    tags = labels_of(project, "one").tags(np.arange(FRAMES))
-    assert tags[:, 0].tolist() == [UNKNOWN] * 25 + [PRESENT] * 35 + [ABSENT] * 40
-    assert tags[:, 1].tolist() == [UNKNOWN] * 25 + [ABSENT] * 75
+    assert person.intervals(0) == tagged(project, 0) == [(25, 60)]
+    assert (tagged(project, 0, ABSENT), tagged(project, 1, ABSENT)) == ([(60, FRAMES)], [(25, FRAMES)])
 
 
-def test_out_of_body_stretches_and_masks_reach_the_footage(project, url, visit):
-    person = visit(f"{url}#tag/one")
-    seek(person, 70)
-    for name in ("ArrowUp", "ArrowUp", "x"):
-        person.press(name)
-    play_to_the_end(person)
+def test_an_open_interval_survives_jumps_steps_and_a_reload(project, person):
+    person.seek(10)
+    person.press("1")
+    person.drag_lane(1, 80.5, 80.5)
+    person.arrive(80)
+    person.page.reload()
+    person.arrive(80)
+    person.seek(40)
+    person.press(".", "1")
+    person.saved()
+    assert person.intervals(0) == tagged(project, 0) == [(10, 41)]
+    assert tagged(project, 0, UNKNOWN) == [(0, 10), (41, FRAMES)]
+
+
+def test_x_a_click_and_x_put_that_stretch_out_of_body_and_hide_it_until_asked(project, person):
+    person.seek(20)
+    person.press("x")
+    person.drag_lane(0, 70.5, 70.5)
+    person.press("x")
+    person.saved()
+    assert person.intervals(OUTSIDE) == excluded(project) == [(20, 70)]
+    person.seek(40)
+    wait_until(lambda: person.brightest() == 0)
+    person.see("Hidden")
+    person.click("Show out-of-body frames")
+    wait_until(lambda: person.brightest() > 200)
+    person.undo()
+    assert person.intervals(OUTSIDE) == excluded(project) == []
+
+
+def test_a_key_acts_on_the_frame_asked_for_while_that_loads(project, person):
+    release = person.hold("**/api/pictures?*")
+    for frame in (30, 55):
+        person.page.get_by_label("Position").fill(str(frame))
+        person.press("1")
+    release()
+    person.saved()
+    assert tagged(project, 0) == [(30, 55)]
+
+
+def test_undo_leaves_unknown_what_was_unknown_and_paints_nothing(project, person):
+    person.seek(50)
+    person.press("2")
+    person.undo()
+    assert not labels_of(project, "one").intervals
+    person.press("1")
+    person.play_to_the_end()
+    person.seek(10)
+    person.undo()
+    person.play_to_the_end()
+    assert person.intervals(0) == tagged(project, 0) == []
+    assert tagged(project, 0, ABSENT) == [(10, FRAMES)]
+    person.redo()
+    assert person.intervals(0) == tagged(project, 0) == [(50, FRAMES)]
+
+
+def test_a_reload_while_playing_loses_nothing(project, person):
+    person.press("1", " ")
+    person.page.evaluate("""() => new Promise((resolve) => setInterval(() => {
+      if (document.querySelector("[type=range]").valueAsNumber < 10) return;
+      addEventListener("pagehide", () => (sessionStorage.seen = document.querySelector("[type=range]").value));
+      resolve();
+    }, 10))""")
+    person.page.reload()
+    person.arrive(seen := int(person.page.evaluate("sessionStorage.seen")))
+    person.saved()
+    assert person.intervals(0) == tagged(project, 0) == tagged(project, 1, ABSENT) == [(0, seen + 1)]
+
+
+def test_intervals_are_drawn_resized_moved_split_and_removed_by_mouse_and_keys(project, person):
+    def shows(*spans):
+        person.saved()
+        assert person.intervals(0) == tagged(project, 0) == [*spans]
+
+    person.drag_lane(0, 20, 40)
+    person.drag_lane(0, 40, 50)
+    shows((20, 50))
+    person.drag_lane(0, 30, 40)
+    shows((30, 60))
+    assert tagged(project, 0, ABSENT) == []  # nobody has watched where it was
+    person.seek(45)
+    person.press("s", "Shift+ArrowLeft")
+    shows((29, 44), (46, 60))
+    person.seek(10)
+    person.press("q", "Tab", "Delete")
+    shows((10, 44))
+    person.undo()
+    shows((10, 44), (46, 60))
+    person.play_to_the_end()
+    person.drag_lane(0, 50, 50)
+    person.click("Remove")
+    shows((10, 44))
+    assert tagged(project, 0, ABSENT) == [(44, FRAMES)]
+    person.see("00:03.5")
+    person.click("Show less time")
+    person.see("00:01.6")
+
+
+def test_a_key_at_speed_allows_for_reaction_time(project, person):
+    pressed_at = person.page.evaluate("""() => new Promise((resolve) => {
+      const press = (key, code = key) =>
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key, code, bubbles: true }));
+      const watcher = new MutationObserver(() => {
+        const frame = document.querySelector("[type=range]").valueAsNumber;
+        if (frame < 40) return;
+        watcher.disconnect();
+        press("1", "Digit1");
+        resolve(frame);
+      });
+      watcher.observe(document.querySelector(".playhead"), { attributes: true });
+      ["ArrowUp", " "].forEach((key) => press(key));
+    })""")
+    person.saved()
+    assert tagged(project, 0)[0][0] == pytest.approx(pressed_at - 0.3 * 2 * 25, abs=1)
+
+
+def test_the_models_curves_are_offered_as_intervals_to_correct(project, studio, person):
+    def found(frame):
+        return Boxes.of([[0, 0, 9, 9]] * 2, [0, 1], [0.9 if frame < 50 else 0.1, 0.9 if frame >= 50 else 0.1])
+
+    studio.predict("one", {frame: found(frame) for frame in range(5, FRAMES, 10)}, watched=True)
+    wait_until(lambda: person.intervals(1, "suggested"))
+    [(_, stop)], later = person.intervals(0, "suggested"), person.intervals(1, "suggested")
+    assert stop == pytest.approx(50, abs=6)
+    expect(person.page.locator(".track polyline")).to_have_count(2)
+    assert not labels_of(project, "one").intervals
+    person.drag_lane(0, stop, 30)
+    person.press("a")
+    person.saved()
+    assert (tagged(project, 0), tagged(project, 1)) == ([(0, 30)], later)
+
+
+def test_a_mask_that_is_drawn_first_is_shared_by_the_tick(project, person):
     person.press("m")
     person.see("Drag over them")
     person.drag(2, 2, 60, 20)
     person.see("Remove mask 1")
     person.page.get_by_label("every video").check()
     person.see("Remove mask 1 from all")
-    person.press("Escape")
-    expect(person.page.locator("dialog")).to_have_count(0)
-    part = training_footage(project)
-    assert part.frames.tolist() == list(range(70))
-    assert not part.source.picture(0)[3:19, 3:59].any()
+    person.click("Done")
     with Store(project.folder).reading() as db:
-        assert not next(footage(db, "test")).source.picture(0)[3:19, 3:59].any()
+        for part in (*footage(db, "train"), *footage(db, "test")):
+            assert not np.any(part.source.picture(0)[3:19, 3:59])
 
 
-def test_taking_theirs_reloads_the_lanes(project, url, visit):
-    old, new = visit(f"{url}#tag/one"), visit(f"{url}#tag/one", "second")
-    for person in (old, new):
-        seek(person, 90)
-    play_to_the_end(new)
-    old.press("1")
-    old.see("were changed elsewhere")
-    expect(old.page.locator(".chip")).to_have_count(1)
-    old.page.get_by_role("button", name="Take theirs").click()
-    expect(old.page.locator(".chip")).to_have_count(0)
-    old.saved()
-    assert labels_of(project, "one").tags(np.array([90]))[0, 0] == ABSENT
-    old.press("1")
-    old.saved()
-    assert labels_of(project, "one").tags(np.array([90]))[0, 0] == PRESENT
-
-
-def test_suggested_clips_go_through_the_training_operations(url, visit):
+def test_speed_and_playback_carry_on_through_the_suggested_clips(url, visit):
     first, second = visit(f"{url}#tag"), visit(f"{url}#overview", "second")
     title = first.page.locator(".title")
-    expect(title).to_contain_text("00:00")
+    first.play_to_the_end()
     name = title.text_content()[:3]
     first.press("Enter")
     expect(title).to_contain_text(({"one", "two"} - {name}).pop())
-    second.see("Next step")
+    expect(first.page.locator(".speed")).to_have_text("8×")
+    first.arrive(FRAMES - 1)
     second.press("t")
     second.see("Every clip has been tagged or shown")
+    second.page.get_by_role("link", name="Held out").click()
+    expect(second.page.locator(".title")).to_contain_text("held")

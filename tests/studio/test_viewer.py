@@ -53,6 +53,19 @@ def test_the_page_shows_boxes_with_names_as_text_and_says_when_they_are_stale(br
     assert not problems
 
 
+def test_a_stream_of_one_picture_a_second_is_live_between_its_pictures(browser):
+    with browser.new_context() as context, viewer(0) as (url, show):
+        page = context.new_page()
+        page.add_init_script("window.now = 0; performance.now = () => now")
+        page.goto(url)
+        show(one_frame())
+        expect(page.get_by_role("status")).to_have_text("Live")
+        page.evaluate("now = 1000")
+        for _ in range(2):
+            page.wait_for_event("response", lambda response: response.status == 204)
+        assert page.get_by_role("status").text_content() == "Live"
+
+
 def test_the_command_serves_the_page_until_ctrl_c(browser, trained):
     with served() as stream, browser.new_context() as context:
         line = [sys.executable, "-m", "trocar", "-p", trained.folder, "detect", stream.address, "--show", "--track"]

@@ -26,6 +26,16 @@ _PALETTE: tuple[Colour, ...] = (
     (170, 255, 195),
     (0, 140, 150),
     (150, 175, 0),
+    (255, 120, 220),
+    (0, 255, 240),
+    (255, 215, 170),
+    (110, 255, 40),
+    (200, 60, 255),
+    (150, 160, 190),
+    (225, 200, 255),
+    (40, 160, 50),
+    (190, 230, 255),
+    (190, 165, 110),
 )
 _INK: Colour = (16, 18, 24)
 _PAPER: Colour = (255, 255, 255)
@@ -33,7 +43,7 @@ _IGNORED: Colour = (170, 170, 170)
 
 
 def class_colour(label: int) -> Colour:
-    """RGB. The colours repeat after ten classes."""
+    """RGB. The colours repeat after twenty classes."""
     return _PALETTE[label % len(_PALETTE)]
 
 

@@ -28,6 +28,13 @@ def take_back(db: Transaction, revision: int) -> None:
         replay_boxes(db, video_id, range(start, stop) if is_local else ALL_FRAMES)
 
 
+def change_stamp(db: Transaction) -> str:
+    """Cheap to ask for, and different after any edit, undo, import or change of split."""
+    query = """SELECT (SELECT max(id) FROM revisions), (SELECT max(id) FROM work), (SELECT count(*) FROM imports),
+        (SELECT total(video_id) FROM held_out)"""
+    return str(db.execute(query).fetchone())
+
+
 def _outdate_models(db: Transaction, video_id: int, revision: int) -> None:
     """Those that were trained on the video's operation after the revision."""
     db.execute(

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from trocar.core.errors import TrocarError
 from trocar.studio.guard import Guard
-from trocar.studio.routes import box, pictures, project, review, tag, verify
+from trocar.studio.routes import box, browse, edits, pictures, project, results, review, tag, verify
 from trocar.studio.state import State
-from trocar.workflows.annotation.conflict import StaleEditError
+from trocar.workflows.annotation.changes import ClashError
 
 _STATIC = Path(__file__).parent / "static"
 
@@ -25,7 +25,7 @@ def create_app(state: State, token: str) -> FastAPI:
     )
     app.state.studio = state
     app.add_middleware(Guard, token=token)
-    for module in (project, pictures, box, tag, review, verify):
+    for module in (project, pictures, edits, box, tag, review, verify, browse, results):
         app.include_router(module.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
 
@@ -35,7 +35,11 @@ def create_app(state: State, token: str) -> FastAPI:
 
     @app.exception_handler(TrocarError)
     async def refuse(_: Request, error: TrocarError) -> PlainTextResponse:
-        return PlainTextResponse(str(error), 409 if isinstance(error, StaleEditError) else 400)
+        return PlainTextResponse(str(error), 400)
+
+    @app.exception_handler(ClashError)
+    async def ask_who_wins(_: Request, error: ClashError) -> JSONResponse:
+        return JSONResponse(error.clash.model_dump(mode="json"), 409)
 
     @app.exception_handler(RequestValidationError)
     async def refuse_shape(_: Request, error: RequestValidationError) -> PlainTextResponse:

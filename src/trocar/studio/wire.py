@@ -1,34 +1,24 @@
 """The shapes of JSON that several routes share."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import BaseModel, Field, FiniteFloat, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
-from trocar.core.boxes import NO_TRACK, Boxes
-from trocar.core.frames import FrameId
 from trocar.project.people import Work
+from trocar.workflows.annotation.boxing import FrameAnnotations
+from trocar.workflows.annotation.changes import Box
 
-LAST_INDEX = 2**53 - 1  # the largest whole number that JavaScript holds
-
-Index = Annotated[int, Field(ge=0, le=LAST_INDEX)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
-Corners = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
-
-
-class Frame(BaseModel):
-    video: str
-    frame: Index
-
-    @property
-    def key(self) -> FrameId:
-        return FrameId(self.video, self.frame)
 
 
 class Signed(BaseModel):
     annotator: Name
 
 
-class Timed(Signed):
+class Job(Signed):
+    """What the page's outbox sends: perhaps twice, and with the active time that led to it."""
+
+    receipt: str
     seconds: Annotated[float, Field(ge=0, le=24 * 3600)]
 
     @property
@@ -36,19 +26,17 @@ class Timed(Signed):
         return Work(self.annotator, self.seconds)
 
 
-class Box(BaseModel):
-    xyxy: Corners
-    label: Index
-    score: FiniteFloat = 1.0
-    ignore: bool = False
-    track: Annotated[int, Field(ge=NO_TRACK, le=LAST_INDEX)] = NO_TRACK
-
-    @classmethod
-    def rows(cls, boxes: Boxes) -> list[Self]:
-        columns = (boxes.xyxy, boxes.labels, boxes.scores, boxes.ignore, boxes.tracks)
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        return [cls.model_validate(dict(zip(cls.model_fields, row, strict=True))) for row in rows]
-
-
-def to_boxes(rows: list[Box]) -> Boxes:
-    return Boxes.of(*zip(*(row.model_dump().values() for row in rows), strict=True))
+def annotations_json(annotations: FrameAnnotations) -> dict[str, object]:
+    work = annotations.work
+    return {
+        "size": annotations.size,
+        "time": annotations.time,
+        "split": annotations.split,
+        "state": work.state,
+        "boxes": Box.rows(work.boxes),
+        "annotator": work.annotator,
+        "assisted": work.assisted,
+        "unchecked": [label for label, covered in enumerate(work.covered) if not covered],
+        "verdicts": [each._asdict() for each in annotations.verdicts],
+        "remarks": [each._asdict() for each in annotations.remarks],
+    }

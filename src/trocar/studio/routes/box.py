@@ -2,75 +2,60 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Query
 from pydantic import Field
 
+from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
-from trocar.core.progress import silent
-from trocar.project.queue import read_entries
+from trocar.project.labels import labels_by_id
 from trocar.studio.state import Studio
-from trocar.studio.wire import Box, Frame, Index, Signed, Timed, to_boxes
-from trocar.workflows.annotation.boxing import BoxEdit, Outcome, open_sheet, save_boxes, working_order
-from trocar.workflows.selection.select import Budget, select
+from trocar.studio.wire import Signed, annotations_json
+from trocar.workflows.annotation.boxing import read_annotations
+from trocar.workflows.annotation.changes import Box, Frame, Index
+from trocar.workflows.annotation.queueing import Asker, fill_queue, take_frames
 
 router = APIRouter()
 
-_BATCH = Budget(frames=50)
 _PREPARED_FRAMES = 30
 
 
-class Take(Signed):
+class Fill(Signed):
     split: Split
     surgeon: bool = False
+
+    @property
+    def asker(self) -> Asker:
+        return Asker(self.annotator, self.surgeon, self.split)
+
+
+class Take(Fill):
     keep: list[Frame] = Field(default_factory=list)
     count: Index
-
-
-class Save(Frame, Timed):
-    boxes: list[Box]
-    outcome: Outcome
-    classes: list[str]
-    revision: Index
-    overwrite: bool = False
 
 
 @router.post("/queue/take")
 def take(studio: Studio, body: Take) -> dict[str, object]:
     with studio.store.reading() as db:
-        entries = read_entries(db, body.split)
-    keep, predictions = (
-        [frame.key for frame in body.keep],
-        studio.assistant.predictions() if body.split == "train" else {},
-    )
-    order = working_order(entries, body.annotator, body.surgeon, predictions)
-    # To the surgeon a passed frame is a new item, which whoever passed it on does not hold.
-    passed = {entry.frame for entry in entries if entry.state == "passed" and body.surgeon}
-    wanted, kept = ([(frame, frame in passed) for frame in frames] for frames in (order, keep))
-    taken = [frame for frame, _ in studio.frames.take(body.annotator, wanted, body.count, kept)]
+        predictions = studio.assistant.predictions(db) if body.split == "train" else {}
+    share = take_frames(studio.leases, body.asker, [frame.key for frame in body.keep], body.count, predictions)
     if body.split == "train":
-        studio.assistant.expect([*keep, *taken, *order[:_PREPARED_FRAMES]])
-    return {"frames": [frame._asdict() for frame in taken], "left": len(order)}
+        studio.assistant.expect([*share.kept, *share.frames, *share.order[:_PREPARED_FRAMES]])
+    frames, kept = ([key._asdict() for key in keys] for keys in (share.frames, share.kept))
+    return {"frames": frames, "kept": kept, "done": share.done, "left": share.left}
 
 
 @router.post("/queue/fill")
-def fill(studio: Studio, split: Annotated[Split, Body(embed=True)]) -> None:
-    """A queue that still has frames waiting is left as it is: someone may have chosen them with care."""
-    with studio.store.reading() as db:
-        waiting = any(entry.state == "waiting" for entry in read_entries(db, split))
-    if not waiting:
-        select(studio.store, _BATCH, "uniform", split, 0, silent)  # the page must not wait for a model
+def fill(studio: Studio, body: Fill) -> None:
+    fill_queue(studio.leases, body.asker)
 
 
 @router.get("/frame")
 def annotations(studio: Studio, frame: Annotated[Frame, Query()]) -> dict[str, object]:
+    """A held-out frame gets no proposals: its truth must not be an echo."""
     with studio.store.reading() as db:
-        opened = open_sheet(db, studio.library, frame.key, studio.assistant.predictions().get(frame.key))
-    return vars(opened) | {"boxes": Box.rows(opened.boxes)}
-
-
-@router.post("/frame")
-def save(studio: Studio, body: Save) -> dict[str, int]:
-    edit = BoxEdit(body.key, to_boxes(body.boxes), body.outcome, body.classes, body.revision, body.overwrite)
-    revision = save_boxes(studio.library, edit, body.work)
-    studio.assistant.learn(frames=body.outcome == "accepted")
-    return {"revision": revision}
+        found = read_annotations(db, *studio.library.open(db, *frame.key), frame.frame)
+        prediction, classes = studio.assistant.predictions(db).get(frame.key), [*labels_by_id(db)]
+    is_open = found.split == "train" and found.work.state == "waiting"
+    proposals = prediction.proposed if prediction and is_open else Boxes.of()
+    unshown: dict[str, object] = {} if found.split == "train" else {"verdicts": []}
+    return annotations_json(found) | unshown | {"proposals": Box.rows(proposals), "classes": classes}

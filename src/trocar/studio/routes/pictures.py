@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 
 from trocar.project.masks import add_mask, read_masks, remove_mask
 from trocar.studio.state import Studio
-from trocar.studio.wire import Corners, Frame, Index
+from trocar.workflows.annotation.changes import Corners, Frame, Index
+from trocar.workflows.annotation.library import moving_jpeg
 
 router = APIRouter()
 
@@ -21,6 +22,8 @@ class Run(BaseModel):
     side: Annotated[int, Field(ge=16)]
     reveal: bool = False
     """Someone has asked to see out-of-body frames, to correct their stretch."""
+    model: Index | None = None
+    """The number of a trained model, whose tracked boxes are drawn in."""
 
 
 class NewMask(BaseModel):
@@ -43,7 +46,11 @@ def still(studio: Studio, frame: Annotated[Frame, Query()]) -> Response:
 @router.post("/pictures")
 def run(studio: Studio, wanted: Run) -> StreamingResponse:
     """Each picture as it is decoded: its frame as a double, its length in four bytes, and the JPEG."""
-    pictures = studio.library.jpegs(wanted.video, wanted.frames, wanted.side, wanted.reveal)
+    if wanted.model is None:
+        decoded = studio.library.pictures(wanted.video, wanted.frames, wanted.reveal)
+    else:
+        decoded = studio.playback.pictures(wanted.model, wanted.video, wanted.frames)
+    pictures = ((frame, moving_jpeg(picture, wanted.side)) for frame, picture in decoded)
     first = list(islice(pictures, 1))  # so that an unreadable file is an error, and not a broken stream
     records = (struct.pack(">dI", frame, len(jpeg)) + jpeg for frame, jpeg in chain(first, pictures))
     return StreamingResponse(records, media_type="application/octet-stream")

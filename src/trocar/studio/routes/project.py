@@ -1,19 +1,27 @@
-"""The project as a whole: classes, videos, the overview and training."""
+"""The project as a whole: its pulse, classes, what to box, and the overview."""
 
+import hashlib
 import secrets
 from typing import Annotated
 
 from fastapi import APIRouter, Body
+from pydantic import BaseModel, StringConstraints
 
+from trocar.core.errors import ProjectError
 from trocar.media.overlay import class_colour
-from trocar.project.labels import class_names, merge_classes
+from trocar.project.guides import Example, Guide, read_guides, write_guide
+from trocar.project.labels import class_names, labels_by_id
+from trocar.project.people import annotator_names
+from trocar.project.queue import passed_entries
+from trocar.project.revisions import change_stamp
 from trocar.project.splits import stretches
+from trocar.project.store import Transaction
 from trocar.project.videos import list_videos
 from trocar.studio.state import Studio
-from trocar.studio.wire import Name, Signed
+from trocar.studio.wire import Signed
+from trocar.workflows.annotation.changes import Corners, Frame, Index
+from trocar.workflows.annotation.classes import ClassChange, change_classes
 from trocar.workflows.annotation.overview import Overview, overview
-from trocar.workflows.upkeep.classes import Classes
-from trocar.workflows.videos.hold_out import move_operations
 
 router = APIRouter()
 
@@ -21,58 +29,77 @@ _RUN = secrets.token_hex(4)
 """Tells a page that the server has restarted."""
 
 
+class ExampleBox(Frame):
+    xyxy: Corners
+
+
+class ClassGuide(BaseModel):
+    id: Index
+    note: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+    example: ExampleBox | None
+
+
 @router.post("/pulse")
 def pulse(studio: Studio, caller: Signed) -> dict[str, object]:
     """What a page asks every second. It also shows that its user is still there."""
-    for leases in (studio.frames, studio.clips, studio.crops):
-        leases.renew(caller.annotator)
+    studio.leases.renew(caller.annotator)
+    model, training, folder = studio.assistant, studio.training, studio.store.folder
     with studio.store.reading() as db:
-        names = class_names(db)
-        videos = [
-            {"name": video.name, "split": video.split, "size": video.size, "fps": video.fps}
-            | {"hasHeldOut": video.split == "test" or bool(stretches(db, video, "test"))}
-            for video in list_videos(db)
-        ]
-    model, training = studio.assistant, studio.training
-    return {
-        "project": studio.store.folder.name,
-        "classes": [{"name": name, "colour": f"#{bytes(class_colour(n)).hex()}"} for n, name in enumerate(names)],
+        guides, people = read_guides(db), annotator_names(db)
+        classes, videos = _classes(db, guides), _videos(db)
+        facts = {"labels": change_stamp(db), "passed": len(passed_entries(db))}
+    return facts | {
+        "id": hashlib.sha256(bytes(folder)).hexdigest(),
+        "project": folder.name,
+        "started": bool(classes and (guides or people)),
+        "classes": classes,
         "videos": videos,
+        "people": people,
         "news": f"{_RUN}-{model.news}",
         "model": {"enabled": model.enabled, "refits": model.refits, "step": model.step, "problem": model.problem},
-        "training": {"step": training.step, "problem": training.problem},
+        "training": {"progress": (forecast := training.forecast) and forecast.outlook, "problem": training.problem},
     }
 
 
 @router.post("/classes")
-def add_classes(studio: Studio, names: Annotated[list[Name], Body(embed=True)]) -> None:
+def classes(studio: Studio, classes: Annotated[list[ClassChange], Body()], added: Annotated[list[str], Body()]) -> None:
+    change_classes(studio.store, classes, added)
+    with studio.store.reading() as db:
+        has_begun = annotator_names(db)
+    if has_begun:  # on the first run, nothing is learned before it is known what to hold out
+        studio.assistant.learn()
+
+
+@router.post("/guides")
+def save_guides(studio: Studio, guides: Annotated[list[ClassGuide], Body(embed=True)]) -> None:
     with studio.store.writing() as db:
-        merge_classes(db, names)
-    studio.assistant.learn()
-
-
-@router.post("/classes/rename")
-def rename(studio: Studio, old: Annotated[str, Body()], new: Annotated[Name, Body()]) -> None:
-    Classes(studio.store).rename(old, new)
+        if {each.id for each in guides} - labels_by_id(db).keys():
+            raise ProjectError("Someone has just merged or deleted a class. Reload the page.")
+        for each in guides:
+            if box := each.example:
+                studio.library.open(db, *box.key)
+            write_guide(db, each.id, Guide(each.note, Example(*box.key, box.xyxy) if box else None))
 
 
 @router.get("/overview")
 def get_overview(studio: Studio) -> Overview:
     studio.assistant.wake()
-    return overview(studio.library, studio.assistant.predictions())
+    return overview(studio.library, studio.assistant)
 
 
-@router.post("/hold-out")
-def hold_out(studio: Studio, operations: Annotated[list[str], Body(embed=True)]) -> None:
-    move_operations(studio.store, operations, "test")
-    studio.assistant.learn()
+def _classes(db: Transaction, guides: dict[int, Guide]) -> list[dict[str, object]]:
+    rows: list[dict[str, object]] = []
+    for (class_id, label), name in zip(labels_by_id(db).items(), class_names(db), strict=True):
+        (note, example), colour = guides.get(class_id, Guide()), f"#{bytes(class_colour(label)).hex()}"
+        rows.append(
+            {"id": class_id, "name": name, "colour": colour, "note": note, "example": example and example._asdict()}
+        )
+    return rows
 
 
-@router.post("/training/start")
-def start_training(studio: Studio) -> None:
-    studio.training.start()
-
-
-@router.post("/training/stop")
-def stop_training(studio: Studio) -> None:
-    studio.training.stop()
+def _videos(db: Transaction) -> list[dict[str, object]]:
+    return [
+        {"name": video.name, "operation": video.operation, "split": video.split, "size": video.size, "fps": video.fps}
+        | {"hasHeldOut": video.split == "test" or bool(stretches(db, video, "test"))}
+        for video in list_videos(db)
+    ]

@@ -3,8 +3,11 @@
 from fastapi import APIRouter
 
 from trocar.project.people import log_work
+from trocar.project.store import Transaction
 from trocar.studio.state import Studio
-from trocar.studio.wire import Box, Frame, Timed
+from trocar.studio.wire import Job
+from trocar.workflows.annotation.changes import Box, Frame
+from trocar.workflows.annotation.editing import only_once
 from trocar.workflows.annotation.reviewing import frames_to_watch, review
 
 router = APIRouter()
@@ -14,7 +17,7 @@ class Playhead(Frame):
     paused: bool
 
 
-class Watched(Frame, Timed):
+class Watched(Frame, Job):
     """Time spent looking for mistakes, which counts whether or not one was found."""
 
 
@@ -28,9 +31,9 @@ def footage(studio: Studio, video: str) -> dict[str, object]:
 @router.post("/review")
 def look(studio: Studio, playhead: Playhead) -> dict[str, object]:
     with studio.store.reading() as db:
-        part = studio.library.training_footage(db, playhead.video)
+        part, predictions = studio.library.training_footage(db, playhead.video), studio.assistant.predictions(db)
     studio.assistant.watch(frames_to_watch(part, playhead.frame, playhead.paused))
-    found = review(part, playhead.frame, studio.assistant.predictions())
+    found = review(part, playhead.frame, predictions)
     return {
         "predictions": [{"frame": frame, "boxes": Box.rows(boxes)} for frame, boxes in found.boxes.items()],
         "moments": [{"frame": frame, "reason": why, "label": label} for frame, (why, label) in found.moments.items()],
@@ -38,7 +41,9 @@ def look(studio: Studio, playhead: Playhead) -> dict[str, object]:
     }
 
 
-@router.post("/watched")
+@router.post("/review/watched")
 def watched(studio: Studio, body: Watched) -> None:
-    with studio.store.writing() as db:
+    def log(db: Transaction) -> None:
         log_work(db, body.work, "review", studio.library.open(db, *body.key)[0], body.frame)
+
+    only_once(studio.store, body.receipt, log)

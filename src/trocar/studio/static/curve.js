@@ -1,14 +1,9 @@
 // The held-out score against the minutes spent.
 
-const [WIDTH, HEIGHT] = [560, 230];
-const [LEFT, RIGHT, TOP, BOTTOM] = [34, 546, 10, 192];
+import { svg } from "./dom.js";
 
-function svg(tag, attributes, ...children) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
+const [WIDTH, HEIGHT] = [560, 230];
+const [LEFT, RIGHT, TOP, BOTTOM] = [44, 546, 10, 192];
 
 /** Round values from 0 that reach the largest in at most five steps. */
 function ticks(largest) {
@@ -23,14 +18,14 @@ export function curve(points) {
   const x = (minutes) => LEFT + (minutes / across.at(-1)) * (RIGHT - LEFT);
   const y = (score) => BOTTOM - (score / 100) * (BOTTOM - TOP);
   const dot = ({ minutes, map50 }) => {
-    const title = svg("title", {}, `${(100 * map50).toFixed(1)} after ${minutes} minutes`);
+    const title = svg("title", {}, `${(100 * map50).toFixed(1)}% after ${minutes} minutes`);
     return svg("circle", { cx: x(minutes), cy: y(100 * map50), r: 3.5 }, title);
   };
   return svg(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, class: "curve", role: "img", "aria-label": "Held-out mAP50 by minutes" },
+    { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, class: "curve", role: "img", "aria-label": "Score by minutes" },
     ...up.map((score) => svg("line", { x1: LEFT, x2: RIGHT, y1: y(score), y2: y(score) })),
-    ...up.map((score) => svg("text", { x: LEFT - 8, y: y(score) + 4, "text-anchor": "end" }, score)),
+    ...up.map((score) => svg("text", { x: LEFT - 8, y: y(score) + 4, "text-anchor": "end" }, `${score}%`)),
     ...across.map((minutes) => svg("text", { x: x(minutes), y: BOTTOM + 16, "text-anchor": "middle" }, minutes)),
     svg("text", { x: RIGHT, y: HEIGHT - 3, "text-anchor": "end" }, "minutes spent on training labels"),
     svg("polyline", { points: points.map(({ minutes, map50 }) => [x(minutes), y(100 * map50)]).join(" ") }),

@@ -1,29 +1,44 @@
 // The few questions that the studio asks.
 
-import { post } from "./api.js";
-import { h } from "./dom.js";
+import { $, h } from "./dom.js";
 import { keyTable } from "./keys.js";
 import { session } from "./session.js";
 
-/** Resolves when it closes. It stays open, with the error shown, while `submit` fails. */
-export function dialog({ title, button, submit, kind = "", required = false }, ...content) {
+/**
+ * Resolves with the key of the choice that closed it, or "" if it was cancelled. A lone `button` is the choice "done".
+ * It stays open, with the error shown, while `submit` fails. A `required` one cannot be cancelled.
+ */
+export function dialog({ title, button, choices = { done: button }, submit, kind = "", ...options }, ...content) {
   const problem = h("p.problem", { role: "alert" });
-  const actions = h("div.actions", {}, h("button.primary", {}, button));
-  const form = h("form", {}, h("h2", {}, title), ...content, problem, actions);
+  const buttons = Object.entries(choices).map(([value, text]) =>
+    h(button ? "button.primary" : "button", { value }, text),
+  );
+  const cancel = options.cancellable && h("button", { type: "button", onclick: () => element.close("") }, "Cancel");
+  // The heading takes the focus, so that a key which was meant for the work answers nothing.
+  const heading = h("h2", button ? {} : { tabIndex: -1, autofocus: true }, title);
+  const form = h("form", {}, heading, ...content, problem, h("div.actions", {}, cancel, buttons));
   const element = h("dialog", { className: kind }, form);
-  if (required) element.oncancel = (event) => event.preventDefault();
   form.onsubmit = async (event) => {
     event.preventDefault();
+    for (const each of buttons) each.disabled = true;
     try {
       await submit?.();
-      element.close();
+      element.close(event.submitter.value);
     } catch (error) {
       problem.textContent = error.message;
     }
+    for (const each of buttons) each.disabled = false;
   };
+  document.activeElement.blur(); // or the focus would return to the button that opened it, and Enter press that again
   document.body.append(element);
   element.showModal();
-  return new Promise((resolve) => (element.onclose = () => resolve(element.remove())));
+  return new Promise((resolve) => {
+    element.onclose = () => {
+      if (options.required && !element.returnValue) return element.showModal();
+      element.remove();
+      resolve(element.returnValue);
+    };
+  });
 }
 
 export function askName() {
@@ -37,24 +52,24 @@ export function askName() {
   );
 }
 
-export function editClasses() {
-  const old = session.classNames;
-  const names = old.map((value) => h("input", { value, required: true, maxLength: 80, ariaLabel: `Rename ${value}` }));
-  const added = h("input", { placeholder: "Grasper, Hook, Clipper", required: !old.length, autofocus: true });
-  async function submit() {
-    for (const [label, { value }] of names.entries()) {
-      if (value !== old[label]) await post("classes/rename", { old: old[label], new: value });
-      old[label] = value;
-    }
-    const fresh = added.value.split(",").filter((name) => name.trim());
-    if (fresh.length) await post("classes", { names: fresh });
-    await session.refresh();
+/** Resolves with a line of text, which may be empty, or with null if cancelled. */
+export async function askText(title, label, button) {
+  const text = h("input", { maxLength: 1000 });
+  return (await dialog({ title, button, cancellable: true }, h("label", {}, label, text))) ? text.value.trim() : null;
+}
+
+/** Edits that wait in this tab go through once it has the new token. */
+export function askForAddress() {
+  if ($("dialog.address")) return;
+  const given = h("input", { required: true, placeholder: "http://127.0.0.1:8750/?token=…" });
+  function submit() {
+    const token = /token=([\w-]+)/.exec(given.value)?.[1];
+    if (!token) throw new Error("That address has no token. Copy the whole line.");
+    location.assign(`/?token=${token}${location.hash}`);
   }
-  return dialog(
-    { title: old.length ? "Classes" : "What should the detector find?", button: "Save", submit, required: !old.length },
-    names,
-    h("label", {}, "New classes, with commas between", added),
-    h("p.quiet", {}, "You can add more later. Frames labelled before then say nothing about a new class."),
+  dialog(
+    { title: "The studio has a new address", button: "Reconnect", submit, kind: "address", required: true },
+    h("label", {}, "Paste the address that `trocar annotate` printed. Your unsaved edits are kept.", given),
   );
 }
 

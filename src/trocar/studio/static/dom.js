@@ -2,7 +2,7 @@
 
 export const $ = (selector) => document.querySelector(selector);
 
-const present = (children) => children.flat().filter((child) => child || child === 0);
+const present = (children) => children.flat(2).filter((child) => child || child === 0);
 
 /** `h("button.primary", { onclick }, "Save")`. A `colour` becomes the CSS variable of that name. */
 export function h(selector, { colour, ...properties } = {}, ...children) {
@@ -26,8 +26,21 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : noun.endsWith("x") ? "es" : "s"}`;
 }
 
-export function clockTime(seconds) {
-  return new Date(1000 * seconds).toISOString().slice(seconds < 3600 ? 14 : 11, 19);
+export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+export function clockTime(seconds, decimals = 0) {
+  const text = new Date(Math.round(1000 * seconds)).toISOString();
+  return text.slice(seconds < 3600 ? 14 : 11, decimals ? 20 + decimals : 19);
+}
+
+/** A handler for clicks that decide something. The second half of a double click must not decide it again. */
+export const singleClick = (run) => (event) => event.detail < 2 && run();
+
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
 }
 
 /** Match a canvas to its size on the screen, and return a cleared context that draws in CSS pixels. */
@@ -44,6 +57,16 @@ export function freshContext(canvas) {
 /** What stands in for the work when there is none. */
 export const notice = (title, text, ...actions) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, text), ...actions);
+
+export const card = (title, ...content) => h("div.card", {}, h("h3", {}, title), ...content);
+
+/** Links of which one is chosen. Each is `[address, text, whether it is chosen]`. */
+export const linkSwitch = (...links) =>
+  h(
+    "span.switch",
+    {},
+    links.map(([href, text, chosen]) => h("a", { href, ariaCurrent: chosen ? "true" : null }, text)),
+  );
 
 let toastTimer;
 

@@ -51,14 +51,15 @@ export class Editor extends EventTarget {
     this.dispatchEvent(new Event("select"));
   }
 
-  /** What a person has touched is no longer a proposal. */
-  change(fields) {
+  /** What a person has touched is no longer a proposal. Changes in a row with the same `gesture` are one edit. */
+  change(fields, gesture) {
     if (!this.box || (fields.xyxy && !area(fields.xyxy))) return;
-    this.annotations.edit(this.annotations.boxes.with(this.selected, { ...this.box, ...fields, score: 1 }));
+    this.annotations.edit(this.annotations.boxes.with(this.selected, { ...this.box, ...fields, score: 1 }), gesture);
   }
 
+  /** The new box is not selected, so the next class key and the next drag begin another. */
   add(xyxy) {
-    this.selected = this.annotations.boxes.length;
+    this.selected = -1;
     this.annotations.edit([...this.annotations.boxes, { xyxy, label: this.pen, score: 1 }]);
   }
 
@@ -80,27 +81,29 @@ export class Editor extends EventTarget {
     this.#stage.show({ picture, size, boxes: [...outlines, ...boxes], selected, guides: this.#pointer });
   }
 
-  /** Instruments overlap, so a drag inside a box moves it only if it is selected, and else draws another. */
-  #grip(point) {
+  /** Instruments overlap, so a drag inside a person's box draws another unless that is selected. With Shift it always draws. */
+  #grip(point, { shiftKey }) {
+    const drawing = { index: -1, edges: [2, 3], from: [...point, ...point], cursor: "crosshair" };
+    if (shiftKey) return drawing;
     const { boxes } = this.annotations;
     for (const index of this.box ? [this.selected, ...boxes.keys()] : boxes.keys()) {
       const edges = edgesNear(boxes[index].xyxy, point, REACH / this.#stage.scale);
       if (edges.length) return { index, edges, from: boxes[index].xyxy, cursor: `${CURSORS[edges]}-resize` };
     }
-    if (this.box && contains(this.box.xyxy, point))
-      return { index: this.selected, from: this.box.xyxy, cursor: "move" };
-    return { index: -1, edges: [2, 3], from: [...point, ...point], cursor: "crosshair" };
+    const index = this.box && contains(this.box.xyxy, point) ? this.selected : this.#smallestAt(point);
+    const moves = index >= 0 && (index === this.selected || boxes[index].score < 1);
+    return moves ? { index, from: boxes[index].xyxy, cursor: "move" } : drawing;
   }
 
   #begin(event) {
     const start = this.#stage.locate(event);
-    this.#drag = { ...this.#grip(start), start };
+    this.#drag = { ...this.#grip(start, event), start };
     this.#stage.canvas.setPointerCapture(event.pointerId);
   }
 
   #move(event) {
     const [point, drag, { size }] = [this.#stage.locate(event), this.#drag, this.annotations];
-    const { cursor } = drag ?? this.#grip(point);
+    const { cursor } = drag ?? this.#grip(point, event);
     this.#stage.canvas.style.cursor = cursor;
     this.#pointer = cursor === "crosshair" && contains([0, 0, ...size], point) ? point : null;
     const shift = drag && point.map((value, axis) => value - drag.start[axis]);

@@ -1,14 +1,15 @@
 // A video's pictures for playing, streamed from the server in runs and addressed by row.
 
-import { request } from "./api.js";
+import { away, request } from "./api.js";
 
 const HEADER_BYTES = 12;
 const KEPT = 1500;
 
 export class FrameBuffer {
   #jpegs = new Map();
+  #streaming = Promise.resolve();
 
-  /** The server blanks out-of-body frames, unless `options` has `reveal`. */
+  /** The server blanks out-of-body frames, unless `options` has `reveal`. With a `model`, it draws that model's boxes. */
   constructor(video, frames, side, options = {}) {
     Object.assign(this, { video, frames, side, options });
   }
@@ -34,17 +35,21 @@ export class FrameBuffer {
       if (this.#jpegs.size > KEPT) this.#jpegs.delete(this.#jpegs.keys().next().value);
     }
     if (!pending.size) return;
-    this.#stream(pending).then(
-      () => pending.forEach(({ resolve }) => resolve(null)),
-      (error) => pending.forEach(({ reject }) => reject(error)),
-    );
+    // A tracker needs its frames in order.
+    const turn = this.options.model ? this.#streaming : Promise.resolve();
+    this.#streaming = turn
+      .then(() => this.#stream(pending))
+      .then(
+        () => pending.forEach(({ resolve }) => resolve(null)),
+        (error) => pending.forEach(({ reject }) => reject(error)),
+      );
   }
 
   async #stream(pending) {
     const body = { video: this.video, frames: [...pending.keys()], side: this.side, ...this.options };
     const reader = (await request("pictures", { body })).body.getReader();
     let bytes = new Uint8Array();
-    for (let chunk; (chunk = (await reader.read()).value);) {
+    for (let chunk; (chunk = (await reader.read().catch(away)).value);) {
       const joined = new Uint8Array(bytes.length + chunk.length);
       joined.set(bytes);
       joined.set(chunk, bytes.length);

@@ -1,6 +1,6 @@
-// What is always in view: the model's state, whether everything is saved, and edits that were refused.
+// What is always in view: the model's state, whether everything is saved, and questions for the surgeon.
 
-import { $, fill, h } from "./dom.js";
+import { $, counted } from "./dom.js";
 import { outbox } from "./outbox.js";
 import { session } from "./session.js";
 
@@ -9,8 +9,7 @@ function show(element, tone, text, title = "") {
 }
 
 function showSaving() {
-  if (outbox.refused.size) show($("#saving"), "bad", "Not saved");
-  else if (outbox.failing) show($("#saving"), "bad", "Not saved, retrying");
+  if (outbox.failing) show($("#saving"), "bad", "Not saved, retrying");
   else if (outbox.jobs.length) show($("#saving"), "busy", "Saving");
   else if (!session.online) show($("#saving"), "busy", "Saved, but offline");
   else show($("#saving"), "good", "Saved");
@@ -21,29 +20,25 @@ function showModel() {
   if (!enabled) show($("#model"), "", "Proposals off");
   else if (problem) show($("#model"), "bad", "Model stopped", problem);
   else if (step) show($("#model"), "busy", "Model learning", `${step.description}: ${step.done} of ${step.total}`);
-  else if (refits) show($("#model"), "good", `Model refit ${refits}`);
+  else if (refits)
+    show($("#model"), "good", "Model ready", `It has learned from your labels ${counted(refits, "time")}.`);
   else show($("#model"), "", "No model yet", "It starts to propose boxes after a few accepted frames.");
 }
 
-function showRefusals() {
-  const row = ([job, { message, stale }]) =>
-    h(
-      "div",
-      {},
-      h("span", {}, `${message} Your edit is kept in this tab.`),
-      h("button", { onclick: () => outbox.insist(job) }, stale ? "Keep mine" : "Try again"),
-      h("button", { onclick: () => outbox.discard(job) }, stale ? "Take theirs" : "Discard"),
-    );
-  fill($("#refusals"), [...outbox.refused].map(row));
+/** In the tab's title too, since the surgeon may be looking at another. */
+function showQuestions() {
+  const waiting = session.person.surgeon ? session.passed : 0;
+  $("#questions").textContent = waiting ? `${counted(waiting, "frame")} for you` : "";
+  document.title = waiting ? `(${waiting}) Trocar` : "Trocar";
 }
 
 export function watchHeader() {
   outbox.addEventListener("change", showSaving);
-  outbox.addEventListener("change", showRefusals);
   session.addEventListener("pulse", () => {
     $("#project").textContent = session.project;
     $("#annotator").textContent = session.annotator;
     showModel();
     showSaving();
+    showQuestions();
   });
 }

@@ -1,18 +1,39 @@
 // One table of keys drives the keyboard, the buttons in the footer and the help overlay.
 
-import { $, fill, h } from "./dom.js";
+import { $, fill, h, singleClick } from "./dom.js";
 
 const SIGNS = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", " ": "Space", Escape: "Esc" };
 export const ARROWS = { "←": [-1, 0], "→": [1, 0], "↑": [0, -1], "↓": [0, 1] };
-export const DIGITS = [..."1234567890"];
 
-/** Each is `{ keys, text, run(index of the key), shown?, button?, repeats? }`. Without `keys` it only explains. */
+/**
+ * Each is `{ keys, text, run(index of the key), shown?, buttons?, repeats? }`, with a button's text for any of its keys.
+ * Without `keys` it only explains.
+ */
 let bindings = [];
+let held = null;
 
 export function setKeys(list) {
   bindings = list;
-  const button = (each) => h("button.plain", { onclick: () => each.run(0) }, caps(each), each.button);
-  fill($("footer"), list.filter((each) => each.button).map(button));
+  fill(
+    $("footer"),
+    list.map((each) => each.buttons?.map((text, index) => button(each, text, index))),
+  );
+}
+
+/** Keys wait their turn until the screen is ready for them, and then act on what it shows. */
+export function holdKeysUntil(ready) {
+  const own = (held = ready.catch(() => {}).then(() => held === own && (held = null)));
+}
+
+export async function press(name) {
+  while (held) await held;
+  const binding = bindings.find((each) => each.keys?.includes(name));
+  await binding?.run(binding.keys.indexOf(name));
+}
+
+function button({ keys, text: title, repeats }, text, index) {
+  const run = () => press(keys[index]);
+  return h("button.plain", { onclick: repeats ? run : singleClick(run), title }, h("kbd", {}, keys[index]), text);
 }
 
 export const keyTable = () => bindings.map((each) => h("div", {}, h("span", {}, caps(each)), each.text));
@@ -30,13 +51,13 @@ function nameOf(event) {
 }
 
 addEventListener("keydown", (event) => {
-  if ($("dialog[open]") || event.target.matches("input, select")) return;
+  if ($("dialog[open]") || event.target.matches("input, select, textarea")) return;
   const name = nameOf(event);
   if (event.target.matches("button, a") && ["Enter", "Space", "Tab", "Shift+Tab"].includes(name)) return;
   const binding = bindings.find((each) => each.keys?.includes(name));
   if (!binding) return;
   event.preventDefault();
-  if (binding.repeats || !event.repeat) binding.run(binding.keys.indexOf(name));
+  if (binding.repeats || !event.repeat) press(name);
 });
 
 // A control that was used with the mouse must not keep Enter and Space from the work.

@@ -1,102 +1,161 @@
-// The tags of a stretch of video while someone watches it. Every change saves itself.
+// The intervals on a stretch of video while someone watches it. Every change is an edit in the history.
 
+import { post } from "./api.js";
+import { same } from "./dom.js";
+import { rowAt } from "./frame-buffer.js";
+import { newEditId, saveEdit } from "./history.js";
 import { outbox } from "./outbox.js";
-import { session } from "./session.js";
+import { spanAt, subtract, union } from "./spans.js";
 
-export const [UNKNOWN, ABSENT, PRESENT] = [-1, 0, 1];
+/** A lane for each class, and a last one for out-of-body. Spans are in rows here, and in frames in the store. */
+export class Lanes extends EventTarget {
+  /** By lane, an interval whose key has been pressed once: `{ edit, start, reach, saved }`. It has been played to `reach`. */
+  open = new Map();
+  /** The ids of the lanes' classes. */
+  classes;
+  #clip;
+  #frames;
+  #closed = [];
+  /** By lane, where the class is known to be in view or not. */
+  #known = [];
+  #unsavedWatching = [];
+  #playhead = 0;
+  #turn = 0;
 
-const UNDO_STEPS = 50;
-
-/** One lane per class and a last one for out-of-body, each with a tag per row. */
-export class Lanes {
-  path = "tags";
-  /** The lanes whose interval has been opened and not yet closed. */
-  open = new Set();
-  #classes = session.classNames;
-  #stored;
-  #past = [];
-
-  /** `discard` should read the lanes afresh. */
-  constructor(video, { frames, lanes }, discard) {
-    Object.assign(this, { video, frames, discard, tags: lanes.map((lane) => Int8Array.from(lane)) });
-    this.#stored = this.tags.map((lane) => lane.slice());
+  /** Fires `change`. */
+  constructor(clip, frames) {
+    super();
+    [this.#clip, this.#frames] = [clip, frames];
   }
 
-  /** Rows that have been played. Nothing is said of any other row. */
-  watch(from, to) {
-    for (const [lane, tags] of this.tags.entries()) {
-      for (let row = from; row <= to; row++) {
-        if (this.open.has(lane)) tags[row] = PRESENT;
-        else if (tags[row] === UNKNOWN) tags[row] = tags[row - 1] === PRESENT ? PRESENT : ABSENT;
-      }
+  get outside() {
+    return this.classes.length;
+  }
+
+  closed(lane) {
+    return this.#closed[lane];
+  }
+
+  /** An open interval follows the playhead, also over a jump, and keeps what has been played. */
+  growing(lane) {
+    const open = this.open.get(lane);
+    return open ? [[open.start, Math.max(open.reach, this.#playhead) + 1]] : [];
+  }
+
+  intervals(lane) {
+    return union(this.#closed[lane], this.growing(lane));
+  }
+
+  known(lane) {
+    return lane === this.outside ? union(...this.#known) : this.#known[lane];
+  }
+
+  /** Follow the store, but for lanes that are open: their stored intervals are not all closed ones. */
+  async refresh() {
+    const turn = ++this.#turn;
+    const { classes, present, known } = await outbox.readStored(() => post("lanes", this.#clip));
+    if (turn !== this.#turn || (this.#closed.length && !same(classes, this.classes))) return;
+    this.classes = classes;
+    this.#closed = present.map((spans, lane) => (this.open.has(lane) ? this.#closed[lane] : this.toRows(spans)));
+    this.#known = known.map((spans) => union(this.toRows(spans), this.#unsavedWatching));
+    this.#changed();
+  }
+
+  /** Take up the intervals that were open before a reload. */
+  reopen(entries, playhead) {
+    this.#playhead = playhead;
+    for (const [lane, open] of entries.filter(([lane, { start }]) => spanAt(this.#closed[lane] ?? [], start))) {
+      this.open.set(lane, open);
+      this.#closed[lane] = subtract(this.#closed[lane], open.saved);
     }
   }
 
-  /** Open an interval at a row, or end there the one that runs through it. */
+  /** The playhead has reached a row, by playing from another or, with null, by a jump. Only what is played is watched. */
+  moveTo(row, from) {
+    this.#playhead = row;
+    if (from === null) return;
+    for (const open of this.open.values()) open.reach = Math.max(open.reach, row);
+    const watched = subtract([[from, row + 1]], this.intervals(this.outside));
+    this.#unsavedWatching = union(this.#unsavedWatching, watched);
+    this.#known = this.#known.map((spans) => union(spans, watched));
+  }
+
+  /** Open an interval at a row, or end there the one that is open or runs through it. Returns a row of what is left. */
   toggle(lane, row) {
-    const tags = this.#remember(lane);
-    if (tags[row] === PRESENT) return this.#erase(lane, row);
-    this.open.add(lane);
-    tags[row] = PRESENT;
-    this.save();
-  }
-
-  /** Remove the whole interval that runs through a row. */
-  remove(lane, row) {
-    const tags = this.#remember(lane);
-    let start = row;
-    while (tags[row] === PRESENT && tags[start - 1] === PRESENT) start--;
-    this.#erase(lane, start);
-  }
-
-  /** Take back the last key, as if it had not been pressed. What has been watched since stays watched. */
-  undo() {
-    if (!this.#past.length) return;
-    const { lane, before, wasOpen } = this.#past.pop();
-    const tags = this.tags[lane];
-    for (const [row, tag] of before.entries()) {
-      if (tag !== UNKNOWN) tags[row] = tag;
-      else if (tags[row] !== UNKNOWN) tags[row] = tags[row - 1] === PRESENT ? PRESENT : ABSENT;
+    const [open, running] = [this.open.get(lane), spanAt(this.#closed[lane], row)];
+    if (open) {
+      const isLast = row === this.#frames.length - 1 && row > open.start;
+      this.#close(lane, row < open.start ? [[row, open.reach + 1]] : union([[open.start, isLast ? row + 1 : row]]));
+    } else if (running) {
+      this.replace([{ lane, before: [running], after: [[running[0], row]] }]);
+    } else {
+      this.open.set(lane, { edit: newEditId(), start: row, reach: row });
+      this.#saveOpen(lane, false);
+      this.#changed();
     }
-    this.open[wasOpen ? "add" : "delete"](lane);
-    this.save();
+    return Math.min(row, open?.start ?? running?.[0] ?? row);
   }
 
-  save() {
-    outbox.put(this);
+  /** One edit that puts the spans `after` in the place of the closed intervals `before`, on one lane or several. */
+  replace(changes) {
+    const edits = changes.map(({ lane, before, after }) => ({ lane, before, after: union(after) }));
+    if (edits.every(({ before, after }) => same(before, after))) return;
+    for (const { lane, before, after } of edits)
+      this.#closed[lane] = union(subtract(this.#closed[lane], before), after);
+    this.#save(edits);
+    this.#changed();
   }
 
-  body() {
-    const changes = this.tags.flatMap((tags, lane) => this.#changes(lane, tags, this.#stored[lane]));
-    return changes.length ? { video: this.video, classes: this.#classes, changes } : null;
+  /** End a lane's open interval where it has got to. */
+  settle(lane) {
+    if (this.open.has(lane)) this.#close(lane, this.growing(lane));
   }
 
-  saved(_, { changes }) {
-    for (const { lane, rows, present } of changes) this.#stored[lane].fill(present ? PRESENT : ABSENT, ...rows);
+  /** An edit has been undone. If it was an open interval, that is no more. */
+  forget(edit) {
+    for (const [lane, open] of this.open) if (open.edit === edit) this.open.delete(lane);
   }
 
-  #remember(lane) {
-    const step = { lane, before: this.tags[lane].slice(), wasOpen: this.open.has(lane) };
-    this.#past = [...this.#past.slice(1 - UNDO_STEPS), step];
-    return this.tags[lane];
+  /** Save what has been watched, and how far the open intervals have got. */
+  flush() {
+    for (const [lane, { saved }] of this.open) if (!same(saved, this.growing(lane))) this.#saveOpen(lane, true);
+    const spans = this.#toFrames(this.#unsavedWatching);
+    if (spans.length) outbox.put("tags/watched", { video: this.#clip.video, classes: this.classes, spans });
+    this.#unsavedWatching = [];
   }
 
-  #erase(lane, from) {
+  toRows(spans) {
+    const firstFrom = (frame) => (this.#frames[0] >= frame ? 0 : rowAt(this.#frames, frame - 1) + 1);
+    return union(spans.map((span) => span.map(firstFrom)));
+  }
+
+  #toFrames(spans) {
+    return spans.map(([start, stop]) => [this.#frames[start], this.#frames[stop - 1] + 1]);
+  }
+
+  #close(lane, spans) {
+    const { edit } = this.open.get(lane);
     this.open.delete(lane);
-    for (let row = from; this.tags[lane][row] === PRESENT; row++) this.tags[lane][row] = ABSENT;
-    this.save();
+    this.#closed[lane] = union(this.#closed[lane], spans);
+    this.#save([{ lane, before: [], after: spans }], { edit });
+    this.#changed();
   }
 
-  #changes(lane, tags, stored) {
-    const changes = [];
-    for (let start = 0, stop = 1; stop <= tags.length; stop++) {
-      if (tags[stop] === tags[start] && stored[stop] === stored[start]) continue;
-      if (tags[start] !== stored[start]) {
-        const span = { start: this.frames[start], stop: this.frames[stop - 1] + 1, rows: [start, stop] };
-        changes.push({ lane, ...span, was: stored[start], present: tags[start] === PRESENT });
-      }
-      start = stop;
-    }
-    return changes;
+  #saveOpen(lane, growing) {
+    const open = Object.assign(this.open.get(lane), { saved: this.growing(lane) });
+    this.#save([{ lane, before: [], after: open.saved }], { edit: open.edit, growing });
+  }
+
+  #save(edits, options) {
+    const inFrames = ({ lane, before, after }) => ({
+      lane,
+      before: this.#toFrames(before),
+      after: this.#toFrames(after),
+    });
+    saveEdit({ kind: "intervals", ...this.#clip, lanes: edits.map(inFrames) }, { ...options, classes: this.classes });
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("change"));
   }
 }

@@ -11,7 +11,7 @@ import { forgetStills, still } from "./stills.js";
 /** The picture comes back from the server after each change, so it shows exactly what training will see. */
 export async function editMasks(key) {
   const { video } = key;
-  const sides = session.videos.find((each) => each.name === video).size.join("×");
+  const sides = session.video(video).size.join("×");
   const stage = new Stage();
   const editor = Object.assign(new Editor(stage), { pen: -1 });
   const everywhere = h("input", { type: "checkbox", onchange: () => inTurn(share) });

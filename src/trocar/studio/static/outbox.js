@@ -1,6 +1,6 @@
 // Edits on their way to the disk: sent in order, tried until they arrive, and never dropped unasked.
 
-import { post, Refusal } from "./api.js";
+import { Clash, post, Refusal } from "./api.js";
 import { takeSeconds } from "./clock.js";
 import { sleep } from "./dom.js";
 import { session } from "./session.js";
@@ -8,85 +8,97 @@ import { session } from "./session.js";
 const RETRY_MS = 700;
 
 /**
- * A job has a `path` and a `body()`, which is read when its turn comes, so that quick edits share one request.
- * It may have `saved(answer, body)`, and `discard()` to bring back the stored version. Fires `change`.
+ * A job is `{ path, body, subject? }`, all plain data, and outlasts a reload. Each carries a receipt's number, so the
+ * server can tell when it is sent twice. Fires `change`.
  */
 class Outbox extends EventTarget {
-  #waiting = [];
-  #unpaid = new Map();
-  #sending = null;
-  #sent = Promise.resolve();
+  jobs = [];
   failing = false;
-  refused = new Map();
-
-  get jobs() {
-    return [...this.#waiting, this.#sending, ...this.refused.keys()].filter(Boolean);
-  }
-
   /** Resolves when nothing is left to send. */
-  get sent() {
-    return this.#sent;
+  sent = Promise.resolve();
+  #answers = new Map();
+  #count = 0;
+  #resolve;
+
+  /** `resolve(refusal, jobs)` asks the user about a subject's jobs, and gives "mine", "theirs", "retry" or "discard". */
+  start(resolve) {
+    this.#resolve = resolve;
+    this.jobs = JSON.parse(sessionStorage.getItem(this.#storageKey)) ?? [];
+    this.sent = this.#drain();
   }
 
-  put(job) {
-    const seconds = (this.#unpaid.get(job)?.seconds ?? 0) + takeSeconds();
-    this.#unpaid.set(job, { ...this.#unpaid.get(job), annotator: session.annotator, seconds });
-    if (!this.#waiting.includes(job) && !this.refused.has(job)) this.#waiting.push(job);
-    if (!this.#sending) this.#sent = this.#drain();
+  /** Resolves with the server's answer. A job that still waits gives way to the next version of the same edit. */
+  put(path, body, subject) {
+    const job = { path, subject, body: { ...body, annotator: session.annotator, seconds: takeSeconds() } };
+    job.body.receipt = crypto.randomUUID();
+    if (body.edit && this.jobs.length > 1 && this.jobs.at(-1).body.edit === body.edit) {
+      const older = this.jobs.pop();
+      this.#answers.delete(older);
+      job.body.seconds += older.body.seconds;
+      job.body.growing &&= older.body.growing;
+    }
+    this.#count++;
+    if (this.jobs.push(job) === 1) this.sent = this.#drain();
     this.#changed();
+    return new Promise((resolve) => this.#answers.set(job, resolve));
   }
 
-  insist(job) {
-    this.#unpaid.get(job).overwrite = this.refused.get(job).stale;
-    this.refused.delete(job);
-    this.put(job);
-  }
-
-  async discard(job) {
-    await job.discard?.();
-    this.refused.delete(job);
-    this.#unpaid.delete(job);
-    this.#changed();
+  /** What `read` finds in the store once that has all of this page's edits, so that it can go on the screen. */
+  async readStored(read) {
+    for (;;) {
+      const count = this.#count;
+      await this.sent;
+      const answer = await read();
+      if (count === this.#count) return answer;
+    }
   }
 
   async #drain() {
-    while ((this.#sending = this.#waiting.shift())) {
-      const job = this.#sending;
-      const work = this.#unpaid.get(job);
-      this.#unpaid.delete(job);
-      try {
-        const body = job.body();
-        if (body) await this.#deliver(job, { ...body, ...work });
-      } catch (refusal) {
-        this.#waiting = this.#waiting.filter((other) => other !== job);
-        this.#unpaid.set(job, work);
-        this.refused.set(job, refusal);
-      }
-      this.failing = false;
+    while (this.jobs.length) {
+      const [job] = this.jobs;
+      const answer = await this.#deliver(job);
+      this.jobs.shift();
+      this.#answers.get(job)?.(answer);
+      this.#answers.delete(job);
+      this.#changed();
     }
-    this.#changed();
   }
 
-  /** The very same request is repeated, so the server can tell if it already has it. */
-  async #deliver(job, body) {
+  async #deliver(job) {
     for (;;) {
       try {
-        const answer = await post(job.path, body, true);
-        return job.saved?.(answer, body);
+        const answer = await post(job.path, job.body, true);
+        this.failing = false;
+        return answer;
       } catch (error) {
-        if (error instanceof Refusal) throw error;
         this.failing = true;
         this.#changed();
-        await sleep(RETRY_MS);
+        if (!(error instanceof Refusal)) await sleep(RETRY_MS);
+        else if (await this.#isGivenUp(job, error)) return null;
       }
     }
+  }
+
+  /** The answer to a clash also holds for the later edits of the same subject, which were built on this one. */
+  async #isGivenUp(job, refusal) {
+    const related = this.jobs.filter((each) => each === job || (job.subject && each.subject === job.subject));
+    const choice = await this.#resolve(refusal, related);
+    if (refusal instanceof Clash) for (const each of related) each.body.winner = choice;
+    this.failing = false;
+    session.labels = null; // so that the next pulse brings the screen back to what is stored
+    return choice === "discard";
+  }
+
+  get #storageKey() {
+    return `outbox ${session.id}`;
   }
 
   #changed() {
+    sessionStorage.setItem(this.#storageKey, JSON.stringify(this.jobs));
     this.dispatchEvent(new Event("change"));
   }
 }
 
 export const outbox = new Outbox();
 
-addEventListener("beforeunload", (event) => outbox.jobs.length && event.preventDefault());
+addEventListener("beforeunload", (event) => outbox.failing && event.preventDefault());

@@ -9,6 +9,16 @@ const PICTURES_A_SECOND = 25;
 const RUN = 50; // pictures in a request
 const SIDE = 960;
 const CATCH_UP_MS = 400;
+const REACTION_SECONDS = 0.3;
+
+/** Keys for whichever player is current. */
+export const playerKeys = (current) => [
+  { keys: ["Space"], text: "Play or pause", run: () => current()?.toggle() },
+  { keys: ["↑", "↓"], text: "Faster, slower", run: (n) => current()?.changeSpeed(n ? -1 : 1) },
+  { keys: ["←", "→"], text: "A second back, on", run: (n) => current()?.skip(n ? 1 : -1), repeats: true },
+  { keys: [",", "."], text: "A frame back, on", run: (n) => current()?.skip(n ? 1e-3 : -1e-3), repeats: true },
+  { keys: ["PageUp", "PageDown"], text: "A minute back, on", run: (n) => current()?.skip(n ? 60 : -60) },
+];
 
 /** Fires `show` with `from`, the row that it played from, or null after a jump; and `state`. */
 export class Player extends EventTarget {
@@ -20,27 +30,41 @@ export class Player extends EventTarget {
   #run = 0;
   #sought = null;
   #rowsASecond;
+  #playedFrom = 0;
 
-  constructor(video, { frames, times }) {
+  /** `options` are the frame buffer's. */
+  constructor(video, { frames, times }, options) {
     super();
     Object.assign(this, { video, frames, times, last: frames.length - 1 });
     const steps = times.slice(1, 100).map((time, row) => time - times[row]);
     this.#rowsASecond = 1 / (steps.sort((a, b) => a - b)[steps.length >> 1] || 1);
-    this.reload();
+    this.#buffer = new FrameBuffer(video, frames, SIDE, options);
   }
 
   get frame() {
     return this.frames[this.row];
   }
 
+  /** The row that a key means: the one asked for even while it loads, or in playback the one that was reacted to. */
+  get meantRow() {
+    if (this.#sought !== null || !this.playing) return this.#sought ?? this.row;
+    return Math.max(this.#playedFrom, rowAt(this.times, this.times[this.row] - REACTION_SECONDS * this.speed));
+  }
+
+  /** When a row begins. The row after the last stands for the end. */
+  timeOf(row) {
+    return this.times[row] ?? this.times[this.last] + 1 / this.#rowsASecond;
+  }
+
   /** Forget the pictures, as when the masks have changed. */
-  reload(options = {}) {
+  async reload(options) {
     this.#buffer = new FrameBuffer(this.video, this.frames, SIDE, options);
+    if (!this.playing) await this.seek(this.meantRow);
   }
 
   toggle() {
     if (this.playing) this.pause();
-    else if (this.row === this.last) this.seek(0).then(() => this.last && this.toggle());
+    else if (this.meantRow === this.last) this.seek(0).then(() => this.last && this.toggle());
     else this.#play();
   }
 
@@ -57,7 +81,7 @@ export class Player extends EventTarget {
   /** By at least one row, however sparse the frames are. */
   skip(seconds) {
     const from = this.#sought ?? this.row;
-    const row = rowAt(this.times, this.times[from] + seconds + 1e-3);
+    const row = rowAt(this.times, this.times[from] + seconds + 1e-4);
     return this.seek(row === from ? from + Math.sign(seconds) : row);
   }
 
@@ -68,10 +92,13 @@ export class Player extends EventTarget {
     if (busy) return;
     this.#run++;
     try {
-      for (let shown = null; shown !== this.#sought;) {
-        shown = this.#sought;
-        this.#show(shown, await this.#buffer.picture(shown), null);
+      for (let shown, buffer; shown !== this.#sought || buffer !== this.#buffer;) {
+        [shown, buffer] = [this.#sought, this.#buffer];
+        this.#show(shown, await buffer.picture(shown), null);
       }
+    } catch (error) {
+      this.pause();
+      throw error;
     } finally {
       this.#sought = null;
     }
@@ -82,6 +109,7 @@ export class Player extends EventTarget {
     const run = ++this.#run;
     this.#setPlaying(true);
     if (this.#sought !== null) return; // the seek carries on when it is done
+    this.#playedFrom = this.row;
     try {
       for (let due = performance.now(); this.row < this.last;) {
         const stride = Math.max(1, Math.floor((this.speed * this.#rowsASecond) / PICTURES_A_SECOND + 0.1));

@@ -3,6 +3,7 @@
 import { post } from "./api.js";
 import { clamp } from "./dom.js";
 import { FrameBuffer, rowAt } from "./frame-buffer.js";
+import { spanAt } from "./spans.js";
 import { session } from "./session.js";
 
 const STEPS_A_SECOND = 12;
@@ -20,17 +21,18 @@ export class Scrubber {
 
   /** The picture one step on and its distance in seconds, or null if that is the frame itself or was overtaken. */
   async step(direction) {
-    const { buffer, times, rows, home } = await (this.#nearby ??= this.#load());
+    const { buffer, times, rows, hidden, home } = await (this.#nearby ??= this.#load());
     const offset = (this.offset = clamp(this.offset + direction, -home, rows.length - 1 - home));
     const picture = offset && (await buffer.picture(rows[home + offset]));
     if (!picture || offset !== this.offset) return null;
-    return { picture, seconds: times[rows[home + offset]] - times[rows[home]] };
+    const row = rows[home + offset];
+    return { picture, seconds: times[row] - times[rows[home]], hidden: Boolean(spanAt(hidden, buffer.frames[row])) };
   }
 
   async #load() {
     const { video, frame } = this.#annotations.key;
-    const reach = Math.ceil(session.videos.find((each) => each.name === video).fps);
-    const { frames, times } = await post("lanes", {
+    const reach = Math.ceil(session.video(video).fps);
+    const { frames, times, hidden } = await post("frames", {
       video,
       start: Math.max(0, frame - reach),
       stop: frame + reach + 1,
@@ -39,6 +41,6 @@ export class Scrubber {
     const rows = [...frames.keys()].filter((row) => (row - own) % stride === 0);
     const buffer = new FrameBuffer(video, frames, SIDE);
     buffer.load(rows);
-    return { buffer, times, rows, home: rows.indexOf(own) };
+    return { buffer, times, rows, hidden, home: rows.indexOf(own) };
   }
 }

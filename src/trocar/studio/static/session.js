@@ -1,22 +1,30 @@
 // Who is here, and what the server last said about the project.
 
-import { post } from "./api.js";
-import { sleep } from "./dom.js";
+import { post, WrongToken } from "./api.js";
+import { same, sleep } from "./dom.js";
 
 const PULSE_MS = 1000;
 
-/** Fires `pulse` every second, `classes` when those change, and `news` when the model has predicted something. */
+/**
+ * Fires `pulse` every second, `classes` when those change, `labels` when anyone's edit has changed the store,
+ * `news` when the model has predicted something, and `locked` while the server has another token.
+ */
 class Session extends EventTarget {
   person = JSON.parse(sessionStorage.getItem("person") ?? localStorage.getItem("person"));
   online = true;
   classes = [];
+  #turn = 0;
 
   get annotator() {
     return this.person.name;
   }
 
-  get classNames() {
-    return this.classes.map((each) => each.name);
+  get classIds() {
+    return this.classes.map((each) => each.id);
+  }
+
+  video(name) {
+    return this.videos.find((each) => each.name === name);
   }
 
   /** A tab keeps its own person, so that several people can share one browser. */
@@ -26,18 +34,21 @@ class Session extends EventTarget {
   }
 
   async refresh() {
+    const turn = ++this.#turn;
     const state = await post("pulse", { annotator: this.annotator });
-    const changed = ["classes", "news"].filter((key) => JSON.stringify(this[key]) !== JSON.stringify(state[key]));
-    Object.assign(this, state, { online: true });
+    if (turn < this.answered) return;
+    const changed = ["classes", "labels", "news"].filter((key) => !this.online || !same(this[key], state[key]));
+    Object.assign(this, state, { online: true, answered: turn });
     for (const event of [...changed, "pulse"]) this.dispatchEvent(new Event(event));
   }
 
   async keepInTouch() {
     for (;;) {
       await sleep(PULSE_MS);
-      await this.refresh().catch(() => {
+      await this.refresh().catch((error) => {
         this.online = false;
         this.dispatchEvent(new Event("pulse"));
+        if (error instanceof WrongToken) this.dispatchEvent(new Event("locked"));
       });
     }
   }

@@ -5,6 +5,7 @@ import { session } from "./session.js";
 
 const MARGIN = 10; // so that a drag can begin outside a box that touches the edge
 const MAX_ZOOM = 12;
+const ZOOM_STEP = 1.4;
 const LABEL_HEIGHT = 18;
 const INK = "#0b0e12";
 const NEUTRAL = { name: "", colour: "#aab4c0" };
@@ -13,6 +14,13 @@ export class Stage {
   canvas = h("canvas");
   caption = h("div.caption");
   element = h("div.stage", {}, this.canvas, this.caption);
+  zoomButtons = h(
+    "span.switch",
+    {},
+    h("button.plain", { onclick: () => this.#zoomBy(1 / ZOOM_STEP), ariaLabel: "Zoom out" }, "−"),
+    h("button.plain", { onclick: () => this.fit() }, "Fit"),
+    h("button.plain", { onclick: () => this.#zoomBy(ZOOM_STEP), ariaLabel: "Zoom in" }, "+"),
+  );
   /** `{ picture, size, boxes?, selected?, guides? }`. The picture may be a smaller copy. */
   #scene = null;
   #zoom = 1;
@@ -25,7 +33,7 @@ export class Stage {
       keys: ["+", "-", "="],
       shown: "+ −",
       text: "Zoom, as does the wheel. Drag with the right button to pan",
-      run: (index) => this.#zoomBy(index === 1 ? 1 / 1.4 : 1.4),
+      run: (index) => this.#zoomBy(index === 1 ? 1 / ZOOM_STEP : ZOOM_STEP),
       repeats: true,
     },
     { keys: ["F"], text: "Fit the picture", run: () => this.fit() },
@@ -155,7 +163,7 @@ function drawBox(context, box, corners, isSelected) {
     const top = y1 > LABEL_HEIGHT ? y1 - LABEL_HEIGHT : y1;
     context.font = "600 12px system-ui, sans-serif";
     const width = context.measureText(text).width + 12;
-    const left = Math.min(x1 - 1, context.canvas.clientWidth - width);
+    const left = Math.max(0, Math.min(x1 - 1, context.canvas.clientWidth - width));
     context.fillRect(left, top, width, LABEL_HEIGHT);
     context.fillStyle = INK;
     context.fillText(text, left + 6, top + 13);

@@ -1,6 +1,6 @@
 // Full-size pictures, decoded by the server. The last few stay in memory.
 
-import { request } from "./api.js";
+import { away, request } from "./api.js";
 
 const KEPT = 24;
 const stills = new Map();
@@ -22,5 +22,5 @@ export const forgetStills = () => stills.clear();
 
 async function download(video, frame) {
   const response = await request("still", { query: { video, frame } });
-  return createImageBitmap(await response.blob());
+  return createImageBitmap(await response.blob().catch(away));
 }

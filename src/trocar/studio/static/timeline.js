@@ -1,113 +1,176 @@
-// Lanes under a filmstrip, a page of time at once, with the player's controls.
+// Lanes of time under a ruler and a filmstrip, with the player's controls, zoom and a legend.
 
-import { clockTime, fill, freshContext, h } from "./dom.js";
-import { FrameBuffer, rowAt } from "./frame-buffer.js";
+import { clamp, clockTime, fill, h, same, svg } from "./dom.js";
+import { Filmstrip } from "./filmstrip.js";
+import { rowAt } from "./frame-buffer.js";
 
-const PAGE_SECONDS = 120;
-const FILM_HEIGHT = 44;
-const LANES_HEIGHT = 170; // at most, however many there are
-const THUMBNAILS = 12;
-const THUMBNAIL_SIDE = 160;
+const FIRST_VIEW_SECONDS = 120;
+const LEAST_ROWS = 10;
+const TICK_SECONDS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200];
+const MOST_TICKS = 12;
 
-/** Keys for whichever player is current. */
-export const playerKeys = (current) => [
-  { keys: ["Space"], text: "Play or pause", button: "Play", run: () => current()?.toggle() },
-  { keys: ["↑", "↓"], text: "Faster, slower", button: "Speed", run: (n) => current()?.changeSpeed(n ? -1 : 1) },
-  { keys: ["←", "→"], text: "A second back, on", run: (n) => current()?.skip(n ? 1 : -1), repeats: true },
-  { keys: [",", "."], text: "A frame back, on", run: (n) => current()?.skip(n ? 1e-3 : -1e-3), repeats: true },
-  { keys: ["PageUp", "PageDown"], text: "A minute back, on", run: (n) => current()?.skip(n ? 60 : -60) },
-];
+export const zoomKeys = (current) => ({
+  keys: ["Z", "Shift+Z"],
+  text: "Zoom the timeline in, out, as does the wheel on its ruler",
+  run: (index) => current()?.zoom(index ? 1 / 2 : 2),
+});
 
-/** A lane is `{ name, colour, shade(row) }`, where the shade is a colour or nothing. */
+/**
+ * A lane is `{ name, colour, cap?, marks(), curve?(), isIdle?() }`. A mark is `[kind, [start, stop]]` in rows, where
+ * the kind is its CSS class. A curve is `[row, score]` points. An idle lane is left out.
+ * `legend` gives the words for each kind of mark.
+ */
 export class Timeline {
   #player;
   #lanes;
-  #laneHeight;
-  #page = {};
-  #canvas = h("canvas");
-  #play = h("button", { onclick: () => this.#player.toggle() });
+  #drawn = [];
+  #view;
+  #film;
+  #ruler = h("div.ruler");
+  #playhead = h("div.playhead");
+  #play = h("button.play", { onclick: () => this.#player.toggle() });
   #clock = h("span.clock");
   #speed = h("span.speed");
   #position = h("input", { type: "range", ariaLabel: "Position" });
 
-  constructor(player, lanes) {
-    [this.#player, this.#lanes] = [player, lanes];
-    this.#laneHeight = Math.min(18, Math.floor(LANES_HEIGHT / lanes.length));
-    const name = ({ name, colour }) => h("div", { colour, title: name }, h("span.dot"), h("span.name", {}, name));
-    const controls = h("div.transport", {}, this.#play, this.#speed, this.#position, this.#clock);
-    this.element = h("div.timeline", {}, controls, h("div.lane-names", {}, lanes.map(name)), this.#canvas);
-    this.element.style.setProperty("--lane", `${this.#laneHeight}px`);
-    this.element.style.setProperty("--film", `${FILM_HEIGHT}px`);
-    this.#canvas.style.height = `${FILM_HEIGHT + lanes.length * this.#laneHeight}px`;
+  constructor(player, lanes, legend = {}) {
+    [this.#player, this.#lanes, this.#film] = [player, lanes, new Filmstrip(player)];
+    this.tracks = lanes.map(({ name }) => h("div.track", { ariaLabel: name }));
+    const row = ({ name, colour, cap }, n) => {
+      const sign = cap ? h("kbd.swatch", {}, cap) : h("span.dot");
+      return h("div.lane", { colour }, h("div.lane-name", { title: name }, sign, shortened(name)), this.tracks[n]);
+    };
+    const scale = h("div.scale", {}, this.#ruler, this.#film.canvas);
+    const key = Object.entries(legend).map(([kind, text]) => h("span", {}, h(`i.mark.${kind}`), text));
+    const head = h("div.lane.head", {}, h("div.legend", {}, key), scale);
+    const body = h("div.lanes", {}, head, lanes.map(row), h("div.playhead-rail", {}, this.#playhead));
+    this.element = h("div.timeline", {}, this.#controls(), h("div.lanes-window", {}, body));
+    this.element.style.setProperty("--lanes", lanes.length);
 
     this.#position.max = player.last;
     this.#position.oninput = () => player.seek(this.#position.valueAsNumber);
-    this.#canvas.onpointerdown = this.#canvas.onpointermove = (event) => {
-      if (event.buttons) player.seek(this.#rowAt(event.offsetX / this.#canvas.clientWidth));
+    this.seekBy(scale);
+    scale.onwheel = (event) => {
+      event.preventDefault();
+      this.zoom(Math.exp(-event.deltaY / 400), this.#timeAt(event));
     };
-    for (const event of ["show", "state"]) player.addEventListener(event, () => this.draw());
-    new ResizeObserver(() => this.draw()).observe(this.#canvas);
+    player.addEventListener("show", () => this.bringIntoView(player.row));
+    player.addEventListener("state", () => this.draw());
+    this.#setView(player.times[player.row] - FIRST_VIEW_SECONDS / 10, FIRST_VIEW_SECONDS);
+  }
+
+  /** Make a press or a drag on an element move the playhead. */
+  seekBy(element) {
+    element.onpointerdown = element.onpointermove = (event) =>
+      event.buttons === 1 && this.#player.seek(this.rowAt(event));
+  }
+
+  rowAt(event) {
+    return rowAt(this.#player.times, this.#timeAt(event));
+  }
+
+  /** The edge between rows that is nearest to a pointer, from 0 to one past the last row. */
+  edgeAt(event) {
+    const row = this.rowAt(event);
+    return this.distance(event, row) <= this.distance(event, row + 1) ? row : row + 1;
+  }
+
+  /** In screen pixels, from a pointer to the beginning of a row. */
+  distance(event, row) {
+    return (Math.abs(this.#timeAt(event) - this.#player.timeOf(row)) / this.#view.length) * this.#ruler.clientWidth;
+  }
+
+  zoom(factor, about = this.#player.times[this.#player.row]) {
+    const { start, length } = this.#view;
+    const zoomed = Math.max(length / factor, this.#player.timeOf(LEAST_ROWS) - this.#player.timeOf(0));
+    this.#setView(about - ((about - start) * zoomed) / length, zoomed);
+    this.draw();
   }
 
   reloadFilm() {
-    this.#page = {};
+    this.#film.show(this.#view);
+  }
+
+  bringIntoView(row) {
+    const [share, { length }] = [this.#share(row), this.#view];
+    if (share < 0 || share > 1) this.#setView(this.#player.times[row] - length / 10, length);
+    this.draw();
   }
 
   draw() {
-    const { row, last, times, playing, speed, picture } = this.#player;
-    if (!picture) return;
-    fill(this.#play, playing ? "Pause" : "Play");
-    fill(this.#speed, `${speed}×`);
-    fill(this.#clock, `${clockTime(times[row])} / ${clockTime(times[last])}`);
+    const { row, last, times, playing, speed } = this.#player;
+    const action = playing ? "Pause" : "Play";
+    if (this.#play.textContent !== action) this.#play.textContent = action;
+    this.#speed.textContent = `${speed}×`;
+    this.#clock.textContent = `${clockTime(times[row])} / ${clockTime(times[last])}`;
     if (!this.#position.matches(":active")) this.#position.value = row;
-    if (!(times[row] >= this.#page.start && times[row] <= this.#page.start + this.#page.length)) this.#turnPage();
-
-    const context = freshContext(this.#canvas);
-    const { clientWidth: width, clientHeight: height } = this.#canvas;
-    this.#drawFilm(context, width / THUMBNAILS);
-    const rows = Array.from({ length: width }, (_, x) => this.#rowAt((x + 0.5) / width));
-    this.#lanes.forEach((lane, n) => this.#drawLane(context, rows.map(lane.shade), FILM_HEIGHT + n * this.#laneHeight));
-    context.fillStyle = "#fff";
-    context.fillRect(((times[row] - this.#page.start) / this.#page.length) * (width - 2), 0, 2, height);
+    this.#playhead.style.left = percent(this.#share(row));
+    this.#lanes.forEach((lane, n) => this.#drawLane(lane, n));
   }
 
-  #rowAt(share) {
-    return rowAt(this.#player.times, this.#page.start + share * this.#page.length);
+  #controls() {
+    const button = (text, ariaLabel, onclick) => h("button.plain", { ariaLabel, title: ariaLabel, onclick }, text);
+    const speed = [button("−", "Slower", () => this.#player.changeSpeed(-1)), this.#speed];
+    speed.push(button("+", "Faster", () => this.#player.changeSpeed(1)));
+    const zoom = [button("−", "Show more time", () => this.zoom(1 / 2)), h("span.quiet", {}, "Zoom")];
+    zoom.push(button("+", "Show less time", () => this.zoom(2)));
+    const [speeds, zooms] = [speed, zoom].map((parts) => h("span.switch", {}, parts));
+    return h("div.transport", {}, this.#play, speeds, this.#position, this.#clock, zooms);
   }
 
-  #turnPage() {
-    const { video, frames, times, row, last } = this.#player;
-    const length = Math.min(PAGE_SECONDS, times[last] - times[0]) + 1e-3;
-    const start = Math.max(times[0], Math.min(times[row] - length / 10, times[last] + 1e-3 - length));
-    const page = (this.#page = { start, length, film: [] });
-    setTimeout(() => page === this.#page && this.#loadFilm(page, new FrameBuffer(video, frames, THUMBNAIL_SIDE)), 300);
+  #timeAt({ clientX }) {
+    const { left, width } = this.#ruler.getBoundingClientRect();
+    return this.#view.start + clamp((clientX - left) / width, 0, 1) * this.#view.length;
   }
 
-  async #loadFilm(page, buffer) {
-    const rows = Array.from({ length: THUMBNAILS }, (_, n) => this.#rowAt((n + 0.5) / THUMBNAILS));
-    buffer.load([...new Set(rows)]);
-    for (const row of rows) {
-      page.film.push(await buffer.picture(row));
-      this.draw();
+  #share(row) {
+    return (this.#player.timeOf(row) - this.#view.start) / this.#view.length;
+  }
+
+  #setView(from, seconds) {
+    const [first, end] = [this.#player.timeOf(0), this.#player.timeOf(this.#player.last + 1)];
+    const length = Math.min(seconds, end - first);
+    const start = Math.max(first, Math.min(from, end - length));
+    [this.#view, this.#drawn] = [{ start, length }, []];
+    const step = TICK_SECONDS.find((each) => length / each <= MOST_TICKS) ?? length;
+    const ticks = [];
+    for (let count = Math.ceil(start / step); count * step < start + length; count++) {
+      ticks.push(h("span", {}, clockTime(count * step, step < 1 ? 1 : 0)));
+      ticks.at(-1).style.left = percent((count * step - start) / length);
     }
+    fill(this.#ruler, ticks);
+    this.reloadFilm();
   }
 
-  #drawFilm(context, cell) {
-    const height = FILM_HEIGHT - 3;
-    for (const [n, picture] of this.#page.film.entries()) {
-      if (!picture) continue;
-      const scale = Math.min(picture.width / cell, picture.height / height);
-      const middle = [(picture.width - cell * scale) / 2, (picture.height - height * scale) / 2];
-      context.drawImage(picture, ...middle, cell * scale, height * scale, n * cell, 0, cell - 1, height);
-    }
+  #drawLane(lane, n) {
+    const marks = lane.marks().filter(([, [start, stop]]) => this.#share(stop) > 0 && this.#share(start) < 1);
+    const curve = lane.curve?.();
+    this.tracks[n].parentElement.hidden = Boolean(lane.isIdle?.());
+    if (same(marks, this.#drawn[n]?.marks) && curve === this.#drawn[n].curve) return;
+    this.#drawn[n] = { marks, curve };
+    const points = curve?.map(([row, score]) => [this.#share(row), 1 - score]).join(" ");
+    const line = points && svg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, svg("polyline", { points }));
+    fill(
+      this.tracks[n],
+      marks.map(([kind, span]) => this.#mark(kind, span)),
+      line,
+    );
   }
 
-  #drawLane(context, shades, top) {
-    for (let start = 0, x = 1; x <= shades.length; x++) {
-      if (x < shades.length && shades[x] === shades[start]) continue;
-      context.fillStyle = shades[start] || "#181e26";
-      context.fillRect(start, top + 1, x - start, this.#laneHeight - 2);
-      start = x;
-    }
+  #mark(kind, [start, stop]) {
+    const [left, right] = [start, stop].map((row) => clamp(this.#share(row), -0.01, 1.01));
+    const title = [start, stop].map((row) => clockTime(this.#player.timeOf(row), 1)).join(" to ");
+    const mark = h(`div.mark.${kind}`, { title });
+    Object.assign(mark.style, { left: percent(left), width: percent(right - left) });
+    return mark;
   }
+}
+
+const percent = (share) => `${100 * share}%`;
+
+/** Long names often differ only at their ends, so what does not fit is cut from the middle. */
+function shortened(name) {
+  const letters = [...name];
+  const cut = letters.length > 20 ? letters.length - 10 : letters.length;
+  return [h("span.start", {}, letters.slice(0, cut).join("")), h("span.end", {}, letters.slice(cut).join(""))];
 }

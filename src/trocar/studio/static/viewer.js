@@ -4,6 +4,8 @@ import { $, clockTime, fill, h } from "./dom.js";
 
 const token = new URLSearchParams(location.search).get("token");
 
+const PATIENCE_MS = 2500; // at least, and longer for a stream whose pictures come further apart
+
 function setState(text, live = false) {
   $("#state").textContent = text;
   document.body.classList.toggle("live", live);
@@ -18,16 +20,18 @@ function draw(picture, { source, time, width, height, boxes }) {
 }
 
 async function follow() {
-  for (let after = ""; ;) {
+  for (let after = "", shownAt = performance.now(), gap = 0; ;) {
     const answer = await fetch(`/frame?after=${after}`, { headers: { "X-Token": token } });
     if (!answer.ok) return;
     if (answer.status === 204) {
-      setState("Waiting for a picture");
+      if (performance.now() - shownAt > Math.max(PATIENCE_MS, 2 * gap)) setState("Waiting for a picture");
       continue;
     }
     const facts = JSON.parse(answer.headers.get("X-Frame"));
     draw(await createImageBitmap(await answer.blob()), facts);
-    after = facts.frame;
+    // One long stall must not make the page patient with the next.
+    gap = after === "" ? 0 : Math.min(performance.now() - shownAt, 2 * Math.max(gap, PATIENCE_MS / 2));
+    [after, shownAt] = [facts.frame, performance.now()];
   }
 }
 

@@ -1,36 +1,37 @@
 // The box editor with its side panel and keys, as Box and Review both use it.
 
-import { clamp, fill, h, toast } from "./dom.js";
+import { askText } from "./dialogs.js";
+import { toast } from "./dom.js";
 import { Editor } from "./editor.js";
+import { FramePanel } from "./frame-panel.js";
 import { moved, stretched } from "./geometry.js";
 import { ARROWS } from "./keys.js";
-import { classKeys, palette } from "./palette.js";
+import { Palette } from "./palette.js";
 import { session } from "./session.js";
 import { Stage } from "./stage.js";
 
 const NUDGE = 1 / 200; // of the picture's width
-
-const STATES = {
-  waiting: ["", "Not accepted yet"],
-  begun: ["busy", "Draft: Enter accepts it"],
-  passed: ["busy", "Passed to the surgeon"],
-  skipped: ["", "Skipped"],
-  accepted: ["good", "Accepted"],
-};
+const SEEING_MS = 250; // a key that comes sooner after the picture was meant for the one before
 
 export class Workbench {
   stage = new Stage();
   editor = new Editor(this.stage);
-  panel = h("aside");
+  #palette = new Palette("The class of the next box, and of a selected one", (label) => this.#setClass(label));
+  #panel = new FramePanel(this.editor, this.#palette, () => this.#answer());
+  panel = this.#panel.element;
   #decided;
   #closing = new AbortController();
+  #showing = 0;
+  #gesture = 0;
 
   keys = [
-    { keys: ["Enter"], text: "Accept the boxes", button: "Accept", run: () => this.#accept() },
-    { keys: ["N"], text: "There are no instruments", button: "No instruments", run: () => this.#acceptEmpty() },
-    { keys: ["P"], text: "Pass the frame to the surgeon", button: "Ask the surgeon", run: () => this.decide("passed") },
-    { shown: "Drag", text: "Draw a box, resize one by its edge, or move the selected one" },
-    classKeys("The class of the selected box, and of the next", (label) => this.#setClass(label)),
+    { keys: ["Enter"], text: "Accept the boxes", buttons: ["Accept"], run: () => this.#accept() },
+    { keys: ["N"], text: "There are no instruments", buttons: ["No instruments"], run: () => this.#acceptEmpty() },
+    { keys: ["P"], text: "Pass the frame to the surgeon", buttons: ["Ask the surgeon"], run: () => this.#pass() },
+    { keys: ["A"], text: "Answer the frame's question", run: () => this.#answer() },
+    { shown: "Drag", text: "Draw a box, resize one by its edge, or move a selected or proposed one" },
+    { shown: "Shift+drag", text: "Draw a box over others" },
+    this.#palette.keys,
     { keys: ["Tab"], text: "Select the next box, as does a click", run: () => this.#selectNext() },
     { keys: ["Esc"], text: "Select nothing", run: () => this.editor.select(-1) },
     { keys: ["Delete", "Backspace"], text: "Remove the box", run: () => this.editor.remove(this.editor.selected) },
@@ -40,17 +41,18 @@ export class Workbench {
     this.#nudgeKeys("Alt", "Resize the box", (xyxy, [x, y], size) =>
       stretched(xyxy, [2, 3], [xyxy[2] + x, xyxy[3] + y], size),
     ),
-    { keys: ["Ctrl+Z"], text: "Undo", run: () => this.annotations?.undo() },
-    { keys: ["Ctrl+Shift+Z", "Ctrl+Y"], shown: "Ctrl+Shift+Z", text: "Redo", run: () => this.annotations?.redo() },
     ...this.stage.keys,
   ];
 
   /** `decided` is called when the user is done with the frame. */
   constructor(decided, signal) {
     this.#decided = decided;
-    this.editor.addEventListener("select", () => this.#render());
-    session.addEventListener("classes", () => this.#refresh(), { signal });
-    this.#render();
+    this.editor.addEventListener("select", () => {
+      this.#gesture++;
+      this.#panel.draw();
+    });
+    for (const event of ["classes", "labels"]) session.addEventListener(event, () => this.#followStore(), { signal });
+    this.#panel.draw();
   }
 
   get annotations() {
@@ -61,36 +63,72 @@ export class Workbench {
   open(annotations) {
     if (annotations === this.annotations) return;
     this.#closing.abort();
-    this.#closing = new AbortController();
-    annotations?.addEventListener("change", () => this.#refresh(), { signal: this.#closing.signal });
-    this.editor.open(annotations);
+    const { signal } = (this.#closing = new AbortController());
+    annotations?.addEventListener("replaced", () => this.#present(annotations), { signal });
+    annotations?.addEventListener("edit", () => (this.panel.ariaBusy = "false"), { signal });
+    annotations?.addEventListener("change", () => this.#draw(), { signal });
+    this.#present(annotations);
   }
 
-  decide(state) {
-    if (!this.annotations) return;
-    if (this.annotations.state !== "accepted" || state === "passed") this.annotations.decide(state);
+  skip() {
+    this.#decide((annotations) => annotations.setState("skipped"));
+  }
+
+  /** Whether what is open has been on the screen for long enough to be decided, or has been edited. */
+  get #isSeen() {
+    return this.panel.ariaBusy === "false";
+  }
+
+  #present(annotations) {
+    const showing = ++this.#showing;
+    const seen = () => showing === this.#showing && (this.panel.ariaBusy = "false");
+    this.panel.ariaBusy = "true";
+    this.editor.open(annotations);
+    if (annotations) requestAnimationFrame(() => setTimeout(seen, SEEING_MS));
+  }
+
+  #decide(decision) {
+    if (!this.#isSeen) return;
+    decision(this.annotations);
     this.#decided();
   }
 
   /** An empty frame takes a key of its own, so that a hasty Enter cannot teach instruments as background. */
   #accept() {
-    if (this.annotations?.boxes.length || this.annotations?.state === "accepted") this.decide("accepted");
-    else if (this.annotations) toast("Drag to draw a box, or press N if there are no instruments.");
+    if (this.annotations?.boxes.length || this.annotations?.state === "accepted") {
+      this.#decide((annotations) => annotations.accept(annotations.boxes));
+    } else if (this.#isSeen) toast("Drag to draw a box, or press N if there are no instruments.");
   }
 
   #acceptEmpty() {
-    this.annotations?.edit([]);
-    this.decide("accepted");
+    this.#decide((annotations) => annotations.accept([]));
+  }
+
+  async #pass() {
+    const { annotations } = this;
+    if (!this.#isSeen) return;
+    const question = await askText("Ask the surgeon", "Your question, if the picture does not ask it", "Pass it on");
+    if (question === null) return;
+    annotations.setState("passed", question);
+    if (annotations === this.annotations) this.#decided();
+  }
+
+  async #answer() {
+    const { annotations } = this;
+    if (!annotations?.remarks.length) return;
+    const answer = await askText(annotations.remarks.at(-1).text, "Your answer", "Send");
+    if (answer) annotations.setState(annotations.state, answer);
   }
 
   #setClass(label) {
     this.editor.pen = label;
     this.editor.change({ label });
-    this.#render();
+    this.#panel.draw();
   }
 
   #selectNext() {
-    if (this.annotations?.boxes.length) this.editor.select((this.editor.selected + 1) % this.annotations.boxes.length);
+    const count = this.annotations?.boxes.length;
+    if (count) this.editor.select((this.editor.selected + 1) % count);
   }
 
   #toggleIgnore() {
@@ -98,7 +136,9 @@ export class Workbench {
   }
 
   #addInMiddle() {
-    if (this.annotations) this.editor.add([0.4, 0.4, 0.6, 0.6].map((share, n) => share * this.annotations.size[n % 2]));
+    if (!this.annotations) return;
+    this.editor.add([0.4, 0.4, 0.6, 0.6].map((share, n) => share * this.annotations.size[n % 2]));
+    this.editor.select(this.annotations.boxes.length - 1);
   }
 
   #nudgeKeys(modifier, text, reshape) {
@@ -106,52 +146,19 @@ export class Workbench {
       if (!this.editor.box) return;
       const { size } = this.annotations;
       const shift = Object.values(ARROWS)[index].map((step) => step * NUDGE * size[0]);
-      this.editor.change({ xyxy: reshape(this.editor.box.xyxy, shift, size) });
+      this.editor.change({ xyxy: reshape(this.editor.box.xyxy, shift, size) }, `${modifier} ${this.#gesture}`);
     };
     const keys = Object.keys(ARROWS).map((arrow) => `${modifier}+${arrow}`);
     return { keys, shown: `${modifier}+arrows`, text, run, repeats: true };
   }
 
-  #refresh() {
-    this.editor.pen = clamp(this.editor.pen, 0, session.classes.length - 1);
+  #followStore() {
+    this.#draw();
+    this.annotations?.refresh().catch(() => {}); // the header shows that the server is away
+  }
+
+  #draw() {
     this.editor.draw();
-    this.#render();
-  }
-
-  #render() {
-    const classes = palette(
-      (label) => this.#setClass(label),
-      (label) => ({ pressed: label === this.editor.pen }),
-    );
-    fill(this.panel, classes, this.annotations && this.#boxList());
-  }
-
-  #boxList() {
-    const { boxes, state, annotator } = this.annotations;
-    const [tone, words] = STATES[state];
-    const by = state === "passed" && annotator ? ` by ${annotator}` : "";
-    return [
-      h("h3", {}, "This frame"),
-      h("p.state", { className: `status ${tone}` }, words + by),
-      ...boxes.map((box, index) => this.#boxRow(box, index)),
-      !boxes.length &&
-        h("p.quiet", {}, state === "accepted" ? "No instruments." : "Drag on the picture to draw a box."),
-    ];
-  }
-
-  #boxRow({ label, score, ignore }, index) {
-    const { name, colour } = session.classes[label] ?? {};
-    const note = ignore ? "ignored" : score < 1 && "proposed";
-    const choice = {
-      colour,
-      onclick: () => this.editor.select(index),
-      ariaPressed: `${index === this.editor.selected}`,
-    };
-    return h(
-      "div.box-row",
-      {},
-      h("button.row", choice, h("span.dot"), h("span.name", {}, name), h("span.quiet", {}, note)),
-      h("button.plain", { onclick: () => this.editor.remove(index), ariaLabel: `Remove ${name}` }, "×"),
-    );
+    this.#panel.draw();
   }
 }

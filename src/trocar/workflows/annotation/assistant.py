@@ -9,8 +9,9 @@ from threading import Lock
 
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
+from trocar.project.labels import labels_by_id
 from trocar.project.refits import RefitScore, record_refit
-from trocar.project.store import Store
+from trocar.project.store import Store, Transaction
 from trocar.training.options import TrainOptions
 from trocar.workflows.annotation.child import Channel, Child, Ended, Step
 from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted, Unscored
@@ -28,6 +29,7 @@ class Assistant:
         self._request, self._unlearned = LearnerRequest(), 0.0
         self._predictions: dict[FrameId, Prediction] = {}
         self._lock, self._watched_at = Lock(), 0.0
+        self._classes: tuple[int, ...] = ()
         self.enabled = settings is not None
         self.refits = 0
         self.news = 0
@@ -37,8 +39,9 @@ class Assistant:
         self.unscored: str | None = None
         """Why the last refit got no score, if the leakage check refused it."""
 
-    def predictions(self) -> dict[FrameId, Prediction]:
-        return self._predictions.copy()
+    def predictions(self, db: Transaction) -> dict[FrameId, Prediction]:
+        """None after a merge or a deletion of classes, until the model has caught up."""
+        return self._predictions.copy() if tuple(labels_by_id(db))[: len(self._classes)] == self._classes else {}
 
     def learn(self, frames: float = FRAMES_PER_REFIT) -> None:
         """Count new labels, in boxed frames' worth, and refit when there are enough. By default, refit now."""
@@ -67,16 +70,17 @@ class Assistant:
         changed, self._request = request != self._request, request
         if self._settings and not self._child and not self.problem:
             self.step = Step("Starting", 0, 0)
-            self._child, changed = Child(partial(_learn, self._store, self._settings), self._hear), True
+            self._child, changed = Child(partial(_learn, self._store, self._settings), self.hear), True
         if changed and (child := self._child):
             child.send(request)
 
-    def _hear(self, message: object) -> None:
+    def hear(self, message: object) -> None:
+        """Take in what the learner reports."""
         match message:
             case Step():
                 self.step = message
-            case Refitted(fits):
-                self._predictions = self._predictions if fits > 1 else {}
+            case Refitted(fits, classes):
+                self._predictions, self._classes = self._predictions if fits > 1 else {}, classes
                 self.step, self.refits = None, self.refits + 1 if fits else 0
             case Prediction():
                 self._predictions[message.frame] = message

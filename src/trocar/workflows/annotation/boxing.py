@@ -1,8 +1,6 @@
-"""Boxes on one frame: what to show, how an edit is saved, and which frame comes next."""
+"""Boxes on one frame: what to show, and how a change to them is saved."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -11,103 +9,93 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
-from trocar.project.labels import read_boxes, write_boxes
-from trocar.project.people import Work, begin_edit, log_work
-from trocar.project.queue import Entry, State, read_draft, write_draft
-from trocar.project.splits import usable
+from trocar.media.source import Source
+from trocar.project.frame_work import (
+    FrameWork,
+    Remark,
+    Verdict,
+    read_frame_work,
+    read_remarks,
+    read_verdicts,
+    write_remark,
+)
+from trocar.project.labels import write_boxes
+from trocar.project.people import last_worker
+from trocar.project.queue import side_of, write_draft
 from trocar.project.store import Transaction
-from trocar.sampling.clips import low_discrepancy_keys
-from trocar.workflows.annotation.conflict import StaleEditError, check_classes
-from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Prediction
+from trocar.project.videos import Video
+from trocar.workflows.annotation.changes import Box, ClashError, FrameChange, FrameVersion
+from trocar.workflows.annotation.edit_context import Applied, EditContext
+from trocar.workflows.annotation.merging import Version, differing_classes, merge_frames
 
-Outcome: TypeAlias = Literal["begun", "passed", "skipped", "accepted"]
+_DECISIONS = {"accepted": "accepting", "passed": "passing on", "skipped": "skipping"}
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """A frame as the editor gets it."""
+class FrameAnnotations:
+    """A frame as the editor and Browse get it."""
 
     size: Size
     time: float
     split: Split | None
     """None where neither side may use the frame."""
-    state: State | Literal["accepted"]
-    boxes: Boxes
-    revision: int
-    annotator: str | None
-    """Who left the draft, if there is one."""
+    work: FrameWork
+    verdicts: list[Verdict]
+    remarks: list[Remark]
 
 
-@dataclass(frozen=True)
-class BoxEdit:
-    frame: FrameId
-    boxes: Boxes
-    outcome: Outcome
-    """Only accepted boxes are labels."""
-    classes: Sequence[str]
-    revision: int
-    """The one that the edit was made on."""
-    overwrite: bool = False
-
-
-def open_sheet(db: Transaction, library: Library, key: FrameId, guess: Prediction | None = None) -> Sheet:
-    """A person's work comes before any proposal, and a held-out frame gets none: its truth must not be an echo."""
-    video, source = library.open(db, *key)
-    split = next((side for side in get_args(Split) if usable(db, video, side, np.array([key.frame]))[0]), None)
-    time = float(source.times[np.searchsorted(source.frames, key.frame)])
-    [revision] = db.column(
-        "SELECT coalesce(max(revision_id), 0) FROM coverage WHERE video_id = ? AND frame = ?", video.id, key.frame
+def read_annotations(db: Transaction, video: Video, source: Source, frame: int) -> FrameAnnotations:
+    return FrameAnnotations(
+        source.size(frame),
+        float(source.times[np.searchsorted(source.frames, frame)]),
+        side_of(db, video, frame),
+        read_frame_work(db, video, frame),
+        read_verdicts(db, video, frame),
+        read_remarks(db, video, frame),
     )
-    sheet = Sheet(source.size(key.frame), time, split, "waiting", Boxes.of(), revision, None)
-    if draft := read_draft(db, video, key.frame):
-        return replace(sheet, **draft._asdict())
-    boxes, covered = read_boxes(db, video.id, range(key.frame, key.frame + 1))
-    if boxes:
-        return replace(sheet, boxes=boxes[key.frame], state="accepted" if covered[key.frame].all() else "waiting")
-    return replace(sheet, boxes=guess.proposed) if guess and split == "train" else sheet
 
 
-def save_boxes(library: Library, edit: BoxEdit, work: Work) -> int:
-    """Returns the frame's new revision, once that is on disk."""
-    with library.store.writing() as db:
-        check_classes(db, edit.classes, edit.overwrite)
-        video, frame = library.open(db, *edit.frame)[0], edit.frame.frame
-        current = open_sheet(db, library, edit.frame)
-        boxes = _checked(edit, current.size)
-        if current.revision != edit.revision and not edit.overwrite:
-            if (current.state, current.boxes) == (edit.outcome, boxes):
-                return current.revision  # sent again because the answer was lost
-            raise StaleEditError(f"{edit.frame} was changed elsewhere.")
-        revision = begin_edit(db, work.annotator)
-        if edit.outcome == "accepted":
-            write_boxes(db, revision, video.id, {frame: (boxes, np.ones(len(edit.classes), np.bool_))})
-        elif current.split:
-            write_draft(db, revision, video, frame, boxes, edit.outcome)
-        else:
-            raise ProjectError(f"{edit.frame} has been set aside, so it needs no boxes.")
-        log_work(db, work, f"box {edit.outcome}", video, frame)
-    return revision
+def change_frame(context: EditContext, change: FrameChange) -> Applied:
+    """Only accepted boxes are labels."""
+    db, frame = context.db, change.frame
+    video, source = context.library.open(db, *change.key)
+    stored, size = read_frame_work(db, video, frame), source.size(frame)
+    base, theirs = Version(change.before.state, change.before.to_boxes()), Version(stored.state, stored.boxes)
+    mine = Version(change.after.state, _checked(change, size, context.classes))
+    if not (merged := merge_frames(base, mine, theirs, len(stored.covered), context.winner)):
+        by = (stored.annotator, stored.changed) if stored.annotator else None
+        if not stored.changed or stored.annotator == context.annotator:  # so someone has undone their part
+            by = last_worker(db, video, "undo", but=context.annotator) or by
+        version = FrameVersion(state=stored.state, boxes=Box.rows(stored.boxes))
+        raise ClashError("frame", change.key, by, change.after, version)
+
+    assisted = change.assisted or stored.assisted
+    changed = differing_classes(stored.boxes, merged.boxes, len(stored.covered))
+    if merged.state == "accepted":
+        classes = np.arange(len(changed))
+        covered = stored.covered | np.isin(classes, merged.boxes.labels) | (classes < change.confirms * context.classes)
+        if (written := covered & (changed | ~stored.covered)).any():  # the other classes stay their authors'
+            boxes = merged.boxes[written[merged.boxes.labels]]
+            boxes = replace(boxes, scores=np.ones(len(boxes)))
+            write_boxes(db, context.begin(assisted), video.id, {frame: (boxes, written)})
+    elif changed.any() or merged.state != stored.state:
+        write_draft(db, context.begin(assisted), video, frame, merged.boxes, merged.state)
+    if change.remark:
+        write_remark(db, context.begin(assisted), video, frame, change.remark)
+    return Applied(f"box {mine.state}", _words(change), [change.key], worth="accepted" in (base.state, mine.state))
 
 
-def working_order(
-    entries: Sequence[Entry], annotator: str, surgeon: bool, guesses: Mapping[FrameId, Prediction]
-) -> list[FrameId]:
-    """One's own drafts, then what was passed to the surgeon, then by the model's doubt, and else evenly spaced."""
-
-    def rank(entry: Entry) -> tuple[bool, bool, float, float]:
-        own = entry.state == "begun" and entry.annotator == annotator
-        doubt = guess.doubt if (guess := guesses.get(entry.frame)) else -1
-        return not own, entry.state != "passed", -doubt, float(low_discrepancy_keys(np.array(entry.place)))
-
-    return [entry.frame for entry in sorted(entries, key=rank) if surgeon or entry.state != "passed"]
-
-
-def _checked(edit: BoxEdit, size: Size) -> Boxes:
-    """In the order in which the store returns them. Accepting a proposal leaves no doubt in its score."""
-    boxes = edit.boxes.clipped(size)[np.argsort(edit.boxes.labels, kind="stable")]
+def _checked(change: FrameChange, size: Size, classes: int) -> Boxes:
+    boxes = change.after.to_boxes().clipped(size)
     if not boxes.areas.all():
-        raise ProjectError(f"A box on {edit.frame} covers none of the picture, which is {size}.")
-    if (boxes.labels >= len(edit.classes)).any():
-        raise ProjectError(f"A box on {edit.frame} has a class that the project lacks.")
-    return replace(boxes, scores=np.ones(len(boxes))) if edit.outcome == "accepted" else boxes
+        raise ProjectError(f"A box on {change.key} covers none of the picture, which is {size}.")
+    if (np.append(boxes.labels, change.before.to_boxes().labels) >= classes).any():
+        raise ProjectError(f"A box on {change.key} has a class that the project lacks.")
+    return boxes
+
+
+def _words(change: FrameChange) -> str:
+    key: FrameId = change.key
+    if change.after.state in _DECISIONS and (change.confirms or change.after.state != change.before.state):
+        return f"{_DECISIONS[change.after.state]} {key}"
+    return f"a remark on {key}" if change.remark else f"a change to the boxes on {key}"

@@ -1,4 +1,4 @@
-"""The process behind the proposals: it refits the teacher's head, and guesses in order of urgency."""
+"""The process behind the proposals: it refits the teacher's head, and predicts in order of urgency."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,7 +22,7 @@ from trocar.models.teacher import Teacher
 from trocar.project.cache import CachedArray, hold
 from trocar.project.effort import Effort
 from trocar.project.frames import LabelledFrame, decode, labelled_frames
-from trocar.project.labels import class_names
+from trocar.project.labels import class_names, labels_by_id
 from trocar.project.refits import RefitScore
 from trocar.project.splits import Footage
 from trocar.project.store import CACHE_FOLDER, Store
@@ -39,29 +39,29 @@ from trocar.training.teacher import fit_teacher
 from trocar.workflows.annotation.child import Channel
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.messages import LearnerRequest, Prediction, Refitted, Unscored
-from trocar.workflows.annotation.refit_subset import boxed_sample, judged_frames, survey
+from trocar.workflows.annotation.refit_subset import boxed_sample, judged_frames, pool_sample
 from trocar.workflows.evaluation.leakage import check_split, prepare_check
 
-_GUESSES_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
+_PREDICTIONS_PER_REFIT = 4  # at least, or a quick annotator would cause nothing but refits
 _WARM_STEPS = 60
 _COLD_STEPS = (60, 400)
 _COLD_STEPS_PER_FRAME = 4
 
 
 def serve(store: Store, settings: TrainOptions, channel: Channel) -> None:
-    """Work through the chores, and start again from the most urgent whenever the wishes change."""
+    """Work through the tasks, and start again from the most urgent whenever the request changes."""
     torch.set_num_threads(max(1, torch.get_num_threads() - 1))  # a core stays free for pictures and saves
     torch.manual_seed(settings.seed)
     learner, refit = Learner(Library(store), settings), None
     while True:
-        wishes: LearnerRequest = channel.inbox.get()
+        request: LearnerRequest = channel.inbox.get()
         if not channel.inbox.empty():
             continue
         owed = 0
-        if wishes.refit != refit:
-            refit, owed = wishes.refit, _GUESSES_PER_REFIT
+        if request.refit != refit:
+            refit, owed = request.refit, _PREDICTIONS_PER_REFIT
             channel.send(learner.refit(channel.progress))
-        for done, news in enumerate(learner.chores(wishes)):
+        for done, news in enumerate(learner.tasks(request)):
             if news:
                 channel.send(news)
             if done >= owed and not channel.inbox.empty():
@@ -78,20 +78,20 @@ class Learner:
     def refit(self, progress: Progress) -> Refitted:
         """Carry on from the last head, unless that has seen frames or pictures which training may no longer use."""
         with self._library.store.surveying() as db:
-            self._classes = class_names(db)
+            self._classes, class_ids = class_names(db), tuple(labels_by_id(db))
             self._train, self._test = self._library.footage(db, "train"), self._library.footage(db, "test")
-        boxed, self._survey = boxed_sample(self._train), survey(self._train)
-        self._guessed: set[FrameId] = set()
+        boxed, self._pool = boxed_sample(self._train), pool_sample(self._train)
+        self._predicted: set[FrameId] = set()
         self._scored = False
         plan = self._plan(boxed)
-        basis = (len(self._classes), plan.boxes, [(part.pictures_key, len(part.frames)) for part in self._train])
+        basis = (class_ids, plan.boxes, [(part.pictures_key, len(part.frames)) for part in self._train])
         if basis != self._basis:
             self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(plan)
         if not any(len(each.known.boxes.objects) for each in boxed):
-            return Refitted(0)
+            return Refitted(0, class_ids)
 
         self._labeller = PseudoLabeller.for_frames((each.known for each in boxed), len(self._classes))
-        tagged = self._cached_samples([each for each in self._survey if each.known.is_tagged])
+        tagged = self._cached_samples([each for each in self._pool if each.known.is_tagged])
         steps = _WARM_STEPS if self._fits else int(np.clip(_COLD_STEPS_PER_FRAME * len(boxed), *_COLD_STEPS))
         samples = self._samples(boxed, progress)
         if not any(len(sample.known.boxes.objects) for sample in samples):
@@ -107,20 +107,20 @@ class Learner:
                 self._teacher, samples, [], tagged, QUICK.with_teacher(steps=self._settings.steps or steps), run
             )
         self._fits += 1
-        return Refitted(self._fits)
+        return Refitted(self._fits, class_ids)
 
-    def chores(self, wishes: LearnerRequest) -> Iterator[Prediction | RefitScore | Unscored | None]:
+    def tasks(self, request: LearnerRequest) -> Iterator[Prediction | RefitScore | Unscored | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
-        for frames in wishes.watched if self._fits else ():
+        for frames in request.watched if self._fits else ():
             with suppress(MediaError):  # the page is told when it asks for the picture
-                for each, picture in decode(self._unguessed(frames)):  # too many to keep the features of
+                for each, picture in decode(self._unpredicted(frames)):  # too many to keep the features of
                     features = self._teacher.stored_features(self._teacher.pixels([picture]), self._device)
                     [proposals] = self._teacher.propose_from_features(features, Size.of(picture), self._device)
-                    yield self._guess(each, proposals, watched=True)
-        yield from self._guess_cached(self._unguessed(wishes.upcoming))
+                    yield self._predict(each, proposals, watched=True)
+        yield from self._predict_cached(self._unpredicted(request.upcoming))
         if self._fits:
             yield from self._score()
-            yield from self._guess_cached([each for each in self._survey if _key(each) not in self._guessed])
+            yield from self._predict_cached([each for each in self._pool if _key(each) not in self._predicted])
 
     def _plan(self, boxed: Sequence[LabelledFrame]) -> InputConfig:
         """As training would choose, so that the two share their cached features."""
@@ -138,24 +138,24 @@ class Learner:
             [one for one in wanted if CachedArray.at(folder, kind, one.pictures_key, one.frame).exists()]
         )
 
-    def _unguessed(self, keys: Sequence[FrameId]) -> list[LabelledFrame]:
+    def _unpredicted(self, keys: Sequence[FrameId]) -> list[LabelledFrame]:
         """Those that are training frames, in the order given."""
         parts: dict[str, Footage] = {part.video.name: part for part in self._train}
         found = [
             each
-            for video, group in groupby(sorted(set(keys) - self._guessed), lambda key: key.video)
+            for video, group in groupby(sorted(set(keys) - self._predicted), lambda key: key.video)
             if video in parts
             for each in labelled_frames(parts[video], np.array([key.frame for key in group]))
         ]
         return sorted(found, key=lambda each: keys.index(_key(each)))
 
-    def _guess_cached(self, wanted: Sequence[LabelledFrame]) -> Iterator[Prediction | None]:
+    def _predict_cached(self, wanted: Sequence[LabelledFrame]) -> Iterator[Prediction | None]:
         for each in wanted:
             for sample in self._samples([each]):
-                yield self._guess(each, self._propose(sample), watched=False) if self._fits else None
+                yield self._predict(each, self._propose(sample), watched=False) if self._fits else None
 
-    def _guess(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
-        self._guessed.add(_key(each))
+    def _predict(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
+        self._predicted.add(_key(each))
         found = proposals.detections(DOUBTFUL)
         boxes = self._labeller.label(proposals, each.known).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.

@@ -1,13 +1,11 @@
 """A project's videos, kept open for a server that asks for their pictures all day."""
 
-import heapq
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from operator import itemgetter
 
 import numpy as np
 
@@ -18,7 +16,8 @@ from trocar.media.source import Source
 from trocar.media.writing import encode_jpeg
 from trocar.project.labels import label_states
 from trocar.project.masks import apply_masks
-from trocar.project.splits import Footage, footage_of, stretches, within
+from trocar.project.redaction import Redaction
+from trocar.project.splits import Footage, footage_of
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import Video, list_videos, open_source
 from trocar.runtime.preprocess import input_size, resize
@@ -42,7 +41,7 @@ class Library:
         video = next((video for video in list_videos(db) if video.name == name), None)
         if video is None:
             raise ProjectError(f"No video is called {name}. Reload the page.")
-        source = apply_masks(db, video, self._source(db, video))
+        source = apply_masks(db, video, self.source(db, video))
         if frame is not None and frame not in source.frames:
             raise ProjectError(f"{name} has no frame {frame}. Its last is {source.frames[-1]}.")
         return video, source
@@ -53,58 +52,58 @@ class Library:
         for video, state in label_states(db).items():
             was, part = self._footage.get((video, split), (None, None))
             if was != state:
-                part = footage_of(db, video, split, self._source)
+                part = footage_of(db, video, split, self.source)
                 self._footage[video, split] = state, part
             if part:
-                parts.append(replace(part, source=apply_masks(db, video, self._source(db, video))))
+                parts.append(replace(part, source=apply_masks(db, video, self.source(db, video))))
         return parts
 
+    def training_part(self, db: Transaction, name: str) -> Footage | None:
+        return footage_of(db, self.open(db, name)[0], "train", self.source)
+
     def training_footage(self, db: Transaction, name: str) -> Footage:
-        if part := footage_of(db, self.open(db, name)[0], "train", self._source):
+        if part := self.training_part(db, name):
             return part
         raise ProjectError(f"All of {name} is held out or excluded. Choose another video.")
 
+    def redaction(self, db: Transaction, name: str) -> Redaction:
+        return Redaction.of_video(db, self.open(db, name)[0])
+
     def still(self, name: str, frame: int) -> bytes:
         """One picture at full size, as JPEG."""
-        with self._pictures_of(name) as (source, excluded):
-            if any(frame in span for span in excluded):
-                return encode_jpeg(_blank(source.size(frame)), _STILL_QUALITY)
-            return encode_jpeg(self._decoders.submit(source.picture, frame).result(), _STILL_QUALITY)
+        with self._pictures_of(name) as (source, redaction):
+            picture = self._decoders.submit(source.picture, frame).result()
+        return encode_jpeg(redaction.picture(frame, picture), _STILL_QUALITY)
 
-    def jpegs(self, name: str, frames: Sequence[int], long_side: int, reveal: bool) -> Iterator[tuple[int, bytes]]:
-        """Pictures for playing, no larger than asked. Frames that are missing or damaged are left out.
-
-        An out-of-body frame is blank, unless it is to be revealed.
-        """
-        with self._pictures_of(name) as (source, excluded):
-            wanted = np.intersect1d(source.frames, frames)
-            hidden = within(wanted, [] if reveal else excluded)
-            blanks = ((frame, _blank(source.size(frame))) for frame in wanted[hidden].tolist())
-            pictures = heapq.merge(blanks, source.pictures(wanted[~hidden].tolist()), key=itemgetter(0))
+    def pictures(self, name: str, frames: Sequence[int], reveal: bool = False) -> Iterator[tuple[int, Picture]]:
+        """Frames that are missing or damaged are left out. Out-of-body ones are black, unless they are revealed."""
+        with self._pictures_of(name) as (source, redaction):
+            gate = replace(redaction, excluded=()) if reveal else redaction
+            pictures = gate.pictures(source, np.intersect1d(source.frames, frames).tolist())
             while decoded := self._decoders.submit(next, pictures, None).result():
-                frame, picture = decoded
-                size = Size.of(picture)
-                shown = resize(picture, input_size(size, long_side, 1)) if max(size) > long_side else picture
-                yield frame, encode_jpeg(shown, _MOVING_QUALITY)
+                yield decoded
 
     @contextmanager
-    def _pictures_of(self, name: str) -> Iterator[tuple[Source, list[range]]]:
-        """A video's masked pictures, and its out-of-body stretches."""
+    def _pictures_of(self, name: str) -> Iterator[tuple[Source, Redaction]]:
+        """A video's own pictures, and the gate that they must pass."""
         with self.store.reading() as db:  # ends before decoding begins, because a reader holds up every save
-            video, source = self.open(db, name)
-            excluded = stretches(db, video, "excluded")
+            video = self.open(db, name)[0]
+            source, redaction = self.source(db, video), Redaction.of_video(db, video)
         try:
-            yield source, excluded
+            yield source, redaction
         except MediaError:
             self._sources.pop(video, None)  # so that a file which comes back is found
             raise
 
-    def _source(self, db: Transaction, video: Video) -> Source:
+    def source(self, db: Transaction, video: Video) -> Source:
         return self._sources.get(video) or self._sources.setdefault(video, open_source(db, video))
 
 
-def _blank(size: Size) -> Picture:
-    return np.zeros((size.height, size.width, 3), np.uint8)
+def moving_jpeg(picture: Picture, long_side: int) -> bytes:
+    """For playing, and no larger than asked."""
+    size = Size.of(picture)
+    shown = resize(picture, input_size(size, long_side, 1)) if max(size) > long_side else picture
+    return encode_jpeg(shown, _MOVING_QUALITY)
 
 
 def _give_way() -> None:

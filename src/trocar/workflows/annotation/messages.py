@@ -7,7 +7,6 @@ import numpy as np
 
 from trocar.core.arrays import Ints
 from trocar.core.boxes import Boxes
-from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.frames import FrameId
 from trocar.project.splits import Footage
 
@@ -27,6 +26,8 @@ class LearnerRequest:
 class Refitted:
     fits: int
     """Since the head last started afresh, which voided its earlier predictions. 0 if it has learned nothing."""
+    classes: tuple[int, ...]
+    """The ids of those that its labels point to."""
 
 
 @dataclass(frozen=True)
@@ -45,12 +46,8 @@ class Prediction:
     """Down to doubtful scores, whatever the tags say."""
     proposed: Boxes
     """Held to the tags and verdicts: what a person is asked to accept."""
-    doubt: float
+    uncertainty: float
     watched: bool
-
-    @property
-    def shown(self) -> Boxes:
-        return self.found[self.found.scores >= DEFAULT_THRESHOLD]
 
 
 def predicted_frames(part: Footage, predictions: Mapping[FrameId, Prediction]) -> Ints:

@@ -1,28 +1,25 @@
 """Where a project stands, and which way of working is worth the next minutes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from trocar.core.boxes import Boxes
-from trocar.core.frames import FrameId
 from trocar.project.effort import Effort
 from trocar.project.labels import class_names
-from trocar.project.models import list_models
 from trocar.project.people import minutes_by_annotator
-from trocar.project.queue import read_entries
 from trocar.project.refits import RefitScore, learning_curve
 from trocar.project.splits import Footage
 from trocar.project.tallies import tallies
 from trocar.project.videos import list_videos
+from trocar.workflows.annotation.assistant import Assistant
 from trocar.workflows.annotation.library import Library
-from trocar.workflows.annotation.messages import Prediction
 from trocar.workflows.annotation.verifying import open_crops
 from trocar.workflows.evaluation.caveats import optimism
 from trocar.workflows.status.advice import Advice, advise
 
-_IN_THE_STUDIO = ("hold-out", "box", "box-held-out", "tag", "verify")
+_NOT_IN_THE_STUDIO = ("add", "relink", "group", "detect")
 
 
 @dataclass(frozen=True)
@@ -41,30 +38,25 @@ class Overview:
     train: Effort
     test: Effort
     minutes_by_annotator: dict[str, float]
-    passed_frames: int
     curve: list[RefitScore]
-    curve_caveats: list[str]
-    models: dict[int, float | None]
-    """By number, the held-out mAP50."""
-    to_hold_out: list[str]
-    """Proposed operations, while nothing is held out."""
+    caveats: list[str]
+    """What weakens the curve, or why it has stopped."""
     next: Advice
 
 
-def overview(library: Library, guesses: Mapping[FrameId, Prediction]) -> Overview:
+def overview(library: Library, assistant: Assistant) -> Overview:
     with library.store.surveying() as db:
         names, train, test = class_names(db), library.footage(db, "train"), library.footage(db, "test")
         people, curve = minutes_by_annotator(db), learning_curve(db)
-        models = {model.number: model.map50 for model in list_models(db)}
-        passed = sum(entry.state == "passed" for entry in read_entries(db, "train") + read_entries(db, "test"))
         by_split = tallies(db)
         caveats = optimism(list_videos(db), [*by_split["train"]], [*by_split["test"]])
-        steps = advise(db, by_split, crops=len(open_crops(train, guesses)))
+        caveats += [assistant.unscored] if assistant.unscored else []
+        steps = advise(db, by_split, crops=len(open_crops(train, assistant.predictions(db))))
     present = [sum(each.class_seconds[label] for each in by_split["train"].values()) for label in range(len(names))]
     classes = _class_counts(names, train, test, present)
     taught, truth = Effort.sum(by_split["train"].values()), Effort.sum(by_split["test"].values())
-    step = next((each for each in steps if each.action in _IN_THE_STUDIO), steps[0])
-    return Overview(classes, taught, truth, people, passed, curve, caveats, models, list(step.operations), step)
+    step = next((each for each in steps if each.action not in _NOT_IN_THE_STUDIO), steps[0])
+    return Overview(classes, taught, truth, people, curve, caveats, step)
 
 
 def _class_counts(

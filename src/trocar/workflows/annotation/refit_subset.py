@@ -10,7 +10,7 @@ from trocar.project.splits import Footage
 from trocar.training.pool import pool_by_video
 
 _IMPORTED_FRAMES = 200
-_SURVEYED_FRAMES = 200
+_POOL_FRAMES = 200
 
 
 def boxed_sample(parts: Sequence[Footage]) -> list[LabelledFrame]:
@@ -35,9 +35,9 @@ def judged_frames(parts: Sequence[Footage]) -> list[LabelledFrame]:
     ]
 
 
-def survey(parts: Sequence[Footage]) -> list[LabelledFrame]:
+def pool_sample(parts: Sequence[Footage]) -> list[LabelledFrame]:
     """Unboxed frames from all over the footage, tagged ones by preference, taken from each video in turn."""
-    pool = pool_by_video(parts, _SURVEYED_FRAMES) if parts else []
+    pool = pool_by_video(parts, _POOL_FRAMES) if parts else []
     by_video = [[each for each in video if not each.known.boxed.any()] for video in pool]
     return [each[turn] for turn in range(max(map(len, by_video), default=0)) for each in by_video if turn < len(each)]
 

@@ -1,17 +1,22 @@
-// Box: the queue, one frame after another.
+// Box: one frame after another, from the queue or from Browse.
 
-import { clockTime, counted, fill, h, notice } from "../dom.js";
-import { Scrubber } from "../scrubber.js";
-import { outbox } from "../outbox.js";
-import { Queue } from "../queue.js";
-import { session } from "../session.js";
+import { address } from "../address.js";
 import { FrameAnnotations } from "../annotations.js";
+import { clockTime, counted, fill, h, linkSwitch, notice, singleClick } from "../dom.js";
+import { browsed, Browsed, Queue } from "../queue.js";
+import { Scrubber } from "../scrubber.js";
+import { session } from "../session.js";
+import { idOf } from "../stills.js";
 import { Workbench } from "../workbench.js";
 
 const REMEMBERED = 30;
+const NOTES = { test: " · held out for scoring, so nothing is proposed", null: " · set aside, so it needs no boxes" };
+
+export const frameAddress = ({ video, frame }, from) => address(["box"], { video, frame, from });
 
 export class BoxMode {
   #signal;
+  #first;
   #queue;
   #bench;
   #title = h("span.title");
@@ -22,64 +27,100 @@ export class BoxMode {
   #loading = false;
   #scrubber = null;
 
-  constructor([which], signal) {
+  constructor({ parts: [which], query }, signal) {
     const heldOut = which === "held-out";
-    const count = h("span.quiet");
-    this.#signal = signal;
-    this.#queue = new Queue(heldOut ? "test" : "train");
-    this.#queue.addEventListener("change", () => fill(count, `${this.#queue.left} in the queue`));
+    const progress = h("span.progress");
+    [this.#signal, this.#first] = [signal, query.video && query];
+    this.#queue = query.from === "browse" ? new Browsed(query) : new Queue(heldOut ? "test" : "train");
+    this.#queue.addEventListener("change", ({ target: { done, left } }) =>
+      fill(progress, h("progress", { value: done, max: done + left || 1 }), `${done} of ${done + left} done`),
+    );
     this.#bench = new Workbench(() => this.#go(1), signal);
     const { stage, panel, keys } = this.#bench;
     stage.element.append(this.#cover);
     stage.canvas.addEventListener("pointerdown", () => this.#endScrubbing(), true);
-    this.elements = [h("section", {}, h("div.toolbar", {}, this.#title, count, queues(heldOut)), stage.element), panel];
+    const others = this.#isBrowsing ? h("a.button", { href: browsed.address }, "Back to Browse") : queues(heldOut);
+    const toolbar = h("div.toolbar", {}, this.#title, progress, stage.zoomButtons, others);
+    this.elements = [h("section", {}, toolbar, stage.element), panel];
 
-    const skip = {
-      keys: ["S"],
-      text: "Skip the frame for good",
-      button: "Skip",
-      run: () => this.#bench.decide("skipped"),
-    };
+    const skip = { keys: ["S"], text: "Skip the frame for good", buttons: ["Skip"], run: () => this.#bench.skip() };
     const onFrame = [
       ...keys.toSpliced(2, 0, skip),
-      { keys: ["↑"], text: "Back to the last frame", button: "Back", run: () => this.#go(-1) },
-      { keys: ["↓"], text: "On, and leave this frame for later", run: () => this.#go(1) },
+      { keys: ["L"], text: "Leave this frame for later", buttons: ["Later"], run: () => this.#go(Infinity) },
+      {
+        keys: ["↑", "↓"],
+        text: "The frame before, the next",
+        buttons: ["Back", "Next"],
+        run: (n) => this.#go(n || -1),
+      },
     ];
-    const look = (index) => this.#look(index ? 1 : -1);
+    const scrub = (index) => this.#scrub(index ? 1 : -1);
     this.keys = [
       ...onFrame.map((each) => ({ ...each, run: (index) => this.#endScrubbing() ?? each.run(index) })),
-      { keys: ["←", "→"], text: "Scrub a second either way", button: "Scrub", run: look, repeats: true },
+      {
+        keys: ["←", "→"],
+        text: "See up to a second either way",
+        buttons: ["Just before", "Just after"],
+        run: scrub,
+        repeats: true,
+      },
     ];
   }
 
   async start() {
+    const listen = (event, run) => session.addEventListener(event, run, { signal: this.#signal });
+    listen("news", () => this.#catchUp(true));
+    listen("labels", () => this.#cover.firstChild && this.#go(0)); // a colleague may have passed a frame on
     await this.#queue.refresh();
-    if (!this.#queue.left) await this.#queue.fill();
-    session.addEventListener("news", () => this.#catchUp(), { signal: this.#signal });
-    await this.#go(0);
+    if (this.#queue.left === 0) await this.#queue.fill().catch(() => {}); // the end of the queue offers it again
+    // The address names a frame only on arrival: a reload carries on with the queue.
+    if (this.#first && !this.#isBrowsing && !this.#signal.aborted) history.replaceState(null, "", "#box");
+    await (this.#first ? this.#open(this.#first) : this.#go(0));
+  }
+
+  /** Show the frame whose edit was undone or redone. */
+  revisit({ change }) {
+    return change.kind === "frame" && this.#open(change);
+  }
+
+  get #isBrowsing() {
+    return this.#queue instanceof Browsed;
   }
 
   get #annotations() {
     return this.#seen[this.#place] ?? null;
   }
 
+  async #open(key) {
+    await this.#loading;
+    let place = this.#seen.findIndex((each) => each.id === idOf(key));
+    if (place >= 0) await this.#seen[place].refresh();
+    else this.#seen.splice((place = this.#place), 0, await FrameAnnotations.open(key));
+    this.#place = place;
+    this.#queue.hold(this.#annotations.key);
+    this.#show();
+    this.#catchUp();
+  }
+
   async #go(step) {
     if (this.#loading || this.#place + step < 0) return;
     this.#place = Math.min(this.#place + step, this.#seen.length);
-    this.#show();
-    if (this.#annotations) return;
-    this.#loading = true;
+    if (step) this.#show();
+    if (this.#annotations) return this.#annotations.refresh();
+    this.#loading = this.#showNext().finally(() => (this.#loading = false));
+    await this.#loading;
+  }
+
+  async #showNext() {
     try {
       const annotations = await this.#queue.next();
       if (!annotations) return this.#showEnd();
-      this.#seen = [...this.#seen.slice(-REMEMBERED), annotations];
+      this.#seen = [...this.#seen.slice(-REMEMBERED).filter((each) => each.id !== annotations.id), annotations];
       this.#place = this.#seen.length - 1;
       this.#show();
       this.#catchUp();
     } catch (error) {
       this.#offer("This frame cannot be shown", error.message, "Next frame", () => this.#go(0));
-    } finally {
-      this.#loading = false;
     }
   }
 
@@ -88,47 +129,41 @@ export class BoxMode {
     this.#scrubber = null;
     this.#bench.open(annotations);
     stage.element.classList.toggle("loading", !annotations);
-    fill(stage.caption);
-    fill(this.#cover);
-    fill(this.#title);
+    for (const each of [stage.caption, this.#cover, this.#title]) fill(each);
     if (!annotations) return;
     stage.fit();
-    const note = annotations.split === "test" ? " · held out for scoring, so nothing is proposed" : "";
-    fill(
-      this.#title,
-      annotations.key.video,
-      h("span.quiet", {}, `${clockTime(annotations.time)} · frame ${annotations.key.frame}${note}`),
-    );
+    const { key, time, split } = annotations;
+    fill(this.#title, key.video, h("span.quiet", {}, `${clockTime(time)} · frame ${key.frame}${NOTES[split] ?? ""}`));
+    if (this.#isBrowsing && !this.#signal.aborted) history.replaceState(null, "", frameAddress(key, "browse"));
   }
 
   #showEnd() {
+    if (this.#signal.aborted) return;
+    if (this.#isBrowsing) return location.assign(browsed.address);
     const { left } = this.#queue;
     const more = () => this.#queue.fill().then(() => this.#go(0));
     const rest = left ? `${counted(left, "frame")} left for later, or in other hands.` : "No frame is waiting.";
     this.#offer("You have reached the end of the queue", rest, "Get more frames", more);
   }
 
-  #offer(title, text, action, onclick) {
-    const button = h("button.primary", { onclick }, action);
+  #offer(title, text, action, run) {
+    if (this.#cover.querySelector("p")?.textContent === text) return;
+    const button = h("button.primary", { onclick: singleClick(run) }, action);
     fill(this.#cover, notice(title, text, button, h("a.button", { href: "#overview" }, "Overview")));
-    button.focus();
   }
 
   /** Fresh proposals never replace boxes that are on the screen: Enter must accept what the user has looked at. */
-  async #catchUp() {
+  async #catchUp(blankOnly = false) {
     const annotations = this.#annotations;
-    const isBlank = () => annotations?.isUntouched && !annotations.boxes.length;
     try {
-      await outbox.sent; // fetching ahead can wait, and would hold the save up
       await this.#queue.refresh();
-      const fresh = isBlank() && session.model.refits && (await FrameAnnotations.open(annotations.key));
-      if (fresh && fresh.isUntouched && isBlank()) annotations.propose(fresh.boxes);
+      if (!blankOnly || (annotations?.isUntouched && !annotations.boxes.length)) await annotations?.refresh();
     } catch {
       // The header shows that the server is away, and its return counts as news.
     }
   }
 
-  async #look(direction) {
+  async #scrub(direction) {
     if (!this.#annotations) return;
     const scrubber = (this.#scrubber ??= new Scrubber(this.#annotations));
     const seen = await scrubber.step(direction);
@@ -138,8 +173,8 @@ export class BoxMode {
     const { stage } = this.#bench;
     this.#bench.open(null);
     stage.show({ picture: seen.picture, size: this.#annotations.size });
-    const side = seen.seconds < 0 ? "before" : "after";
-    fill(stage.caption, `${Math.abs(seen.seconds).toFixed(2)} s ${side} the frame · Esc returns`);
+    const when = `${Math.abs(seen.seconds).toFixed(2)} s ${seen.seconds < 0 ? "before" : "after"} the frame`;
+    fill(stage.caption, `${seen.hidden ? "Out of body, so hidden · " : ""}${when} · Esc returns`);
   }
 
   #endScrubbing() {
@@ -150,8 +185,6 @@ export class BoxMode {
   }
 }
 
-function queues(heldOut) {
-  const link = (href, chosen, text) => h("a", { href, ariaCurrent: chosen ? "true" : null }, text);
-  const both = [link("#box", !heldOut, "Training"), link("#box/held-out", heldOut, "Held out")];
-  return session.videos.some((video) => video.hasHeldOut) && h("span.switch", {}, both);
-}
+const queues = (heldOut) =>
+  session.videos.some((video) => video.hasHeldOut) &&
+  linkSwitch(["#box", "Training", !heldOut], ["#box/held-out", "Held out", heldOut]);

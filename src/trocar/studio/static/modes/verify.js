@@ -1,50 +1,63 @@
 // Verify: a page of the model's crops of one class. Only the wrong ones need a click.
 
-import { post } from "../api.js";
-import { clamp, fill, h, notice, toast } from "../dom.js";
+import { get, post } from "../api.js";
+import { paintCrop } from "../crops.js";
+import { clamp, fill, h, notice, singleClick, sleep, toast } from "../dom.js";
+import { saveEdit } from "../history.js";
 import { ARROWS } from "../keys.js";
 import { outbox } from "../outbox.js";
-import { classKeys, palette } from "../palette.js";
+import { Palette } from "../palette.js";
 import { session } from "../session.js";
-import { still } from "../stills.js";
 
 const COLUMNS = 5;
 const TILE = 360; // pixels of canvas
-const EDGE = 24; // beyond the picture, so that a box which touches its border shows whole
-const SURROUNDINGS = 1.35;
+const SEEING_MS = 250; // a key that comes sooner after the last crop was meant for the page before
 
 export class VerifyMode {
   #signal;
+  #query;
   #title = h("span.title");
   #grid = h("div.crops");
-  #panel = h("aside");
+  #palette = new Palette("The class to verify", (label) => this.#load(label));
   #label = 0;
   #counts = {};
-  /** Each is `{ crop, element, shown, wrong }`. */
+  /** Each is `{ crop, element, shown }`. A crop's `right` is its verdict, or null. */
   #tiles = [];
-  #last = [];
   #cursor = -1;
   #turn = 0;
   #asking = false;
 
   keys = [
-    { keys: ["Enter"], text: "All the others are right", button: "The rest are right", run: () => this.#submit() },
-    { keys: ["Space"], text: "Wrong, as with a click", button: "Wrong", run: () => this.#toggle(this.#cursor) },
+    { keys: ["Enter"], text: "All the others are right", buttons: ["The rest are right"], run: () => this.#submit() },
+    { keys: ["Space"], text: "Wrong, as with a click", buttons: ["Wrong"], run: () => this.#toggle(this.#cursor) },
     { keys: Object.keys(ARROWS), shown: "Arrows", text: "Move", run: (index) => this.#move(index), repeats: true },
-    { keys: ["Ctrl+Z"], text: "Judge the last page again", button: "Last page", run: () => this.#back() },
-    classKeys("The class to verify", (label) => this.#load(label)),
+    this.#palette.keys,
   ];
 
-  constructor(_, signal) {
-    this.#signal = signal;
-    this.elements = [h("section", {}, h("div.toolbar", {}, this.#title), this.#grid), this.#panel];
+  constructor({ query }, signal) {
+    [this.#signal, this.#query] = [signal, query];
+    const advice = "A crop is right if it is this instrument and the box fits it. Doubtful ones come first.";
+    this.elements = [
+      h("section", {}, h("div.toolbar", {}, this.#title), this.#grid),
+      h("aside", {}, this.#palette.element, h("p.quiet", {}, advice)),
+    ];
     const retry = () => this.#tiles.length || this.#asking || this.#load(this.#label, true);
     session.addEventListener("news", retry, { signal });
-    session.addEventListener("classes", () => this.#load(0), { signal });
   }
 
-  start() {
-    return this.#load(0, true);
+  /** An address with a frame shows the crops that have been judged on it. */
+  async start() {
+    if (!this.#query.video) return this.#load(0, true);
+    this.#asking = true;
+    const crops = await outbox.readStored(() => get("crops", this.#query)).finally(() => (this.#asking = false));
+    this.#show(crops);
+  }
+
+  /** Bring back the page whose edit was undone or redone. */
+  revisit({ change, direction }) {
+    if (change.kind !== "verdicts") return false;
+    this.#show(change.crops.map((crop) => ({ ...crop, right: direction === "undo" ? crop.was : crop.right })));
+    return Promise.resolve();
   }
 
   /** With `orAnother`, a class that has no crops gives way to one that has. */
@@ -59,46 +72,54 @@ export class VerifyMode {
     this.#counts = counts;
     const [other] = Object.keys(counts);
     if (orAnother && !counts[label] && other) return this.#load(Number(other));
-    this.#show(crops.map((crop) => this.#tile(crop)));
-    // Two at a time, in reading order. A crop whose picture fails is never shown, and so gets no verdict.
-    const waiting = [...this.#tiles];
-    const paintOn = async () => {
-      while (waiting.length && turn === this.#turn && !this.#signal.aborted) await paint(waiting.shift());
-    };
-    paintOn();
-    paintOn();
+    this.#show(crops);
   }
 
-  #tile(crop) {
-    const canvas = h("canvas", { width: TILE, height: TILE });
-    const tile = { crop, canvas, shown: false, failed: false, wrong: false };
-    const onclick = () => this.#toggle(this.#tiles.indexOf(tile));
-    const score = h("span", {}, `${Math.round(100 * crop.score)}%`);
-    tile.element = h(
-      "button.crop",
-      { onclick, disabled: true, title: `${crop.video}, frame ${crop.frame}` },
-      canvas,
-      score,
+  #show(crops) {
+    [this.#tiles, this.#cursor, this.#label] = [
+      crops.map((crop) => this.#tile(crop)),
+      -1,
+      crops[0]?.label ?? this.#label,
+    ];
+    const names = new Set(
+      [this.#label, ...crops.map((crop) => crop.label)].map((label) => session.classes[label].name),
     );
-    return tile;
-  }
-
-  #show(tiles) {
-    [this.#tiles, this.#cursor] = [tiles, -1];
-    const { name } = session.classes[this.#label];
-    const describe = (label) => ({ pressed: label === this.#label, note: String(this.#counts[label] ?? 0) });
     const why = session.model.refits
       ? "New crops appear here as the model works through the videos."
       : "The model draws these once it has learned from a few boxed frames.";
-    fill(this.#title, name, h("span.quiet", {}, "Click the wrong ones, then press Enter"));
-    fill(this.#grid, tiles.length ? tiles.map((tile) => tile.element) : notice("Nothing to verify yet", why));
-    fill(
-      this.#panel,
-      palette((label) => this.#load(label), describe),
-      h("p.quiet", {}, "A crop is right if it is this instrument and the box fits it. Doubtful ones come first."),
-    );
+    fill(this.#title, [...names].join(", "), h("span.quiet", {}, "Click the wrong ones, then press Enter"));
+    fill(this.#grid, crops.length ? this.#tiles.map((tile) => tile.element) : notice("Nothing to verify yet", why));
+    this.#palette.draw((label) => ({ pressed: label === this.#label, remark: String(this.#counts[label] ?? "") }));
     this.#grid.classList.remove("loading");
     this.#mark();
+    this.#paint(++this.#turn);
+  }
+
+  #tile(crop) {
+    const tile = { crop, canvas: h("canvas", { width: TILE, height: TILE }), shown: false };
+    const onclick = singleClick(() => this.#toggle(this.#tiles.indexOf(tile)));
+    const title = `${session.classes[crop.label].name} on ${crop.video}, frame ${crop.frame}`;
+    const score = crop.score < 1 && h("span", {}, `${Math.round(100 * crop.score)}% sure`);
+    return Object.assign(tile, { element: h("button.crop", { onclick, disabled: true, title }, tile.canvas, score) });
+  }
+
+  /** Two at a time, in reading order. A crop whose picture fails is never shown, and so is not judged. */
+  async #paint(turn) {
+    const waiting = [...this.#tiles];
+    const paintOn = async () => {
+      for (let tile; turn === this.#turn && !this.#signal.aborted && (tile = waiting.shift());) {
+        const painted = paintCrop(tile.canvas, tile.crop, session.classes[tile.crop.label].colour);
+        tile.shown = await painted.then(
+          () => true,
+          (error) => toast(error.message),
+        );
+        tile.element.disabled = !tile.shown;
+      }
+    };
+    this.#grid.ariaBusy = "true";
+    await Promise.all([paintOn(), paintOn()]);
+    await sleep(SEEING_MS);
+    if (turn === this.#turn) this.#grid.ariaBusy = "false";
   }
 
   #move(arrow) {
@@ -107,60 +128,40 @@ export class VerifyMode {
     this.#mark();
   }
 
+  /** A second click takes the first back. Only a crop that came as wrong becomes right by a click. */
   #toggle(index) {
     const tile = this.#tiles[index];
     if (!tile?.shown) return;
-    tile.wrong = !tile.wrong;
-    this.#cursor = index;
+    const { edit, was } = tile.last ?? { was: tile.crop.right };
+    const saved = this.#save(new Map([[tile, tile.last ? was : was === false]]), edit);
+    [tile.last, this.#cursor] = [tile.last ? null : { edit: saved, was }, index];
     this.#mark();
-    this.#save([tile]);
   }
 
   #mark() {
-    for (const [index, { element, wrong }] of this.#tiles.entries()) {
-      element.ariaPressed = String(wrong);
+    for (const [index, { element, crop }] of this.#tiles.entries()) {
+      element.ariaPressed = String(crop.right === false);
+      element.classList.toggle("right", crop.right === true);
       element.classList.toggle("cursor", index === this.#cursor);
     }
   }
 
   #submit() {
     if (!this.#tiles.length) return;
-    if (this.#tiles.some((tile) => !tile.shown && !tile.failed)) return toast("Some crops are still on their way.");
-    this.#last = this.#tiles.filter((tile) => tile.shown);
-    this.#save(this.#last);
-    this.#load(this.#label, true);
+    if (this.#grid.ariaBusy === "true") return toast("Some crops are still on their way.");
+    const rest = this.#tiles.filter((tile) => tile.shown && tile.crop.right === null);
+    if (rest.length) this.#save(new Map(rest.map((tile) => [tile, true])));
+    if (this.#query.video) history.back();
+    else this.#load(this.#label, true);
   }
 
-  #save(tiles) {
-    const verdicts = tiles.map(({ crop, wrong }) => ({ ...crop, right: !wrong }));
-    outbox.put({ path: "verdicts", body: () => ({ verdicts }) });
+  /** The edit holds the whole page, so that undoing it can show that again. */
+  #save(verdicts, edit) {
+    const crops = this.#tiles.map((tile) => {
+      if (!verdicts.has(tile)) return { ...tile.crop, was: tile.crop.right };
+      const was = edit ? tile.last.was : tile.crop.right;
+      return { ...Object.assign(tile.crop, { right: verdicts.get(tile) }), was };
+    });
+    return saveEdit({ kind: "verdicts", crops }, { edit });
   }
-
-  #back() {
-    if (!this.#last.length) return;
-    this.#turn++;
-    this.#label = this.#last[0].crop.label;
-    this.#show(this.#last);
-  }
-}
-
-/** The box in a square of its surroundings. */
-async function paint(tile) {
-  const { crop, canvas, element } = tile;
-  const picture = await still(crop).catch((error) => toast(error.message));
-  tile.failed = !picture;
-  if (!picture) return;
-  const [x1, y1, x2, y2] = crop.xyxy;
-  const scale = TILE / (SURROUNDINGS * Math.max(x2 - x1, y2 - y1, picture.width / 16));
-  const context = canvas.getContext("2d");
-  const offset = (from, to, side) => {
-    const spare = TILE - scale * side;
-    return spare > 0 ? spare / 2 : clamp((TILE - scale * (from + to)) / 2, spare - EDGE, EDGE);
-  };
-  context.setTransform(scale, 0, 0, scale, offset(x1, x2, picture.width), offset(y1, y2, picture.height));
-  context.drawImage(picture, 0, 0);
-  Object.assign(context, { strokeStyle: session.classes[crop.label].colour, lineWidth: 3 / scale });
-  context.strokeRect(x1, y1, x2 - x1, y2 - y1);
-  tile.shown = true;
-  element.disabled = false;
 }

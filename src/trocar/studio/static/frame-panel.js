@@ -1,0 +1,64 @@
+// Beside the box editor: the classes, what to box, and the state, remarks and boxes of the open frame.
+
+import { editGuides } from "./classes.js";
+import { fill, h, same, singleClick } from "./dom.js";
+import { examplePicture } from "./guides.js";
+import { STATE_WORDS } from "./refusals.js";
+import { session } from "./session.js";
+
+const TONES = { begun: "busy", passed: "busy", accepted: "good" };
+
+export class FramePanel {
+  #editor;
+  #palette;
+  #answer;
+  #guide = h("button.guide", { onclick: editGuides, title: "Change what to box" });
+  #guideShown;
+  #frame = h("div.this-frame");
+
+  constructor(editor, palette, answer) {
+    [this.#editor, this.#palette, this.#answer] = [editor, palette, answer];
+    this.element = h("aside", { ariaBusy: "true" }, palette.element, this.#guide, this.#frame);
+  }
+
+  draw() {
+    const { pen, annotations } = this.#editor;
+    this.#palette.draw((label) => ({ pressed: label === pen }));
+    this.#drawGuide(session.classes[pen]);
+    fill(this.#frame, h("h3", {}, "This frame"), annotations && this.#describe(annotations));
+  }
+
+  #drawGuide(guide) {
+    if (same(guide, this.#guideShown)) return;
+    this.#guideShown = guide;
+    const note = guide.note || h("span.quiet", {}, "Add a note and an example of what to box");
+    fill(this.#guide, guide.example && examplePicture(guide), h("span", {}, note));
+  }
+
+  #describe({ boxes, state, annotator, unchecked, remarks }) {
+    const by = annotator && annotator !== session.annotator ? ` by ${annotator}` : "";
+    const hint = state === "begun" ? ": Enter accepts it" : "";
+    const missing = unchecked.map((label) => session.classes[label]?.name).join(", ");
+    const empty = state === "accepted" ? "No instruments." : "Drag on the picture to draw a box.";
+    return [
+      h("p.state", { className: `status ${TONES[state] ?? ""}` }, STATE_WORDS[state] + by + hint),
+      state === "accepted" && missing && h("p.quiet", {}, `Not checked for ${missing}. Enter confirms every class.`),
+      ...remarks.map(({ who, text }) => h("p.remark", {}, h("strong", {}, `${who}: `), text)),
+      remarks.length > 0 && h("button.reply", { onclick: this.#answer }, h("kbd", {}, "A"), "Answer"),
+      ...boxes.map((box, index) => this.#boxRow(box, index)),
+      !boxes.length && h("p.quiet", {}, empty),
+    ];
+  }
+
+  #boxRow({ label, score, ignore }, index) {
+    const [editor, { name, colour } = {}] = [this.#editor, session.classes[label]];
+    const remark = ignore ? "ignored" : score < 1 && "proposed";
+    const choice = { colour, onclick: () => editor.select(index), ariaPressed: `${index === editor.selected}` };
+    return h(
+      "div.box-row",
+      {},
+      h("button.row", choice, h("span.dot"), h("span.name", {}, name), h("span.quiet", {}, remark)),
+      h("button.plain", { onclick: singleClick(() => editor.remove(index)), ariaLabel: `Remove ${name}` }, "×"),
+    );
+  }
+}

@@ -1,0 +1,79 @@
+// A grid of frames under their boxes, which asks for more as its end comes into view.
+
+import { fill, h, notice } from "./dom.js";
+import { FrameBuffer } from "./frame-buffer.js";
+import { session } from "./session.js";
+
+const SIDE = 320;
+
+export class Grid {
+  #tiles = h("div.tiles");
+  #end = h("div.grid-end");
+  #load;
+  #signal;
+  #after;
+  element = h("div.grid", {}, this.#tiles, this.#end);
+
+  /**
+   * `load(after)` gives `{ frames, after }`, and an `after` of null at the end. A frame has `video`, `frame`, `size` and
+   * `boxes`, the `href` that it leads to, and the elements of its `caption`.
+   */
+  constructor(load, signal) {
+    [this.#load, this.#signal] = [load, signal];
+  }
+
+  async start(emptyTitle, emptyText) {
+    await this.#more();
+    if (!this.#tiles.firstChild) fill(this.element, notice(emptyTitle, emptyText));
+  }
+
+  async #more() {
+    const { frames, after } = await this.#load(this.#after);
+    const canvases = frames.map(() => h("canvas"));
+    this.#tiles.append(
+      ...frames.map(({ href, caption }, n) => h("a.tile", { href }, canvases[n], h("div", {}, caption))),
+    );
+    this.#after = after;
+    this.#paint(frames, canvases).then(() => after === null || this.#signal.aborted || this.#awaitEnd());
+  }
+
+  #awaitEnd() {
+    const watcher = new IntersectionObserver(
+      ([end]) => {
+        if (!end.isIntersecting) return;
+        watcher.disconnect();
+        this.#more();
+      },
+      { root: this.element, rootMargin: "600px" },
+    );
+    watcher.observe(this.#end);
+  }
+
+  /** One request for each video, one after another, since each costs the server seeks. */
+  async #paint(frames, canvases) {
+    for (const video of new Set(frames.map((each) => each.video))) {
+      if (this.#signal.aborted) return;
+      const numbers = [...new Set(frames.filter((each) => each.video === video).map((each) => each.frame))];
+      const buffer = new FrameBuffer(video, numbers, SIDE);
+      buffer.load([...numbers.keys()]);
+      const paint = async (each, n) => {
+        const picture = each.video === video && (await buffer.picture(numbers.indexOf(each.frame)).catch(() => null));
+        if (picture) paintTile(canvases[n], picture, each);
+      };
+      await Promise.all(frames.map(paint));
+    }
+  }
+}
+
+/** A box is dashed if it is not a label, and takes its class's colour unless it has one of its own. */
+function paintTile(canvas, picture, { size, boxes }) {
+  const scale = SIDE / Math.max(...size);
+  const [width, height] = size.map((side) => Math.round(side * scale));
+  const context = Object.assign(canvas, { width, height }).getContext("2d");
+  context.drawImage(picture, 0, 0, width, height);
+  for (const { xyxy, label, dashed, colour = session.classes[label]?.colour } of boxes) {
+    const [x1, y1, x2, y2] = xyxy.map((value) => value * scale);
+    context.setLineDash(dashed ? [7, 5] : []);
+    Object.assign(context, { strokeStyle: colour, lineWidth: 3 }).strokeRect(x1, y1, x2 - x1, y2 - y1);
+  }
+}
