@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from trocar.runtime.results import Detection as Detection
     from trocar.runtime.results import Detections as Detections
     from trocar.runtime.tracking import Tracker as Tracker
+    from trocar.workflows.analysis.analyze import Analysis as Analysis
+    from trocar.workflows.analysis.tables import Rows as Rows
     from trocar.workflows.audit.audit import Audit as Audit
     from trocar.workflows.audit.suspects import Suspect as Suspect
     from trocar.workflows.describe.describe import Description as Description
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Added": "workflows.videos.add",
+    "Analysis": "workflows.analysis.analyze",
     "Audit": "workflows.audit.audit",
     "BoxedFrame": "workflows.labels.labels",
     "Boxes": "core.boxes",
@@ -73,6 +76,7 @@ _HOMES = {
     "Project": "api",
     "QueuedFrame": "project.queue",
     "Relinked": "workflows.upkeep.videos",
+    "Rows": "workflows.analysis.tables",
     "SavedModel": "workflows.inference.loading",
     "Scores": "metrics.scores",
     "Snapshot": "project.snapshots",

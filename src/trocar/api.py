@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeAlias, overload
 
 from trocar.core.choices import (
     DEFAULT_FPS,
+    DEFAULT_RATE,
     DEFAULT_THRESHOLD,
     AnyPath,
     Eye,
@@ -41,6 +42,7 @@ from trocar.workflows.upkeep.videos import Videos
 from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 if TYPE_CHECKING:
+    from trocar.workflows.analysis.analyze import Analysis
     from trocar.workflows.audit.audit import Audit
     from trocar.workflows.describe.describe import Description
     from trocar.workflows.evaluation.compare import Comparison
@@ -316,6 +318,7 @@ class Project:
         model: ModelChoice = None,
         min_score: float | None = None,
         track: bool = False,
+        rescore: bool = True,
         fps: float = DEFAULT_FPS,
     ) -> "FrameStream": ...
     @overload
@@ -326,6 +329,7 @@ class Project:
         model: ModelChoice = None,
         min_score: float | None = None,
         track: bool = False,
+        rescore: bool = True,
         fps: float = DEFAULT_FPS,
         caption: str = "",
     ) -> "Detected": ...
@@ -336,6 +340,7 @@ class Project:
         model: ModelChoice = None,
         min_score: float | None = None,
         track: bool = False,
+        rescore: bool = True,
         fps: float = DEFAULT_FPS,
         caption: str = "",
     ) -> "Detected | FrameStream":
@@ -343,6 +348,7 @@ class Project:
 
         Without `out`, it returns the frames to loop over. The suffix of `out` picks CSV, COCO JSON, MOT, CVAT XML or
         an overlay MP4. `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
+        Unless `rescore` is off, the seconds around a frame help to decide its classes.
         """
         from trocar.media.live import is_live
         from trocar.workflows.inference.detect import detect
@@ -350,7 +356,7 @@ class Project:
 
         if out is not None and any(map(is_live, inputs)):
             raise TrocarError("`detect` writes files from recordings. For a camera or a stream, call `detect_live`.")
-        predictor = _predictor(self.model(model), min_score, track)
+        predictor = _predictor(self.model(model), min_score, track, rescore)
         if out is None:
             return stream(self._store, predictor, inputs, fps, self._progress)
         return detect(self._store, predictor, inputs, Path(out), fps, caption, self._progress)
@@ -371,6 +377,35 @@ class Project:
 
         predictor, file = _predictor(self.model(model), min_score, track), None if out is None else Path(out)
         return live.detect_live(self._store, predictor, address, on_frame, file, stop or Event())
+
+    def analyze(
+        self,
+        *inputs: AnyPath,
+        out: AnyPath | None = None,
+        model: ModelChoice = None,
+        min_score: float | None = None,
+        tracks: AnyPath | None = None,
+        classes: Sequence[str] | None = None,
+        operation: str | None = None,
+        diagonal_mm: float | None = None,
+        rate: float = DEFAULT_RATE,
+        fps: float = DEFAULT_FPS,
+        note: str | None = None,
+    ) -> "Analysis":
+        """Tell which instrument was in use when, and how it moved, in tables and a report in the folder `out`.
+
+        The inputs are as for `detect`, and by default the whole project. `tracks` is the CSV file of `detect` with
+        tracking, in place of a model. `note` is shown above the figures. The same call again does only what is left.
+        """
+        if tracks is not None and (model is not None or min_score is not None):
+            raise TrocarError("A file of tracks takes the place of a model and its least score. Give one or the other.")
+        from trocar.workflows.analysis.analyze import AnalysisOptions, analyze
+        from trocar.workflows.analysis.looks import Finder
+
+        options = AnalysisOptions(rate, fps, classes, operation, diagonal_mm, note)
+        origin = Finder.of(self.model(model), min_score) if tracks is None else Path(tracks)
+        folder = self.folder / "reports" / "analysis" if out is None else Path(out)
+        return analyze(self._store, inputs, origin, folder, options, self._progress)
 
     def export_labels(
         self,
@@ -461,10 +496,10 @@ def _paths(paths: Sequence[AnyPath]) -> list[Path]:
     return [Path(path) for path in paths]
 
 
-def _predictor(detector: Detector, min_score: float | None, track: bool) -> "Predictor":
+def _predictor(detector: Detector, min_score: float | None, track: bool, rescore: bool = True) -> "Predictor":
     from trocar.workflows.inference.detect import Predictor
 
-    return Predictor(detector, min_score, track)
+    return Predictor(detector, min_score, track, rescore)
 
 
 def _results(file: Path) -> "Subject":

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 from typer.main import get_command
 
-from trocar.cli import detection, labels, scoring, studio, training
+from trocar.cli import analysis, detection, labels, scoring, studio, training
 from trocar.cli.app import app
 from trocar.cli.arguments import refuse_repeated_options
 from trocar.cli.terminal import complain, show_messages
 from trocar.core.errors import TrocarError
 
-__all__ = ["detection", "labels", "main", "scoring", "studio", "training"]
+__all__ = ["analysis", "detection", "labels", "main", "scoring", "studio", "training"]
 
 
 def main() -> None:

@@ -20,7 +20,8 @@ from trocar.core.errors import TrocarError
 from trocar.core.words import counted
 
 if TYPE_CHECKING:
-    from trocar.workflows.inference.outputs import Detected, DetectedFrame
+    from trocar.workflows.inference.frames import DetectedFrame
+    from trocar.workflows.inference.outputs import Detected
 
 logger = logging.getLogger(__name__)
 
@@ -34,11 +35,12 @@ def detect(
         list[str], Argument(help="Videos, pictures or folders; or one camera (camera:0) or stream (rtsp://...).")
     ],
     out: Annotated[
-        Path | None, Option(help="A .csv, a COCO .json, a MOT .txt or an overlay .mp4. Optional for live input.")
+        Path | None, Option(help="A .csv, COCO .json, MOT .txt, CVAT .xml or overlay .mp4. Optional when live.")
     ] = None,
     model: ModelOption = None,
     min_score: Annotated[float | None, Option(help=f"By default, {DEFAULT_THRESHOLD}.")] = None,
     track: Annotated[bool, Option("--track", help="Follow and steady the boxes, and write a usage timeline.")] = False,
+    rescore: Annotated[bool, Option(help="Let the seconds around a recorded frame help decide its classes.")] = True,
     show: Annotated[bool, Option("--show", help="Show live input in the browser, in place of JSON lines.")] = False,
     port: Annotated[int, Option(min=0, max=65535, show_default=False, help="For --show. By default, any.")] = 0,
     fps: Fps = DEFAULT_FPS,
@@ -65,7 +67,10 @@ def detect(
     elif out is None:
         raise TrocarError("Say where the detections go, as in --out found.csv.")
     else:
-        _report(project.detect(*inputs, out=out, model=chosen, min_score=min_score, track=track, fps=fps), print)
+        found = project.detect(
+            *inputs, out=out, model=chosen, min_score=min_score, track=track, rescore=rescore, fps=fps
+        )
+        _report(found, print)
 
 
 def _report(result: "Detected", say: Callable[[str], None]) -> None:

@@ -1,0 +1,241 @@
+"""`analyze` on generated video: pink tissue, and grey instruments whose heads have a colour for each class."""
+
+import csv
+import shutil
+from pathlib import Path
+from xml.etree.ElementTree import parse
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+import trocar
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
+from trocar.core.errors import TrocarError
+from trocar.core.progress import silent
+from trocar.media.writing import VideoWriter
+from trocar.project.splits import set_excluded
+from trocar.project.store import Store
+from trocar.workflows.analysis.analyze import AnalysisOptions, analyze
+from trocar.workflows.analysis.looks import Finder
+from trocar.workflows.inference.detect import Predictor, detect
+
+SIZE, DIAGONAL, HALF = Size(256, 192), 320, 12
+HEADS = {"grasper": (0, 255, 0), "hook": (0, 0, 255)}
+NOISE = np.random.default_rng(0).uniform(0.5, 1.2, (60, 80, 1))
+TISSUE = cv2.resize((NOISE * (200, 70, 80)).astype(np.uint8), (480, 360), interpolation=cv2.INTER_CUBIC)
+
+
+class HeadFinder:
+    classes, threshold = tuple(HEADS), 0.4
+
+    def __init__(self, most=10**9):
+        self.looked, self.most = 0, most
+
+    def detect(self, pictures, min_score=None):
+        self.looked += len(pictures)
+        if self.looked > self.most:
+            raise KeyboardInterrupt
+        return [Boxes.join([self._heads(picture, label) for label in (0, 1)]) for picture in pictures]
+
+    def _heads(self, picture, label):
+        colour = np.array(HEADS[self.classes[label]])
+        patches = cv2.connectedComponentsWithStats(cv2.inRange(picture, colour - 90, colour + 90))[2][1:]
+        return Boxes.of([(x, y, x + w, y + h) for x, y, w, h, area in patches if area > 100], label, 0.9)
+
+
+def film(path, tools, seconds=4, fps=25, pan=lambda time: 0, border=0):
+    """`tools(time)` lists each one's class, side, x and y on the tissue, which `pan` slides to the left."""
+    with VideoWriter(path, Size(SIZE.width + 2 * border, SIZE.height), fps) as writer:
+        for time in np.arange(seconds * fps) / fps:
+            shift = round(pan(time))
+            picture = TISSUE[80 : 80 + SIZE.height, 100 + shift : 100 + shift + SIZE.width].copy()
+            placed = [(name, side, round(x) - shift, round(y)) for name, side, x, y in tools(time)]
+            for _, side, x, y in placed:
+                cv2.line(picture, (x, y), (-50 if side == "left" else 306, y), (70, 70, 70), 14)
+            for name, _, x, y in placed:
+                cv2.rectangle(picture, (x - HALF, y - HALF), (x + HALF, y + HALF), HEADS[name], -1)
+            writer.write(np.pad(picture, ((0, 0), (border, border), (0, 0))))
+    return path
+
+
+def two_hands(time):
+    """The grasper comes from the left but works at the right, at 40 pixels a second. The hook waits, then leaves."""
+    return [("grasper", "left", 190, 20 + 40 * time), *[("hook", "right", 60, 150)] * bool(time < 2)]
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    return film(tmp_path_factory.mktemp("clip") / "case.mp4", two_hands)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*inputs, detector=None, tracks=None, digest="", rate=6, **options):
+        origin = tracks or Finder(detector or HeadFinder(), 0.4, "a model", digest)
+        return analyze(Store(tmp_path), inputs, origin, tmp_path / "out", AnalysisOptions(rate, 25, **options), silent)
+
+    return run
+
+
+def by_instrument(analysis):
+    return {(row["class"], row["side"]): row for row in analysis.instruments}
+
+
+def assert_two_hands(analysis):
+    rows = by_instrument(analysis)
+    assert list(rows) == [("grasper", "left"), ("hook", "right")]
+    grasper, hook = rows.values()
+    figures = [grasper[name] for name in ("seconds_in_view", "path_length", "mean_speed")]
+    assert figures == pytest.approx([4, 160 / DIAGONAL, 40 / DIAGONAL], rel=0.04)
+    assert (hook["path_length"], hook["idle_share"], grasper["idle_share"]) == (0, 1, 0)
+    assert hook["seconds_in_view"] == pytest.approx(2, abs=0.1)
+
+
+def test_the_tables_have_the_truth_and_pandas_reads_them_as_they_are(run, clip, tmp_path):
+    analysis = run(clip)
+    assert_two_hands(analysis)
+    [operation] = analysis.operations
+    assert [operation[name] for name in ("duration", "seconds_with_none")] == pytest.approx([4, 0])
+    assert operation["seconds_with_two"] == pytest.approx(2, abs=0.1)
+    assert {(row["rate"], row["unit"], row["point"]) for row in analysis.instruments} == {
+        (6.25, "diagonals", "box end")
+    }
+    for name in ("intervals", "operations", "instruments"):
+        written, given = pd.read_csv(tmp_path / "out" / f"{name}.csv"), getattr(analysis, name).to_pandas()
+        pd.testing.assert_frame_equal(written, given, check_dtype=False, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "filming", [{"fps": 10}, {"fps": 60}, {"border": 64}, {"pan": lambda time: 30 * np.sin(1.5 * time)}], ids=str
+)
+def test_frame_rate_border_and_camera_change_nothing(run, tmp_path, filming):
+    assert_two_hands(run(film(tmp_path / "case.mp4", two_hands, **filming)))
+
+
+def test_a_scale_gives_millimetres(run, clip):
+    plain, scaled = (by_instrument(run(clip, diagonal_mm=mm))["grasper", "left"] for mm in (None, 80))
+    assert scaled["unit"] == "mm"
+    for name, factor in {"path_length": 80, "mean_speed": 80, "working_area": 6400, "seconds_in_view": 1}.items():
+        assert scaled[name] == pytest.approx(factor * plain[name])
+
+
+def crossing(time):
+    return [("grasper", "left", 60 + 30 * time, 80), ("grasper", "right", 210 - 40 * time, 110)]
+
+
+def test_two_graspers_that_cross_keep_their_sides_even_if_their_tracks_were_swapped(run, tmp_path):
+    video, table = film(tmp_path / "case.mp4", crossing), tmp_path / "swapped.csv"
+    with table.open("w", newline="") as file:
+        csv.writer(file).writerow(["source", "frame", "class", "x1", "y1", "x2", "y2", "track"])
+        for frame in range(100):
+            for track, (_, _, x, y) in enumerate(sorted(crossing(frame / 25), key=lambda tool: tool[2])):
+                csv.writer(file).writerow(["case.mp4", frame, "grasper", x - 16, y - 16, x + 16, y + 16, track])
+    for analysis, tolerance in ((run(video), 0.05), (run(video, tracks=table), 0.3)):
+        left, right = by_instrument(analysis).values()
+        assert [left["path_length"], right["path_length"]] == pytest.approx([120 / 320, 160 / 320], rel=tolerance)
+        assert [(row["start"], row["end"]) for row in analysis.intervals] == [(0, pytest.approx(4))] * 2
+
+
+def test_the_tracks_of_detect_take_the_place_of_a_model(run, clip, tmp_path):
+    found = detect(Store(tmp_path), Predictor(HeadFinder(), None, True), [clip], tmp_path / "t.csv", 25, "", silent)
+    analysis = trocar.Project(tmp_path).analyze(clip, tracks=found.out, out=tmp_path / "out")
+    assert_two_hands(analysis)
+    assert "the tracks in t.csv" in analysis.report.read_text(encoding="utf-8")
+    with pytest.raises(TrocarError, match="none of the inputs"):
+        run(shutil.copy(clip, tmp_path / "other.mp4"), tracks=found.out)
+    with pytest.raises(TrocarError, match="has no frame 50"):
+        run(film(tmp_path / "case.mp4", two_hands, seconds=2), tracks=found.out)
+
+
+def test_the_parts_of_an_operation_are_joined_and_time_out_of_the_body_is_left_out(run, clip, tmp_path):
+    second = film(tmp_path / "case_2.mp4", lambda time: [("hook", "left", 60 + 20 * time, 100)])
+    later, _ = trocar.Project(tmp_path).add(second, clip, operation="op").videos
+    with Store(tmp_path).writing() as db:
+        set_excluded(db, later, range(25, 50), True)
+    for analysis in (run("op"), run()):
+        [operation] = analysis.operations
+        figures = [operation[name] for name in ("videos", "duration", "seconds_left_out", "instrument_changes")]
+        assert figures == pytest.approx([2, 7, 1, 1])
+        hook = [
+            (row["start"], row["end"], row["start_in_video"]) for row in analysis.intervals if row["video"] != "case"
+        ]
+        np.testing.assert_allclose(hook, [(4, 5, 0), (6, 8, 2)], atol=1e-6)
+        assert by_instrument(analysis)["hook", "left"]["path_length"] == pytest.approx(60 / DIAGONAL, rel=0.1)
+    with Store(tmp_path).writing() as db:
+        set_excluded(db, later, range(100), True)
+    assert [row["duration"] for row in run("case_2").operations] == [0]
+
+
+def test_an_operation_with_a_part_missing_is_left_out_and_the_others_go_on(run, clip, tmp_path):
+    parts = [film(tmp_path / f"b{n}.mp4", two_hands, seconds=n) for n in (1, 2)]
+    trocar.Project(tmp_path).add(*parts, operation="b")
+    parts[1].unlink()
+    analysis = run("b", clip)
+    assert [row["operation"] for row in analysis.operations] == ["case"]
+    assert "b2.mp4" in str(*analysis.failures)
+    assert "could not be read" in analysis.report.read_text(encoding="utf-8")
+
+
+def test_it_resumes_and_repeats_only_what_has_changed(run, clip, tmp_path, monkeypatch):
+    def looked(**options):
+        assert_two_hands(run(clip, detector=(detector := HeadFinder()), **options))
+        return detector.looked
+
+    monkeypatch.setattr("trocar.workflows.analysis.looks._LOOKS_A_SPAN", 10)
+    with pytest.raises(KeyboardInterrupt):
+        run(clip, detector=HeadFinder(most=15))
+    assert not list((tmp_path / "out").glob("[!.]*"))
+    assert (looked(), looked()) == (17, 0)
+    kept = min((tmp_path / "out").rglob("*.npz"))
+    kept.write_bytes(kept.read_bytes()[:100])
+    assert 0 < looked() <= 11
+    assert looked(digest="another model") == 27
+
+
+def test_the_report_and_its_figures_keep_names_as_text_and_replace_nothing_of_the_users(run, clip, tmp_path):
+    name, figures = "=<script>\x07 & 胆", tmp_path / "out" / "figures"
+    html = run(clip, operation=name).report.read_text(encoding="utf-8")
+    assert "=&lt;script&gt;" in html
+    assert not any(text in html for text in ("<script", "<img", "http://", "https://"))
+    assert "'=<script>" in (tmp_path / "out" / "operations.csv").read_text(encoding="utf-8")
+    assert [parse(file).getroot().tag for file in figures.glob("*.svg")] == ["{http://www.w3.org/2000/svg}svg"] * 5
+    (figures / "mine.svg").write_text("mine")
+    assert list(by_instrument(run(clip, classes=["HOOK"]))) == [("hook", "right")]
+    names = {"01-case-timeline", "01-case-paths", "01-case-heat-maps", "timelines", "path-lengths", "mine"}
+    assert {file.stem for file in figures.glob("*.svg")} == names
+    (tmp_path / "out" / "instruments.csv").write_text("with my notes")
+    with pytest.raises(TrocarError, match="already there"):
+        run(clip, detector=HeadFinder(most=0), digest="another model")
+
+
+def test_frames_a_second_apart_give_times_and_no_motion(run, clip):
+    analysis = run(clip, rate=1)
+    assert [row["seconds_in_view"] for row in analysis.instruments] == pytest.approx([4, 2])
+    assert analysis.instruments.to_pandas().path_length.isna().all()
+    assert "Motion is not measured" in analysis.report.read_text(encoding="utf-8")
+
+
+def test_a_video_without_instruments_gives_empty_tables(run, tmp_path):
+    analysis = run(film(tmp_path / "empty.mp4", lambda time: [], seconds=1))
+    assert (len(analysis.intervals), len(analysis.instruments)) == (0, 0)
+    assert [row["seconds_with_none"] for row in analysis.operations] == pytest.approx([1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"rate": 0}, "at least 1"),
+        ({"rate": float("nan")}, "at least 1"),
+        ({"diagonal_mm": -1}, "cannot be"),
+        ({"classes": ["clipper"]}, "grasper, hook"),
+        ({"operation": " "}, "cannot be empty"),
+        ({"tracks": Path("nowhere.csv")}, "nowhere.csv"),
+    ],
+)
+def test_impossible_requests_are_refused(run, clip, tmp_path, options, message):
+    with pytest.raises(TrocarError, match=message):
+        run(clip, **options)
+    assert not (tmp_path / "out").exists()
