@@ -11,6 +11,7 @@ import pytest
 
 from trocar.cli import main
 from trocar.core.offline import silence_telemetry
+from trocar.demo.scene import CLASSES
 from trocar.runtime import engines
 
 
@@ -48,6 +49,8 @@ def test_the_loop_in_words(run, footage, tmp_path):
         (("import", tmp_path / "labels"), "on 12 frames"),
         (("train", "--size", 64, "--steps", 2, "--pool", 0), "Model 2"),
         (("evaluate", "--model", 1), "on 8 held-out frames"),
+        (("status",), "too few for an interval"),
+        (("select", "--frames", 1, "--class", CLASSES[0]), "Queued"),
         (("detect", footage / "c", "--out", tmp_path / "found.csv"), "at 8 frames"),
         (("hold-out", "b", "--from", 4), "optimistic"),
         (("status",), "Next: trocar"),

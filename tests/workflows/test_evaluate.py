@@ -161,6 +161,7 @@ def test_an_operation_with_only_tags_gets_a_presence_score_that_status_shows(tra
     assert (model["presence_map"], model["caveats"]) == (result.presence.map, result.caveats)
     assert "too few for an interval" in model["caveats"][0]
     assert "evaluate" not in advised(trained)
+    assert f"presence mAP {100 * result.presence.map:.1f}</td>" in trained._repr_html_()
 
 
 def advised(project):

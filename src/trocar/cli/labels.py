@@ -14,7 +14,8 @@ from trocar.cli.app import Device, Json, ModelOption, Ray, Seed, app, exit_on, m
 from trocar.cli.terminal import print_json, print_table, print_videos
 from trocar.core.choices import Eye, LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
-from trocar.core.words import counted, percent
+from trocar.core.words import counted
+from trocar.workflows.status.display import score_in_words
 
 logger = logging.getLogger(__name__)
 
@@ -128,8 +129,8 @@ def status(context: Context, json: Json = False) -> None:
         if now.queued_frames:
             print(f"Queued for boxing: {counted(now.queued_frames, 'frame')}")
         for model in now.models:
-            score = "not scored" if model.map50 is None else f"mAP50 {percent(model.map50)}"
-            print(f"Model {model.number}: {', '.join([f'{model.recipe} recipe', *model.qualifiers, score])}")
+            about = ", ".join([f"{model.recipe} recipe", *model.qualifiers, score_in_words(model)])
+            print(f"Model {model.number}: {about}", *(model.score.caveats if model.score else ()), sep="\n  ")
         print()
     return print(f"{now.next.reason}\nNext: {now.next.command}")
 
@@ -143,6 +144,7 @@ def select(
     strategy: Annotated[Strategy, Option(help="How to choose.")] = "auto",
     test: Annotated[bool, Option("--test", help="Draw held-out frames, evenly, for scoring.")] = False,
     operation: Annotated[list[str] | None, Option(help="Only in this operation. It may be repeated.")] = None,
+    class_name: Annotated[str | None, Option("--class", help="Only frames that show this class.")] = None,
     seed: Seed = 0,
     json: Json = False,
     _: Ray = None,
@@ -158,6 +160,7 @@ def select(
         test=test,
         seed=seed,
         operation=operation or (),
+        class_name=class_name,
     )
     if json:
         return print_json([entry._asdict() for entry in queue])

@@ -81,8 +81,8 @@ class _Adviser:
             yield Advice("train", "trocar train", reason)
         if self._test and not self._truth.boxed_frames and not self._truth.tagged_frames:
             yield self._box_held_out(
-                "Scoring needs labels on held-out frames. Tags are the cheapest, and score which instruments are in "
-                "view. Boxes also score where they are."
+                "Scoring needs labels on held-out frames. Tags are the cheapest: they give presence AP, which scores "
+                "what is in view. Boxes also score where it is."
             )
             yield Advice("tag-held-out", "trocar annotate", "Tags on held-out clips are the cheapest honest score.")
         elif model and self._test and (not model.score or (model.map50 is None and self._truth.boxes)):
