@@ -31,7 +31,7 @@ def measure(finder: Finder, clip: Path, labels: Path, scratch: Path) -> dict[str
     [footage], _ = find_footage(Store(scratch), [clip], None, DEFAULT_FPS)
     [looks] = look_at([footage.spans(DEFAULT_RATE)], finder, scratch, silent)
     classes = finder.detector.classes
-    video = footage.tracked(looks, classes, finder.threshold, range(len(classes)))
+    video = footage.tracked(looks, classes, finder.detector.keypoints, finder.threshold, range(len(classes)))
     visit = max(visits_in(video, *video.stretches, 0), key=lambda visit: visit.end - visit.start)
 
     coco = json.loads(labels.read_text(encoding="utf-8"))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
 from trocar.demo import props
 from trocar.demo.scene import CLASSES, Scene
 
@@ -87,3 +88,14 @@ def test_tips_are_in_view_when_their_boxes_are_and_lie_within_the_cameras_sway_o
         for tip, (x1, y1, x2, y2) in zip(shown, instruments.xyxy, strict=True):
             assert x1 - 40 < tip.place[0] < x2 + 40
             assert y1 - 40 < tip.place[1] < y2 + 40
+
+
+def test_each_instrument_has_its_tip_in_or_beside_its_box_and_no_bean_has_one():
+    scene = Scene(0, Size(320, 180))
+    boxes = Boxes.join([scene.render(time, tips=True)[1].objects for time in np.arange(0, 7.5, 0.5)])
+    tools, beans = boxes[boxes.labels < 3], boxes[boxes.labels == 3]
+    tips = tools.keypoints[:, 0, :2]
+    assert ((tools.xyxy[:, :2] - 3 <= tips) & (tips <= tools.xyxy[:, 2:] + 3)).all()
+    assert np.hypot(*(tips - tools.xyxy[:, :2] - tools.sides / 2).T).min() > 12
+    assert np.isnan(beans.keypoints[..., :2]).all()
+    assert scene.render(3)[1].keypoints.shape[1] == 0

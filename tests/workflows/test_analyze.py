@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import parse
 
@@ -14,6 +15,7 @@ import trocar
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import TrocarError
+from trocar.core.keypoints import NO_POINT, VISIBLE, KeypointSchema
 from trocar.core.progress import silent
 from trocar.media.writing import VideoWriter
 from trocar.project.splits import set_excluded
@@ -29,7 +31,7 @@ TISSUE = cv2.resize((NOISE * (200, 70, 80)).astype(np.uint8), (480, 360), interp
 
 
 class HeadFinder:
-    classes, threshold = tuple(HEADS), 0.4
+    classes, threshold, keypoints = tuple(HEADS), 0.4, KeypointSchema()
 
     def __init__(self, most=10**9):
         self.looked, self.most = 0, most
@@ -120,6 +122,29 @@ def test_a_scale_gives_millimetres(run, clip):
     assert scaled["unit"] == "mm"
     for name, factor in {"path_length": 80, "mean_speed": 80, "working_area": 6400, "seconds_in_view": 1}.items():
         assert scaled[name] == pytest.approx(factor * plain[name])
+
+
+class TipFinder(HeadFinder):
+    """The grasper's two tips go twice as far as its box, and the hook has only a joint."""
+
+    keypoints = KeypointSchema((("left tip", "right tip", "joint"), ("joint",)))
+
+    def _heads(self, picture, label):
+        boxes = super()._heads(picture, label)
+        points = [[(x - 20, 2 * y - 20, VISIBLE), (x + 20, 2 * y, VISIBLE), (0, 0, VISIBLE)] for *_, x, y in boxes.xyxy]
+        keypoints = np.where(self.keypoints.mask[label, :, None], np.reshape(points, (-1, 3, 3)), NO_POINT)
+        return replace(boxes, keypoints=keypoints)
+
+
+def test_lengths_follow_the_tips_of_a_class_that_has_some_and_say_so(run, clip):
+    for _ in range(2):  # the second time from what was kept
+        analysis = run(clip, detector=TipFinder())
+        grasper, hook = analysis.instruments
+        assert (grasper["side"], grasper["point"], hook["point"]) == ("left", "tip", "box end")
+        assert grasper["path_length"] == pytest.approx(320 / DIAGONAL, rel=0.04)
+    html = analysis.report.read_text(encoding="utf-8")
+    assert "marks it, of: grasper." in html
+    assert "No tip is marked on: hook." in html
 
 
 def crossing(time):

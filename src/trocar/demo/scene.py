@@ -10,11 +10,13 @@ import numpy as np
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.core.keypoints import HIDDEN, NO_POINT, VISIBLE, KeypointSchema
 from trocar.demo import props
 from trocar.demo.motion import Motion
 from trocar.demo.sprites import Sprite, fill, moved, pose
 
 CLASSES = ("grasper", "scissors", "hook", "bean")
+KEYPOINTS = KeypointSchema.of(CLASSES, dict.fromkeys(CLASSES[:-1], ("tip",)))
 DEFAULT_SIZE = Size(640, 360)
 
 # Lengths are in picture widths.
@@ -80,8 +82,8 @@ class Scene:
         self._pad = props.pad(rng, Size(round(OVERSCAN * size.width), round(OVERSCAN * size.height)))
         self._light = _endoscope_light(rng, size)
 
-    def render(self, time: float) -> tuple[Picture, Boxes]:
-        """The picture at `time` seconds, with a box on each instrument's head and on each bean."""
+    def render(self, time: float, tips: bool = False) -> tuple[Picture, Boxes]:
+        """The picture at `time` seconds, with a box on each instrument's head and each bean. `tips` adds points."""
         camera = self._camera(time)
         things = self._things(time, camera)
         ground = camera @ pose((1 - OVERSCAN) * complex(*self.size) / 2)
@@ -93,7 +95,8 @@ class Scene:
             for sprite, matrix in thing.parts:
                 sprite.paste(picture, matrix)
         cv2.multiply(picture, self._light, picture, scale=1 / FULL_LIGHT)
-        return picture, Boxes.join([self._box(thing, things[rank + 1 :]) for rank, thing in enumerate(things)])
+        boxes = Boxes.join([self._box(thing, things[rank + 1 :]) for rank, thing in enumerate(things)])
+        return picture, boxes if tips else boxes.keypoints_renamed(KEYPOINTS.names, ())
 
     def tips(self, time: float) -> list[Tip]:
         """The left hand's instrument and the right hand's, also while they are out of the picture."""
@@ -151,7 +154,18 @@ class Scene:
         # The outline gives sub-pixel edges, which matter for a bean of a few pixels.
         xyxy = (points.min(axis=0) + 0.5, points.max(axis=0) + 0.5)
         xyxy = np.clip(xyxy, shown.min(axis=0), shown.max(axis=0) + 1)
-        return Boxes.of(xyxy, CLASSES.index(thing.name), ignore=len(shown) < MIN_VISIBLE * whole.sum())
+        ignore = len(shown) < MIN_VISIBLE * whole.sum()
+        return Boxes.of(xyxy, CLASSES.index(thing.name), ignore=ignore, keypoints=[[self._tip(thing, above)]])
+
+    def _tip(self, thing: _Thing, above: list[_Thing]) -> tuple[float, float, float]:
+        """Between open jaws it is in the air, midway between their ends."""
+        if thing.tip is None:
+            return NO_POINT
+        x, y = thing.tip[0].tolist()
+        outlines = (outline.astype(np.float32) for other in above for outline in other.silhouette)
+        is_covered = any(cv2.pointPolygonTest(outline, (x, y), measureDist=False) > 0 for outline in outlines)
+        is_inside = 0 <= x < self.size.width and 0 <= y < self.size.height
+        return (x + 0.5, y + 0.5, HIDDEN if is_covered else VISIBLE) if is_inside else NO_POINT
 
 
 def _endoscope_light(rng: np.random.Generator, size: Size) -> Picture:

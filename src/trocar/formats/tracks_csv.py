@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ import numpy as np
 from trocar.core.arrays import Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import NO_POINT, VISIBLE, KeypointSchema
 from trocar.formats.files import disk_errors
 from trocar.formats.tables import separator_of, split
 from trocar.formats.values import corners, merge_classes, number, whole_number
@@ -24,31 +25,37 @@ class TrackedBoxes(NamedTuple):
     boxes: Boxes
 
 
-def read_tracks(path: Path) -> tuple[tuple[str, ...], dict[str, TrackedBoxes]]:
-    """The classes, and the boxes of each source. Columns are found by name, and others are passed over."""
+def read_tracks(path: Path) -> tuple[tuple[str, ...], KeypointSchema, dict[str, TrackedBoxes]]:
+    """The classes, their points, and each source's boxes. Columns are found by name, and others are passed over."""
     try:
         with disk_errors(path, "read"), path.open(encoding="utf-8-sig") as lines:
-            names, values = _read_rows(path, lines)
+            names, points, values = _read_rows(path, lines)
     except UnicodeDecodeError as error:
         raise LabelError(f"{path} is not UTF-8 text. Save it as UTF-8, in Excel as “CSV UTF-8”.") from error
     classes, labels = merge_classes(names)
     relabel, sources = np.array([labels[name] for name in names], int), {}
     for source, flat in values.items():
-        table = np.reshape(flat, (-1, 7))
+        table = np.reshape(flat, (-1, 7 + 3 * len(points)))
         frames, tracks, spellings = table[:, :3].T.astype(np.int64)
         pairs, uses = np.unique(np.column_stack([frames, tracks]), axis=0, return_counts=True)
         if uses.max() > 1:
             frame, track = pairs[uses.argmax()]
             raise LabelError(f"{path}: track {track} has two boxes on frame {frame} of {source}. Remove one.")
-        sources[source] = TrackedBoxes(frames, Boxes.of(table[:, 3:], relabel[spellings], tracks=tracks))
-    return classes, sources
+        keypoints = table[:, 7:].reshape(len(table), len(points), 3)
+        boxes = Boxes.of(table[:, 3:7], relabel[spellings], tracks=tracks, keypoints=keypoints)
+        sources[source] = TrackedBoxes(frames, boxes)
+    return classes, KeypointSchema((points,) * len(classes)), sources
 
 
-def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], dict[str, "array[float]"]]:
+def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, ...], dict[str, "array[float]"]]:
     filled = ((place, line) for place, line in enumerate(lines, 1) if line.strip())
     _, first = next(filled, (0, ""))
     separator = separator_of(first)
-    header = [cell.casefold() for cell in split(first.strip(), separator)]
+    typed = split(first.strip(), separator)
+    header = [cell.casefold() for cell in typed]
+    points = tuple(
+        dict.fromkeys(x[:-2] for x in typed if x[-2:].casefold() == "_x" and f"{x[:-2]}_y".casefold() in header)
+    )
     if wrong := [name for name in _NEEDED if header.count(name) != 1]:
         raise LabelError(
             f"{path} needs one column each of {', '.join(wrong)} in its first line. "
@@ -71,4 +78,13 @@ def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], dict[str, "
         frame, track = (whole_number(row[name], name, where) for name in ("frame", "track"))
         label = names.setdefault(row["class"], len(names))
         values[row["source"]].extend([frame, track, label, *corners(x1, y1, x2 - x1, y2 - y1, where)])
-    return list(names), values
+        values[row["source"]].extend(value for name in points for value in _point(row, name, where))
+    return list(names), points, values
+
+
+def _point(row: Mapping[str, str], name: str, where: str) -> Sequence[float]:
+    """R writes an empty cell back as NA."""
+    cells = {column: row[column.casefold()] for column in (f"{name}_x", f"{name}_y")}
+    if set(cells.values()) <= {"", "NA"}:
+        return NO_POINT
+    return *(number(cell, column, where) for column, cell in cells.items()), VISIBLE

@@ -16,6 +16,8 @@ from trocar.core.arrays import Floats
 from trocar.metrics.motion import Motion
 from trocar.runtime.shafts import Side
 
+TIP, BOX_END = "tip", "box end"
+"""What a path follows, as the tables name it."""
 HEAT_CELL = 1 / 36
 _WORKING_SHARE = 0.95
 """The working area leaves out the places furthest from the middle, which an instrument only passes on its way in."""
@@ -34,6 +36,7 @@ class Visit(NamedTuple):
     end: float
     motion: Motion | None
     """None if it was seen on one frame only, or on frames too far apart."""
+    point: str = BOX_END
 
 
 class Interval(NamedTuple):
@@ -54,6 +57,7 @@ class Instrument:
 
     name: str
     side: Side
+    point: str
     intervals: list[Interval]
     path_length: float
     mean_speed: float
@@ -78,6 +82,7 @@ class Instrument:
         return cls(
             visits[0].name,
             visits[0].side,
+            " and ".join(sorted({visit.point for visit in visits})),
             merge_intervals(Interval(v.start, v.end, v.motion.path_length if v.motion else 0) for v in visits),
             sum(motion.path_length for motion in motions) if motions else math.nan,
             _mean([motion.path_length / each for motion, each in timed], seconds),

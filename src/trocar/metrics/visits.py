@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats
-from trocar.metrics.activity import Visit
+from trocar.core.keypoints import KeypointSchema
+from trocar.metrics.activity import BOX_END, TIP, Visit
 from trocar.metrics.motion import Motion
 from trocar.runtime.camera import camera_drift
 from trocar.runtime.offline_tracking import Track, frame_seconds
-from trocar.runtime.shafts import entry_direction, side_of, tip_points
+from trocar.runtime.shafts import box_ends, entry_direction, shafts_from_tips, side_of
 from trocar.runtime.smoothing import best_runs, interpolate
 
 LEAST_RATE = 2.0
@@ -54,6 +55,7 @@ class Stretch(NamedTuple):
 class TrackedVideo(NamedTuple):
     name: str
     classes: Sequence[str]
+    keypoints: KeypointSchema
     stretches: Sequence[Stretch]
     end: float
     field: Floats
@@ -76,7 +78,9 @@ def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[
     ends = stretch.ends
     for track, meetings in zip(stretch.tracks, _meetings(stretch.tracks), strict=True):
         times, own_ends = stretch.times[track.rows], ends[track.rows]
-        shafts = _shafts_along(video.cues, times, track.xyxy)
+        shafts, marked = _shafts_along(video.cues, times, track.xyxy), _marked_tips(track, video.keypoints)
+        if marked is not None:
+            shafts += shafts_from_tips(track.xyxy, marked)
         # Two of a class look alike, so a tracker may swap them as they cross. Their shafts tell them apart.
         lean = (own_ends - times) * shafts[:, 0] / 2
         for _, run in best_runs(np.column_stack([-lean, lean]), np.where(meetings[1:], _SWAP, np.inf)):
@@ -84,15 +88,23 @@ def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[
             entry = entry_direction(
                 shafts[run].mean(axis=0), np.interp(_centres(xyxy)[:, 0], video.field[::2], (-1, 1))
             )
-            motion = _motion(video, times[run], tip_points(xyxy, entry), offset, stretch.skipped)
+            point, tips = (BOX_END, box_ends(xyxy, entry)) if marked is None else (TIP, marked[run])
+            motion = _motion(video, times[run], tips, offset, stretch.skipped)
             start, end = float(times[run][0]) + offset, float(own_ends[run][-1]) + offset
-            yield Visit(video.classes[track.label], side_of(entry), start, end, motion)
+            yield Visit(video.classes[track.label], side_of(entry), start, end, motion, point)
 
 
 def frame_rate(steps: Floats) -> float:
     """From the seconds between frames. It is NaN if there are none."""
     usual = float(np.median(steps)) if len(steps) else 0
     return round(1 / usual, 2) if usual else math.nan
+
+
+def _marked_tips(track: Track, schema: KeypointSchema) -> Floats | None:
+    """The mean of a track's tips on each frame, if it has any."""
+    places = track.keypoints[..., :2]
+    own = schema.tips[: places.shape[1]] & ~np.isnan(places[0, :, 0])
+    return places[:, own].mean(axis=1) if own.any() else None
 
 
 def _motion(video: TrackedVideo, times: Floats, tips: Floats, offset: float, skipped: float) -> Motion | None:

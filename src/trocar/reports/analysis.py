@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from trocar.core.words import clock, percent
 from trocar.metrics import motion
+from trocar.metrics.activity import TIP
 from trocar.metrics.operation import Operation
 from trocar.metrics.visits import LEAST_RATE
 from trocar.reports import analysis_figures as figures
@@ -43,6 +44,7 @@ class Report:
 
     def html(self) -> str:
         operations, unit = self._operations, self._context.unit
+        instruments = [each for operation in operations for each in operation.activity.instruments]
         sparse = [each.name for each in operations if each.duration and not each.rate >= LEAST_RATE]
         notes = [f"Motion is not measured where frames are over {1 / LEAST_RATE:g} s apart: {', '.join(sparse)}."]
         return render_page(
@@ -54,6 +56,8 @@ class Report:
             summary=summary(operations),
             overview=self.overview,
             sections=zip(operations, [_instruments(each, unit) for each in operations], self.drawings, strict=True),
+            marked=sorted({each.name for each in instruments if TIP in each.point}),
+            estimated=sorted({each.name for each in instruments if each.point != TIP}),
             motion=motion,
             clock=clock,
         )

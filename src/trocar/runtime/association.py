@@ -1,13 +1,14 @@
 """Data association: which of a frame's boxes shows the same object as a box before it. Both trackers build on this."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from trocar.core.arrays import Floats
 from trocar.core.boxes import Boxes, box_containment, box_iou
+from trocar.core.keypoints import NO_POINT, UNLABELLED, padded_keypoints
 
 FLOOR = 0.25
 """The share of the threshold from which a box can carry a track on."""
@@ -34,6 +35,8 @@ class Candidate(NamedTuple):
     xyxy: Floats
     scores: Floats
     """For each class."""
+    keypoints: Floats
+    """K×3, each from the best box that has it."""
 
 
 @dataclass(eq=False)
@@ -44,12 +47,15 @@ class Tracklet:
     sides: Floats
     speed: Floats
     scores: Floats
+    offsets: Floats
+    """Its keypoints, measured from the centre."""
     first_seen: float
     last_seen: float
 
     @classmethod
     def start(cls, seen: Candidate, time: float) -> "Tracklet":
-        return cls(*_centre_and_sides(seen.xyxy), np.zeros(2), seen.scores, time, time)
+        centre, sides = _centre_and_sides(seen.xyxy)
+        return cls(centre, sides, np.zeros(2), seen.scores, seen.keypoints - (*centre, 0), time, time)
 
     @property
     def pace(self) -> float:
@@ -59,6 +65,9 @@ class Tracklet:
     def box(self, time: float) -> Floats:
         centre = self._centre_after(time - self.last_seen)
         return np.concatenate([centre - self.sides / 2, centre + self.sides / 2])
+
+    def keypoints(self, time: float) -> Floats:
+        return self.offsets + np.append(self._centre_after(time - self.last_seen), 0)
 
     def update(self, seen: Candidate, time: float) -> None:
         """What moves fast is smoothed less."""
@@ -70,6 +79,14 @@ class Tracklet:
         self.speed = self.speed + _gain(step, _SPEED) * (moved / step - self.speed)
         self.sides = self.sides + _gain(step, _SIDES / haste) * (sides - self.sides)
         self.scores = self.scores + _gain(step, _SCORES) * (seen.scores - self.scores)
+        if len(self.offsets):
+            self._move_keypoints(seen.keypoints - (*self.centre, 0), _gain(step, _CENTRE / haste))
+
+    def _move_keypoints(self, seen: Floats, gain: float) -> None:
+        """A point that has no position on this frame stays where it was on the object."""
+        old, new = self.offsets[:, :2], seen[:, :2]
+        places = np.where(np.isnan(old), new, old + gain * np.nan_to_num(new - old))
+        self.offsets = np.column_stack([places, np.where(seen[:, 2] == UNLABELLED, self.offsets[:, 2], seen[:, 2])])
 
     def _centre_after(self, seconds: float) -> Floats:
         return self.centre + self.speed * min(seconds, _LONGEST_COAST)
@@ -82,7 +99,7 @@ class Linker:
         self.threshold, self.memory = threshold, memory
         self.tracklets: list[Tracklet] = []
         self.time = -math.inf
-        self._classes = 0
+        self._has_point = np.zeros((0, 0), np.bool_)  # C×K, as far as the boxes have shown
 
     def update(self, boxes: Boxes, time: float) -> dict[Tracklet, Candidate]:
         """The tracklets that have a box on this frame."""
@@ -93,8 +110,12 @@ class Linker:
         boxes = boxes[(boxes.scores >= FLOOR * self.threshold) & (boxes.areas > 0)].best_first()
         if not boxes:
             return {}
-        self._make_room(int(boxes.labels.max()) + 1)
-        candidates = _merged(boxes, self._classes)
+        self._make_room(int(boxes.labels.max()) + 1, boxes.keypoints.shape[1])
+        classes, columns = self._has_point.shape
+        if columns:
+            boxes = replace(boxes, keypoints=padded_keypoints(boxes.keypoints, columns))
+            np.logical_or.at(self._has_point, boxes.labels, boxes.keypoints[..., 2] != UNLABELLED)
+        candidates = _merged(boxes, classes)
         matches, seen = self._match(candidates, step), {}
         for row, candidate in enumerate(candidates):
             if tracklet := matches.get(row):
@@ -106,11 +127,18 @@ class Linker:
             seen[tracklet] = candidate
         return seen
 
-    def _make_room(self, classes: int) -> None:
-        if classes > self._classes:
+    def keypoints_of(self, label: int, keypoints: Floats) -> Floats:
+        """N×K×3 keypoints without those that came from boxes of other classes."""
+        own = self._has_point[label]
+        return np.where(own[:, None], padded_keypoints(keypoints, len(own)), NO_POINT)
+
+    def _make_room(self, classes: int, columns: int) -> None:
+        more_classes, more_columns = np.subtract((classes, columns), self._has_point.shape).clip(min=0).tolist()
+        if more_classes or more_columns:
+            self._has_point = np.pad(self._has_point, ((0, more_classes), (0, more_columns)))
             for tracklet in self.tracklets:
-                tracklet.scores = np.pad(tracklet.scores, (0, classes - self._classes))
-            self._classes = classes
+                tracklet.scores = np.pad(tracklet.scores, (0, more_classes))
+                [tracklet.offsets] = padded_keypoints(tracklet.offsets[None], self._has_point.shape[1])
 
     def _match(self, candidates: list[Candidate], step: float) -> dict[int, Tracklet]:
         """Hungarian matching on buffered IoU, the likeness of the class scores, and confidence."""
@@ -118,7 +146,7 @@ class Linker:
 
         if not self.tracklets:
             return {}
-        xyxy, scores = map(np.array, zip(*candidates, strict=True))
+        xyxy, scores, _ = map(np.array, zip(*candidates, strict=True))
         expected, reach = np.array([each.box(self.time) for each in self.tracklets]), min(_REACH * step, _MOST_REACH)
         overlap = box_iou(_widened(expected, reach), _widened(xyxy, reach))
         likeness = _unit(np.array([each.scores for each in self.tracklets])) @ _unit(scores).T
@@ -128,15 +156,18 @@ class Linker:
 
 
 def _merged(ranked: Boxes, classes: int) -> list[Candidate]:
-    """Class-agnostic NMS that keeps the scores of the boxes that it suppresses."""
-    xyxy = ranked.xyxy
+    """Class-agnostic NMS that keeps the scores and keypoints of the boxes that it suppresses."""
+    xyxy, keypoints = ranked.xyxy, ranked.keypoints.copy()
     alike = (box_iou(xyxy, xyxy) > _SAME_OBJECT_IOU) | (ranked.labels[:, None] == ranked.labels)
     same = (alike & (box_containment(xyxy, xyxy) > _SAME_OBJECT_CONTAINMENT)).tolist()
     kept: dict[int, Floats] = {}
     for row, (label, score) in enumerate(zip(ranked.labels.tolist(), ranked.scores.tolist(), strict=True)):
-        scores = kept.setdefault(next((better for better in kept if same[better][row]), row), np.zeros(classes))
+        best = next((better for better in kept if same[better][row]), row)
+        scores = kept.setdefault(best, np.zeros(classes))
         scores[label] = max(scores[label], score)
-    return [Candidate(xyxy[row], scores) for row, scores in kept.items()]
+        if best != row and keypoints.size:
+            np.copyto(keypoints[best], keypoints[row], where=keypoints[best, :, 2:] == UNLABELLED)
+    return [Candidate(xyxy[row], scores, keypoints[row]) for row, scores in kept.items()]
 
 
 def _centre_and_sides(xyxy: Floats) -> tuple[Floats, Floats]:

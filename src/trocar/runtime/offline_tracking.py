@@ -11,6 +11,7 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Ints
 from trocar.core.boxes import Boxes, box_containment
+from trocar.core.keypoints import HIDDEN, no_keypoints
 from trocar.runtime.association import Candidate, Linker, Tracklet
 from trocar.runtime.smoothing import best_runs, interpolate, low_pass
 
@@ -43,6 +44,8 @@ class Track:
     first: int
     """Its first frame's place among the frames that were tracked."""
     xyxy: Floats
+    keypoints: Floats
+    """N×K×3. A point has a position on all its frames, or on none."""
     sure: Bools
     """Where it had a confident box."""
 
@@ -51,11 +54,30 @@ class Track:
         return slice(self.first, self.first + len(self.xyxy))
 
     @classmethod
-    def through(cls, label: int, rows: Ints, xyxy: Floats, scores: Floats, times: Floats, threshold: float) -> Self:
-        """From boxes on some of the frames at `times`. The gaps between them are filled."""
+    def through(cls, rows: Ints, boxes: Boxes, times: Floats, threshold: float) -> Self:
+        """From boxes of one class on some of the frames at `times`. The gaps between them are filled."""
         every = np.arange(rows[0], rows[-1] + 1)
-        filled, sure = interpolate(times[every], times[rows], xyxy), np.isin(every, rows[scores >= threshold])
-        return cls(label, float(scores.mean()), int(rows[0]), filled, sure)
+        xyxy = interpolate(times[every], times[rows], boxes.xyxy)
+        keypoints = no_keypoints(len(every), boxes.keypoints.shape[1])
+        keypoints[rows - rows[0]] = boxes.keypoints
+        _fill_keypoints(keypoints, times[every], (xyxy[:, :2] + xyxy[:, 2:]) / 2)
+        sure = np.isin(every, rows[boxes.scores >= threshold])
+        return cls(int(boxes.labels[0]), float(boxes.scores.mean()), int(rows[0]), xyxy, keypoints, sure)
+
+    def smoothed(self, times: Floats) -> Self:
+        own, keypoints = times[self.rows], self.keypoints.copy()
+        for column in np.flatnonzero(~np.isnan(keypoints[0, :, 0])):
+            keypoints[:, column, :2] = low_pass(own, keypoints[:, column, :2], _CUTOFF)
+        return replace(self, xyxy=low_pass(own, self.xyxy, _CUTOFF), keypoints=keypoints)
+
+
+def _fill_keypoints(keypoints: Floats, times: Floats, centres: Floats) -> None:
+    """Where a point has no position it moves with its box, and counts as hidden."""
+    for point in keypoints.swapaxes(0, 1):
+        lacking = np.isnan(point[:, 0])
+        if lacking.any() and not lacking.all():
+            offsets = interpolate(times[lacking], times[~lacking], (point[:, :2] - centres)[~lacking])
+            point[lacking, :2], point[lacking, 2] = centres[lacking] + offsets, HIDDEN
 
 
 def frame_seconds(times: Floats, fps: float = 1) -> Floats:
@@ -80,7 +102,7 @@ def find_tracks(frames: Iterable[tuple[float, Boxes]], threshold: float) -> list
     finished += map(_History.of, growing.values())
     times = np.array(clock)
     seconds = frame_seconds(times)
-    tracks = [track for history in finished for track in _judged(history, times, seconds, threshold)]
+    tracks = [track for history in finished for track in _judged(history, linker, times, seconds)]
     return sorted(tracks, key=lambda track: track.first)
 
 
@@ -91,7 +113,7 @@ def numbered_tracks(rows: Ints, boxes: Boxes, times: Floats, longest_gap: float)
     unseen = times[rows[1:]] - (times + frame_seconds(times))[rows[:-1]]
     ends = (np.diff(boxes.tracks) != 0) | (np.diff(boxes.labels) != 0) | (unseen > longest_gap + _ROUNDING)
     return [
-        Track.through(int(boxes.labels[own[0]]), rows[own], boxes.xyxy[own], boxes.scores[own], times, 0)
+        Track.through(rows[own], boxes[own], times, 0)
         for own in np.split(np.arange(len(rows)), np.flatnonzero(ends) + 1)
         if len(own)
     ]
@@ -135,6 +157,7 @@ def _by_frame(tracks: Sequence[Track], numbers: Iterator[int]) -> Iterator[Boxes
             [track.label for track in active.values()],
             [track.score for track in active.values()],
             tracks=list(active),
+            keypoints=[track.keypoints[row - track.first] for track in active.values()] or None,
         )
         yield _unoccluded(boxes, np.array([track.sure[row - track.first] for track in active.values()])).best_first()
 
@@ -153,17 +176,24 @@ class _History:
     rows: Ints
     xyxy: Floats
     scores: Floats  # N×C
+    keypoints: Floats
 
     @classmethod
     def of(cls, sightings: Sequence[tuple[int, Candidate]]) -> Self:
-        scores = np.zeros((len(sightings), len(sightings[-1][1].scores)))
-        for own, (_, seen) in zip(scores, sightings, strict=True):
-            own[: len(seen.scores)] = seen.scores
-        return cls(np.array([row for row, _ in sightings]), np.array([seen.xyxy for _, seen in sightings]), scores)
+        last = sightings[-1][1]  # which has as many classes and points as any
+        scores, keypoints = (
+            np.zeros((len(sightings), len(last.scores))),
+            no_keypoints(len(sightings), len(last.keypoints)),
+        )
+        for place, (_, seen) in enumerate(sightings):
+            scores[place, : len(seen.scores)], keypoints[place, : len(seen.keypoints)] = seen.scores, seen.keypoints
+        rows, xyxy = np.array([row for row, _ in sightings]), np.array([seen.xyxy for _, seen in sightings])
+        return cls(rows, xyxy, scores, keypoints)
 
 
-def _judged(history: _History, times: Floats, seconds: Floats, threshold: float) -> Iterator[Track]:
+def _judged(history: _History, linker: Linker, times: Floats, seconds: Floats) -> Iterator[Track]:
     """Split a tracklet where its class changes for good or its confidence lapses, and drop the ghosts."""
+    threshold = linker.threshold
     own_times, own_seconds, best = times[history.rows], seconds[history.rows], history.scores.max(axis=1)
     last_sure = np.maximum.accumulate(np.where(best >= threshold, own_times + own_seconds, -np.inf))
     unseen = own_times[1:] - last_sure[:-1]
@@ -173,5 +203,6 @@ def _judged(history: _History, times: Floats, seconds: Floats, threshold: float)
         for anchors in np.split(sure, np.flatnonzero(np.diff(own_times[sure]) > LONGEST_LAPSE) + 1):
             if len(anchors) and own_seconds[anchors].sum() >= least:
                 part = slice(anchors[0], anchors[-1] + 1)
-                track = Track.through(label, history.rows[part], history.xyxy[part], best[part], times, threshold)
-                yield replace(track, xyxy=low_pass(times[track.rows], track.xyxy, _CUTOFF))
+                keypoints = linker.keypoints_of(label, history.keypoints[part])
+                boxes = Boxes.of(history.xyxy[part], label, best[part], keypoints=keypoints)
+                yield Track.through(history.rows[part], boxes, times, threshold).smoothed(times)

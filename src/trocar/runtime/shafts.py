@@ -9,9 +9,6 @@ from trocar.core.arrays import Bools, Floats, Picture
 
 Side: TypeAlias = Literal["left", "right"]
 
-POINT = "box end"
-"""What `tip_points` gives, as the tables name it."""
-
 _RAYS, _SAMPLES, _SHORTEST_RAY = 48, 64, 3
 _ANGLES = np.linspace(0, 2 * np.pi, _RAYS, endpoint=False)
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -20,6 +17,7 @@ _DARK = 40
 _GREYER = (0.4, 0.8)
 """By how much the best ray is less colourful than the usual one: from no sign of a shaft to a clear one."""
 _LEAST_COLOUR = 0.005
+_FROM_TIP = 0.5
 _CLEAR_SHAFT = 0.3
 """From this length, the mean of a track's shaft vectors gives a direction."""
 _ENDS, _MIDDLE = 0.5, 0.05
@@ -46,6 +44,13 @@ def find_shafts(picture: Picture, lit: Bools, xyxy: Floats) -> Floats:
     return shafts
 
 
+def shafts_from_tips(xyxy: Floats, tips: Floats) -> Floats:
+    """As `find_shafts`, from the way back from each tip through its box. A head can bend, so this counts for less."""
+    back = (xyxy[:, :2] + xyxy[:, 2:]) / 2 - tips
+    reach = np.maximum(np.hypot(*(xyxy[:, 2:] - xyxy[:, :2]).T) / 2, np.hypot(*back.T))
+    return _FROM_TIP * back / np.maximum(reach, 1)[:, None]
+
+
 def entry_direction(shaft: Floats, across: Floats) -> Floats:
     """The unit vector from a track's boxes towards where the instrument enters the picture.
 
@@ -61,8 +66,8 @@ def side_of(entry: Floats) -> Side:
     return "left" if np.signbit(entry[0]) else "right"
 
 
-def tip_points(xyxy: Floats, entry: Floats) -> Floats:
-    """The point that an analysis follows: where the line of the shaft leaves each box, which estimates the tip."""
+def box_ends(xyxy: Floats, entry: Floats) -> Floats:
+    """Where the line of the shaft leaves each box. It estimates the tip of a class that has none marked."""
     centres, halves = (xyxy[:, :2] + xyxy[:, 2:]) / 2, (xyxy[:, 2:] - xyxy[:, :2]) / 2
     reach = (halves / np.maximum(abs(entry), np.finfo(np.float32).tiny)).min(axis=1, keepdims=True)
     points: Floats = centres - reach * entry

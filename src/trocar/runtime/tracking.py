@@ -82,6 +82,8 @@ class Tracker:
             [identity.label for _, identity in shown],
             [tracklet.scores.max() for tracklet, _ in shown],
             tracks=[identity.number for _, identity in shown],
+            keypoints=[linker.keypoints_of(identity.label, each.keypoints(time)[None])[0] for each, identity in shown]
+            or None,
         )
 
     def _identify(self, tracklet: Tracklet, seen: Candidate, time: float) -> None:

@@ -78,12 +78,13 @@ def analyze(
     joined = None if options.operation is None else operation_name(options.operation)
     footage, failures = find_footage(store, inputs, joined, options.fps)
     if isinstance(tracks, Path):
-        classes, table = read_tracks(tracks)
+        classes, keypoints, table = read_tracks(tracks)
         shares = share_out(tracks, table, [each.source for each in footage])
         footage = [replace(each, given=share) for each, share in zip(footage, shares, strict=True)]
         finder, threshold, origin = None, 0.0, f"the tracks in {tracks.name}"
     else:
-        finder, threshold, origin, classes = tracks, tracks.threshold, tracks.origin, tuple(tracks.detector.classes)
+        finder, threshold, origin = tracks, tracks.threshold, tracks.origin
+        classes, keypoints = tuple(tracks.detector.classes), tracks.detector.keypoints
     wanted, operations = _labels(classes, options.classes), []
     looked = look_at([each.spans(options.rate) for each in footage], finder, out / _CACHE, progress)
     for name, parts in groupby(zip(footage, looked, strict=True), lambda pair: pair[0].operation):
@@ -92,7 +93,7 @@ def analyze(
             if isinstance(looks, MediaError):
                 failures.append(looks)
             else:
-                videos.append(each.tracked(looks, classes, threshold, wanted))
+                videos.append(each.tracked(looks, classes, keypoints, threshold, wanted))
         if len(failures) == known_failures:  # the figures of half an operation would pass for the whole one's
             operations.append(Operation.of(name, videos, options.diagonal_mm or 1))
     if not operations:

@@ -11,6 +11,7 @@ from trocar.core.arrays import Floats, Ints
 from trocar.core.boxes import Boxes
 from trocar.core.choices import AnyPath
 from trocar.core.errors import MediaError
+from trocar.core.keypoints import KeypointSchema
 from trocar.formats.tracks_csv import TrackedBoxes
 from trocar.media.discover import distinct_name
 from trocar.media.masked import pictures_key
@@ -48,11 +49,18 @@ class Footage:
         return list(spans_of(source, self.key, self.redaction, frames, self._given_on(frames)))
 
     def tracked(
-        self, looks: Looks | None, classes: Sequence[str], threshold: float, wanted: Collection[int]
+        self,
+        looks: Looks | None,
+        classes: Sequence[str],
+        keypoints: KeypointSchema,
+        threshold: float,
+        wanted: Collection[int],
     ) -> TrackedVideo:
         """With the tracks of the `wanted` labels. A video that is out of body throughout has no looks."""
         source, whole = self.source, np.array([0, 0, *self.source.size()], float)
-        video = TrackedVideo(self.name, classes, [], float(self._ends[-1]), whole, float(source.pixel_aspect))
+        video = TrackedVideo(
+            self.name, classes, keypoints, [], float(self._ends[-1]), whole, float(source.pixel_aspect)
+        )
         if looks is None:
             return video
         stretches = [

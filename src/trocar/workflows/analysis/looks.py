@@ -15,6 +15,7 @@ from trocar.core.arrays import Floats, Ints, Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.detector import Detector
 from trocar.core.errors import MediaError
+from trocar.core.keypoints import padded_keypoints
 from trocar.core.parallel import in_background, parallel_map
 from trocar.core.progress import Progress
 from trocar.formats.files import disk_errors
@@ -28,7 +29,7 @@ from trocar.runtime.shafts import find_shafts
 from trocar.workflows.inference.detect import Predictor, detect_stream
 from trocar.workflows.inference.loading import SavedModel
 
-_VERSION = 1
+_VERSION = 2
 """Raise it when a change here, or in what this calls, outdates what has been kept."""
 _LOOKS_A_SPAN, _AHEAD = 500, 8
 _SMALL_SIDE = 256
@@ -46,6 +47,7 @@ class Looks(NamedTuple):
     xyxy: Floats
     labels: Ints
     scores: Floats
+    keypoints: Floats
     shafts: Floats
 
     @classmethod
@@ -55,7 +57,7 @@ class Looks(NamedTuple):
 
     def boxes(self, frame: int) -> Boxes:
         own = slice(*self.box_frames.searchsorted([frame, frame + 1]))
-        return Boxes.of(self.xyxy[own], self.labels[own], self.scores[own])
+        return Boxes.of(self.xyxy[own], self.labels[own], self.scores[own], keypoints=self.keypoints[own])
 
 
 class Finder(NamedTuple):
@@ -128,13 +130,7 @@ def look_at(
 
 
 def _digest(span: Span, finder: Finder | None) -> str:
-    about = (
-        _VERSION,
-        span.key,
-        span.redaction.rectangles,
-        span.overlap,
-        finder and (finder.threshold, finder.digest),
-    )
+    about = (_VERSION, span.key, span.redaction.rectangles, span.overlap, finder and (finder.threshold, finder.digest))
     digest = hashlib.sha256(repr(about).encode() + span.frames.tobytes())
     for frame, boxes in (span.given or {}).items():
         digest.update(str(frame).encode() + boxes.xyxy.tobytes())
@@ -159,14 +155,15 @@ def _look(finder: Finder | None, span: Span) -> Looks | MediaError:
         with in_background(span.redaction.pictures(span.source, span.frames.tolist()), _AHEAD) as pictures:
             if finder is None:
                 given = span.given or {}
-                return _study(((frame, each, given.get(frame, Boxes.of())) for frame, each in pictures), span, 0)
+                return _study(((frame, each, given.get(frame, Boxes.of())) for frame, each in pictures), span, 0, 0)
             with in_background(detect_stream(finder.detector, pictures, FLOOR * finder.threshold), _AHEAD) as found:
-                return _study(found, span, finder.threshold)
+                return _study(found, span, finder.threshold, len(finder.detector.keypoints.names))
     except MediaError as error:
         return error
 
 
-def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: float) -> Looks:
+def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: float, columns: int) -> Looks:
+    """`columns` is how many keypoints to keep of each box."""
     size = span.source.size()
     small_size = input_size(size, min(_SMALL_SIDE, max(size)), 1)
     shrink = np.divide(small_size, size)
@@ -174,11 +171,7 @@ def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: f
     times_lit, before = np.zeros(small_size[::-1], np.int32), None
     for frame, picture, boxes in found:
         small, boxes = resize(picture, small_size), boxes.resized(Size.of(picture), size)
-        grey, lit, sure = (
-            texture(small),
-            lit_pixels(small),
-            boxes.scores >= threshold,
-        )
+        grey, lit, sure = texture(small), lit_pixels(small), boxes.scores >= threshold
         if frame >= span.frames[span.overlap]:
             xyxy, own = boxes[sure].scaled(*shrink).clipped(small_size).xyxy, np.zeros((len(boxes), 2))
             own[sure] = find_shafts(small, lit, xyxy)
@@ -199,5 +192,6 @@ def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: f
         every.xyxy,
         every.labels,
         every.scores,
+        padded_keypoints(every.keypoints[:, :columns], columns),
         np.vstack(shafts),
     )

@@ -10,7 +10,6 @@ from trocar.core.display import html_table
 from trocar.core.words import counted
 from trocar.formats.tables import as_text, write_table
 from trocar.metrics.operation import Operation
-from trocar.runtime.shafts import POINT
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -82,7 +81,7 @@ def instruments(operations: Sequence[Operation], unit: str) -> Rows:
             *(operation.name, each.name, each.side, each.seconds_in_view),
             *(each.path_length * operation.diagonal, each.mean_speed * operation.diagonal, each.idle_share),
             *(each.working_area * operation.diagonal**2, each.log_dimensionless_jerk, each.spectral_arc_length),
-            *(each.movements, operation.rate, unit, POINT),
+            *(each.movements, operation.rate, unit, each.point),
         )
         for operation in operations
         for each in operation.activity.instruments

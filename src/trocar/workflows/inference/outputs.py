@@ -6,6 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from trocar.core.errors import MediaError, OutputError, TrocarError
+from trocar.core.keypoints import KeypointSchema
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.formats.coco_ids import image_id
 from trocar.formats.cvat_writing import write_video
@@ -88,7 +89,7 @@ class Output:
             result.boxes += len(each.boxes)
             if result.usage_files:
                 if each.input.name not in result.usage:
-                    result.usage[each.input.name] = Usage(each.classes, each.size, each.input.fps)
+                    result.usage[each.input.name] = Usage(each.classes, KeypointSchema(), each.size, each.input.fps)
                 result.usage[each.input.name].add(each.boxes, each.time)
             yield each
 

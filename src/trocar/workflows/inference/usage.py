@@ -10,6 +10,7 @@ import numpy as np
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
+from trocar.core.keypoints import KeypointSchema, padded_keypoints
 from trocar.formats.tables import as_text, write_table
 from trocar.metrics.activity import merge_intervals
 from trocar.metrics.operation import Operation
@@ -22,21 +23,25 @@ _COLUMNS = ("video", "class", "start", "end", "seconds_in_view", "path_pixels")
 class Usage:
     """Feed it a video's tracked frames in order. It keeps their numbers, and none of the objects."""
 
-    def __init__(self, classes: Sequence[str], size: Size, fps: float) -> None:
-        self._classes, self._size, self._fps = classes, size, fps
+    def __init__(self, classes: Sequence[str], keypoints: KeypointSchema, size: Size, fps: float) -> None:
+        self._classes, self._keypoints, self._size, self._fps = classes, keypoints, size, fps
         self._times, self._boxes = array("d"), array("d")
 
     def add(self, boxes: Boxes, time: float) -> None:
-        rows = np.full(len(boxes), len(self._times))
-        self._boxes.frombytes(np.column_stack([rows, boxes.labels, boxes.tracks, boxes.xyxy]).astype(float).tobytes())
+        rows, columns = np.full(len(boxes), len(self._times)), len(self._keypoints.names)
+        points = padded_keypoints(boxes.keypoints[:, :columns], columns).reshape(len(boxes), 3 * columns)
+        self._boxes.frombytes(np.column_stack([rows, boxes.labels, boxes.tracks, boxes.xyxy, points]).tobytes())
         self._times.append(time)
 
     def operation(self, name: str) -> Operation:
-        times, table = np.array(self._times), np.reshape(self._boxes, (-1, 7))
+        columns = len(self._keypoints.names)
+        times, table = np.array(self._times), np.reshape(self._boxes, (-1, 7 + 3 * columns))
         rows, labels, numbers = table[:, :3].T.astype(np.int64)
-        tracks = numbered_tracks(rows, Boxes.of(table[:, 3:], labels, tracks=numbers), times, longest_gap=0)
+        boxes = Boxes.of(table[:, 3:7], labels, tracks=numbers, keypoints=table[:, 7:].reshape(len(table), columns, 3))
+        tracks = numbered_tracks(rows, boxes, times, longest_gap=0)
         end = float(times[-1] + frame_seconds(times, self._fps)[-1])
-        video = TrackedVideo(name, self._classes, [Stretch(times, end, tracks)], end, np.array([0, 0, *self._size]))
+        field = np.array([0, 0, *self._size])
+        video = TrackedVideo(name, self._classes, self._keypoints, [Stretch(times, end, tracks)], end, field)
         return Operation.of(name, [video], diagonal=math.hypot(*self._size))
 
 
