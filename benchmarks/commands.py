@@ -27,7 +27,9 @@ from trocar import Project
 from trocar.core.boxes import Boxes
 from trocar.demo.scene import CLASSES
 from trocar.formats.coco import CocoPicture, write_coco
+from trocar.project.labels import labels_by_id
 from trocar.project.naming import picture_name
+from trocar.project.store import Store
 
 FRAMES_PER_HOUR = 3600 * FPS
 BOXED_PER_HOUR, IMPORTED_PER_HOUR, HELD_OUT_SECONDS_PER_HOUR = 5, 2000, 10
@@ -112,21 +114,41 @@ def features(data: Archive, hours: int, out: Path) -> Iterator[Feature]:
 def requests(project: Project) -> Iterator[tuple[str, str, dict[str, object]]]:
     """What the studio's pages ask: a name, a route, and a body."""
     who, frame = {"annotator": "benchmark"}, {"video": "case0", "frame": 7}
-    work, classes = who | {"seconds": 1}, {"classes": project.status().classes}
-    stroke = {"lane": 0, "start": 8, "stop": 20, "was": -1, "present": True}
+    with Store(project.folder).reading() as db:
+        classes = [*labels_by_id(db)]
+
+    def edit(kind: str, **change: object) -> dict[str, object]:
+        return who | {
+            "seconds": 1,
+            "receipt": kind,
+            "edit": kind,
+            "classes": classes,
+            "change": change | {"kind": kind},
+        }
+
+    waiting, accepted = ({"state": state, "boxes": []} for state in ("waiting", "accepted"))
     yield "pulse", "POST pulse", who
     yield "overview, first", "GET overview", {}
     yield "overview", "GET overview", {}
     yield "next in the queue", "POST queue/take", who | {"split": "train", "count": 3}
     yield "picture", "GET still", frame
-    yield "boxes", "GET sheet", frame
-    yield "save boxes", "POST sheet", frame | work | classes | {"boxes": [], "outcome": "accepted", "revision": 0}
+    yield "boxes", "GET frame", frame
+    yield (
+        "save boxes",
+        "POST edits",
+        edit("frame", **frame, before=waiting, after=accepted, confirms=True) | {"winner": "mine"},
+    )
     yield "next clip", "POST clips/take", who
     yield "lanes", "POST lanes", {"video": "case0"}
-    yield "save tags", "POST tags", work | classes | {"video": "case0", "changes": [stroke], "overwrite": True}
+    yield (
+        "save tags",
+        "POST edits",
+        edit("intervals", video="case0", lanes=[{"lane": 0, "before": [], "after": [[8, 20]]}]),
+    )
     yield "footage", "GET footage", {"video": "case0"}
     yield "review", "POST review", frame | {"paused": True}
     yield "crops", "POST crops/take", who | {"label": 0}
+    yield "browse", "GET browse", {}
 
 
 def studio_seconds(project: Project) -> Iterator[tuple[str, float]]:

@@ -20,6 +20,6 @@ def test_the_studios_curve_gets_a_point_only_past_the_leakage_check(trained, tmp
     box(trained, truth)
     learner = Learner(Library(Store(trained.folder)), TrainOptions(**QUICK))
     learner.refit(silent)
-    assert [type(news) for news in learner.chores(LearnerRequest()) if isinstance(news, Unscored | RefitScore)] == [
+    assert [type(news) for news in learner.tasks(LearnerRequest()) if isinstance(news, Unscored | RefitScore)] == [
         outcome
     ]

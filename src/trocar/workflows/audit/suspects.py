@@ -27,6 +27,8 @@ class Suspect:
     suggested_box: list[float] | None = None
     frames: list[int] | None = None
     """The first and last frame of a wrong tag."""
+    present: bool | None = None
+    """What a wrong tag says."""
 
     def to_json(self) -> dict[str, Any]:
         return {"class" if key == "class_name" else key: value for key, value in asdict(self).items()}

@@ -34,7 +34,8 @@ def tag_suspects(
                 reason = f"{name} is tagged as {said}, but {'a boxed frame' if by_boxes else 'the model'} {seen}."
                 score = _CONTRADICTED if by_boxes else float(np.mean(doubts)) * len(run) / (len(run) + _LEAST_RUN)
                 worst, span = run[np.argmax(doubts)], [run[0].frame, run[-1].frame]
-                yield Suspect(worst.video.name, worst.frame, "wrong tag", name, round(score, 4), reason, frames=span)
+                place, present = (worst.video.name, worst.frame), bool(tag == PRESENT)
+                yield Suspect(*place, "wrong tag", name, round(score, 4), reason, frames=span, present=present)
 
 
 def _doubt(frame: LabelledFrame, label: int, tag: int, found: Mapping[LabelledFrame, Boxes]) -> float:
