@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+# For packages whose opencv-python would overwrite the headless one.
+NO_DEPS := $(BIN)/python -m pip install --quiet --no-deps
 
 .PHONY: demo test lint
 
@@ -21,9 +23,10 @@ lint: .venv/installed-dev
 
 .venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) .
+	$(NO_DEPS) trackeval pycocotools tabulate
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | .venv/pyvenv.cfg
 	$(INSTALL) ".[dev]"
-	$(BIN)/python -m pip install --quiet --no-deps tidecv trackeval  # their opencv-python would overwrite the headless one
+	$(NO_DEPS) tidecv trackeval
 	touch $@ .venv/installed

@@ -67,15 +67,6 @@ def test_confusion_separates_wrong_classes_from_misses_and_false_alarms():
     assert score(frames, CLASSES, 0.5).confusion.tolist() == [[1, 1, 1], [0, 0, 0], [0, 2, 0]]
 
 
-def test_frames_are_ranked_by_their_errors():
-    one = Boxes.of([A])
-    frames = [frame(one, NOTHING, 0), frame(one, one, 1), frame(one, Boxes.of([B, C]), 2)]
-    assert list(score(frames, CLASSES, 0.5).worst_frames.items()) == [
-        (FrameId("op", 2), Counts(0, 2, 1)),
-        (FrameId("op", 0), Counts(0, 0, 1)),
-    ]
-
-
 def test_more_frames_of_the_same_operations_do_not_narrow_the_interval():
     few, many = (
         score([f for n in range(5) for f in operation(f"op{n}", seconds, n / 4)], CLASSES, 0.5) for seconds in (4, 40)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from trocar.core.arrays import Floats, Ints
-from trocar.core.frames import FrameId
 from trocar.metrics.bootstrap import Interval, Resampling, bootstrap, rows_by
 from trocar.metrics.coco import Matches, mean_over_classes, measured
 from trocar.metrics.frames import ScoredFrame
@@ -50,8 +49,6 @@ class Scores:
     per_operation: dict[str, OperationScores]
     confusion: Ints
     """True class × detected class in the order of `per_class`, with background last on both axes."""
-    worst_frames: dict[FrameId, Counts]
-    """Every frame with a false detection or a missed object, most errors first."""
 
     @property
     def precision(self) -> float:
@@ -63,7 +60,7 @@ class Scores:
         return self.counts.recall
 
     def to_json(self) -> dict[str, Any]:
-        """Everything but the curves and the list of frames, as plain values."""
+        """Everything but the curves, as plain values."""
         return {
             "map": self.map,
             "map50": self.map50,
@@ -99,8 +96,6 @@ def score(
     outcomes = judge(frames, len(classes), threshold)
     uncertainty = bootstrap(frames, matches, outcomes, resamples, seed)
     curves = matches.curves(np.arange(len(frames)))
-    errors = outcomes.tally[..., 1:].sum(axis=(1, 2))
-    worst = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors)]
     return Scores(
         map=_mean_ap(curves),
         map50=_mean_ap(curves[:1]),
@@ -124,7 +119,6 @@ def score(
             for name, rows in rows_by(frame.operation for frame in frames).items()
         },
         confusion=outcomes.confusion,
-        worst_frames={frames[row].id: outcomes.counts(slice(row, row + 1)) for row in worst},
     )
 
 

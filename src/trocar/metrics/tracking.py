@@ -47,7 +47,7 @@ def score_tracks(videos: Mapping[str, tuple[Sequence[Boxes], Sequence[Boxes]]]) 
     try:
         from trackeval.metrics import CLEAR, HOTA, Identity
     except ImportError as error:
-        raise TrocarError(f"Tracks are scored by TrackEval, which is not installed. Run `{INSTALL}`.") from error
+        raise TrocarError(f"Tracks are scored by TrackEval, which is not installed: `{INSTALL}`.") from error
     metrics = [HOTA(), CLEAR({"PRINT_CONFIG": False}), Identity({"PRINT_CONFIG": False})]
     sequences = {name: _sequence(*sides) for name, sides in videos.items()}
     results = [{name: metric.eval_sequence(data) for name, data in sequences.items()} for metric in metrics]
@@ -84,6 +84,6 @@ def _identities(frames: Sequence[Boxes]) -> Ints:
 
 
 def _not_ignored(found: Boxes, truth: Boxes) -> Boxes:
-    matches = (box_iou(found.xyxy, truth.objects.xyxy) >= 0.5).any(axis=1)
-    inside = (box_intersections(found.xyxy, truth[truth.ignore].xyxy) > found.areas[:, None] / 2).any(axis=1)
-    return found[matches | ~inside]
+    iou = box_iou(found.xyxy, truth.objects.xyxy).max(axis=1, initial=0)
+    ignored = box_intersections(found.xyxy, truth[truth.ignore].xyxy).max(axis=1, initial=0)
+    return found[(iou >= 0.5) | (ignored <= found.areas / 2)]

@@ -67,7 +67,7 @@ def write_study(
         notes=notes,
         legend={method: series_look(number) for number, method in enumerate(grid)},
         plots=dict(_plots(grid)),
-        sections=scores,
+        scores=scores,
         stability=stability,
         panels=list(_iou_panels(trials)),
         plotted_curves=_PLOTTED_CURVES,

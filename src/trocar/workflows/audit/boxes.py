@@ -35,9 +35,9 @@ def box_suspects(frame: LabelledFrame, found: Boxes | None, classes: Sequence[st
         place = frame.video.name, frame.frame, kind, name or other or ""
         return Suspect(*place, round(float(score), 4), reason.format(name, other), corners[0], other, corners[1])
 
-    for row in np.flatnonzero(objects.sides.min(axis=1) < _SPECK_PIXELS):
+    for row in np.flatnonzero(objects.sides.min(axis=1) < _SPECK_PIXELS).tolist():
         yield suspect("speck", 0.97, f"The box of {{0}} is under {_SPECK_PIXELS} pixels across.", objects[[row]])
-    for row in np.flatnonzero(np.tril(box_iou(objects.xyxy, objects.xyxy) >= _TWICE_IOU, -1).any(axis=1)):
+    for row in np.flatnonzero(np.tril(box_iou(objects.xyxy, objects.xyxy) >= _TWICE_IOU, -1).any(axis=1)).tolist():
         yield suspect("duplicate", 0.98, "The box of {0} lies on another.", objects[[row]])
     if found is None or not frame.known.boxed.any():
         return

@@ -33,7 +33,8 @@ def disagreements(truth: Boxes, found: Boxes) -> Iterator[Disagreement]:
     iou, same = box_iou(objects.xyxy, found.xyxy), objects.labels[:, None] == found.labels
     fit = iou * same
     anothers = (fit.max(axis=0, initial=0) >= _SAME_OBJECT) & (fit < fit.max(axis=0, initial=0))
-    unboxed = (iou < _SAME_OBJECT).all(axis=0) & (box_containment(truth.xyxy, found.xyxy) < _WITHIN).all(axis=0)
+    within = box_containment(truth.xyxy, found.xyxy).max(axis=0, initial=0)
+    unboxed = (iou.max(axis=0, initial=0) < _SAME_OBJECT) & (within < _WITHIN)
 
     for row in range(len(objects)):
         label, near = objects[[row]], found.scores * ~anothers[row]

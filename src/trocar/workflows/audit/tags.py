@@ -42,7 +42,7 @@ def _doubt(frame: LabelledFrame, label: int, tag: int, found: Mapping[LabelledFr
     if tag == UNKNOWN:
         return 0
     if frame.known.boxed[label]:
-        return _CONTRADICTED * (frame.known.tags[label] == 1 - tag)
+        return _CONTRADICTED if frame.known.tags[label] == 1 - tag else 0
     if (boxes := found.get(frame)) is None:
         return 0
     best = float(boxes.scores[boxes.labels == label].max(initial=0))

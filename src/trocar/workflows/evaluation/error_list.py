@@ -39,17 +39,9 @@ def write_errors(path: Path, errors: Iterable[Error], classes: Sequence[str]) ->
 
     def row(error: Error) -> list[object]:
         (video, frame), (true_class, _, *truth) = error.frame, cells(error.truth)
-        iou = box_iou(error.found.xyxy, error.truth.xyxy).round(3).ravel().tolist() or [""]
-        return [
-            as_text(video),
-            frame,
-            as_text(error.operation),
-            error.kind,
-            *cells(error.found),
-            true_class,
-            *truth,
-            *iou,
-        ]
+        place = as_text(video), frame, as_text(error.operation)
+        iou = round(box_iou(error.found.xyxy, error.truth.xyxy).item(), 3) if error.found and error.truth else ""
+        return [*place, error.kind, *cells(error.found), true_class, *truth, iou]
 
     write_table(path, [_HEADER, *map(row, errors)])
 

@@ -71,7 +71,8 @@ def folds_by_operation(store: Store, count: int, progress: Progress) -> list[Div
     sizes = [sum(bool(boxes.objects) for part in group for boxes in part.labels.boxes.values()) for group in groups]
     if (boxed := len(sizes) - sizes.count(0)) < 2:
         raise ProjectError("This takes boxes in two or more training operations. Box frames of another.")
-    loads, fold_of = [0] * min(count, boxed), {}
+    loads = [0] * min(count, boxed)
+    fold_of: dict[Footage, int] = {}
     for size, group in sorted(zip(sizes, groups, strict=True), key=lambda pair: -pair[0])[:boxed]:
         loads[fold := loads.index(min(loads))] += size
         fold_of |= dict.fromkeys(group, fold)

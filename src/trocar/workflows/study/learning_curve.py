@@ -69,9 +69,8 @@ class LearningCurve:
         return asdict(self) | {"report": str(self.report)}
 
     def sections(self) -> list[Section]:
-        by_class = {name: [point.ap50[name] for point in self.points] for name in self.points[0].ap50}
-        curves = {**by_class, "All": [point.map50 for point in self.points]}
-        rows = [Row([name], [*map(percent_cell, values)]) for name, values in curves.items()]
+        rows = [Row([name], [percent_cell(point.ap50[name]) for point in self.points]) for name in self.points[0].ap50]
+        rows.append(Row(["All"], [percent_cell(point.map50) for point in self.points]))
         shares = [f"{point.share:.0%}, {point.minutes:.0f} min" for point in self.points]
         gains = [Row([labels], [Cell(f"{100 * gain:+.1f}")]) for labels, gain in self.gains.items()]
         return [
