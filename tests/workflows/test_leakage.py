@@ -12,7 +12,7 @@ from trocar.cli.scoring import print_evaluation
 from trocar.core.errors import ProjectError
 from trocar.core.progress import silent
 from trocar.media.fingerprint import fingerprints
-from trocar.project.models import in_present_terms
+from trocar.project.models import adopt_model, in_present_terms
 from trocar.project.splits import footage
 from trocar.project.store import Store
 from trocar.runtime.card import ModelCard, SeenVideo, Training
@@ -125,7 +125,7 @@ def test_parts_of_one_operation_on_two_sides_make_the_score_optimistic(project, 
     assert result.to_json()["optimistic"]
     assert result.to_json()["per_class"]["hook"]["precision"] is None
     for shown in (capsys.readouterr().out, str(result.to_json()), result.report.read_text(encoding="utf-8")):
-        assert "case1_b is held out and case1_a is not" in shown
+        assert "case1_b is scored and training drew on case1_a" in shown
         assert "7 blocks of time in 1 operation" in shown
 
 
@@ -244,16 +244,35 @@ def test_scoring_checks_first(project, film, tmp_path):
         project.evaluate(predictions=write(tmp_path / "found.json", "[]"))
 
 
-@pytest.mark.parametrize("remedy", [lambda p: p.videos.remove("a"), lambda p: p.hold_out("a")])
-def test_taking_the_original_out_of_training_does_not_clear_a_model_that_saw_it(project, film, remedy):
-    card = card_of(project, film("a", range(9)))
+@pytest.mark.parametrize("steps", ["hold-out", "remove", "check remove delete"])
+def test_taking_the_original_out_of_training_does_not_clear_a_model_that_saw_it(project, film, tmp_path, steps):
+    seen = [film("a", range(9))]
     film("b", range(9), (128, 96), test=True)
-    with pytest.raises(ProjectError):
-        check(project, card.training.videos)
-    remedy(project)
+    (tmp_path / "model").mkdir()
+    with Store(project.folder).writing() as db:
+        adopt_model(db, tmp_path / "model", "default", 0, ["a"])
+    if "check" in steps:
+        with pytest.raises(ProjectError, match="a is in training"):
+            check(project, seen)
+    project.videos.remove("a") if "remove" in steps else project.hold_out("a")
+    if "delete" in steps:
+        (tmp_path / "a.mp4").unlink()
     check(project)
     with pytest.raises(ProjectError, match="a taught this model"):
-        check(project, card.training.videos)
+        check(project, seen)
+
+
+def test_only_what_is_scored_and_what_taught_the_model_make_a_score_optimistic(project, film):
+    first, second, other = (film(name, range(n, n + 5)) for name, n in (("op1_a", 0), ("op1_b", 10), ("other", 20)))
+    project.hold_out("op1_a", "op1_b", "other")
+    with (store := Store(project.folder)).reading() as db:
+        test = list(footage(db, "test"))
+
+    def is_optimistic(scored):
+        videos = [part.video for part in test if part.video.name == scored.name]
+        return check_split(store, [], test, silent, [first.content_hash], videos).optimistic
+
+    assert (is_optimistic(second), is_optimistic(other)) == (True, False)
 
 
 @pytest.mark.parametrize("steps", ["group", "group remove", "join remove group"])

@@ -33,6 +33,15 @@ def former_video(db: Transaction, source: Source) -> FormerVideo | None:
     return FormerVideo(row[0], row[1], row[2], row[3] and np.array(json.loads(row[3]), np.int64)) if row else None
 
 
+def find_removed(db: Transaction, content_hash: str) -> Source | None:
+    """A removed video, if it still lies where it did."""
+    from trocar.media.discover import discover  # `status` need not wait for FFmpeg
+
+    rows = db.execute("SELECT path FROM former_videos WHERE content_hash = ? AND path NOT NULL", (content_hash,))
+    sources = (found.source for found in discover([db.folder / path for (path,) in rows]).found)
+    return next((source for source in sources if source.content_hash() == content_hash), None)
+
+
 def remember(db: Transaction, video_id: int, source: Source) -> None:
     """Before a video is removed, or its source changes."""
     frames = json.dumps(source.frames.tolist()) if source.kind == "images" else None

@@ -21,8 +21,8 @@ def optimism(videos: Sequence[Video], train: Sequence[Video], test: Sequence[Vid
         operations = {video.operation for video in parts}
         if (here := operations & (tested - trained)) and (there := operations & trained):
             caveats.append(
-                f"This score is probably optimistic: {min(here)} is held out and {min(there)} is not, but they look "
-                "like parts of one operation. If they are, hold out both or neither, and see `trocar group`."
+                f"This score is probably optimistic: {min(here)} is scored and training drew on {min(there)}, but they "
+                "look like parts of one operation. If they are, hold out both or neither, and see `trocar group`."
             )
     return caveats
 

@@ -28,6 +28,7 @@ from trocar.project.labels import class_names
 from trocar.project.naming import picture_name
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
+from trocar.runtime.card import ModelCard
 from trocar.runtime.model import Model
 from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore
@@ -78,12 +79,14 @@ def detect_held_out(store: Store, subject: Subject, threshold: float, progress: 
             "Set an operation aside with `trocar hold-out NAME`. Tag it, or box what `trocar select --test` queues."
         )
     if isinstance(source, Model):
-        checked = check_split(store, train, test, progress, [each.content_hash for each in source.card.training.videos])
-        blank = Predictions(subject.title, classes, {}, checked.optimistic, checked.caveats)
+        frames, left_out = _unseen_by(source.card, subject.title, frames)
+        seen = [each.content_hash for each in source.card.training.videos]
+        checked = check_split(store, train, test, progress, seen, scored={each.video for each in frames})
+        blank = Predictions(subject.title, classes, {}, checked.optimistic, [*left_out, *checked.caveats])
         return _by_model(blank, source, frames, threshold, progress)
 
     found = _read(source, frames, classes, ids, others=sum(len(part.labels.boxes) for part in train))
-    checked = check_split(store, train, test, progress)
+    checked = check_split(store, train, test, progress, scored={each.video for each in found})
     unchecked = "Another tool made these detections, so Trocar cannot check that it never trained on these operations."
     tracked = {
         each: found[each]
@@ -109,19 +112,22 @@ def frames_to_score(parts: Sequence[Footage]) -> list[LabelledFrame]:
     return [each for part in parts for each in of(part)]
 
 
+def _unseen_by(card: ModelCard, title: str, frames: list[LabelledFrame]) -> tuple[list[LabelledFrame], list[str]]:
+    """The frames that a model may be scored on, and a caveat if those are not all."""
+    unseen = [each for each in frames if not card.has_seen(each.video.operation, each.video.content_hash, each.frame)]
+    if len(unseen) == len(frames):
+        return frames, []
+    seen = ", ".join(sorted({each.video.operation for each in {*frames} - {*unseen}}))
+    cause = f"{title} trained on frames of {seen} that are now held out"
+    if not unseen:
+        raise ProjectError(f"{cause}, so a score on them would mean nothing. Run `trocar train` again.")
+    return unseen, [f"{cause}; those are left out."]
+
+
 def _by_model(
-    blank: Predictions, model: Model, frames: Sequence[LabelledFrame], threshold: float, progress: Progress
+    blank: Predictions, model: Model, unseen: Sequence[LabelledFrame], threshold: float, progress: Progress
 ) -> Predictions:
     """The boxes are rescored and tracked as by `detect`, with the scored frames as their context."""
-    card, caveats = model.card, list(blank.caveats)
-    unseen = [each for each in frames if not card.has_seen(each.video.operation, each.video.content_hash, each.frame)]
-    if len(unseen) < len(frames):
-        seen = ", ".join(sorted({each.video.operation for each in {*frames} - {*unseen}}))
-        cause = f"{blank.title} trained on frames of {seen} that are now held out"
-        if not unseen:
-            raise ProjectError(f"{cause}, so a score on them would mean nothing. Run `trocar train` again.")
-        caveats.insert(0, f"{cause}; those are left out.")
-
     theirs, ours = ([class_key(name) for name in names] for names in (model.classes, blank.classes))
     meter, raw, found = PictureMeter(unseen, blank.classes, threshold), {}, {}
     to_track = _tracked_videos(unseen)
@@ -143,7 +149,7 @@ def _by_model(
         for frames in to_track
         for each, boxes in track_recording(((e, e.time, raw[e]) for e in frames if e in raw), threshold, count(1))
     }
-    training = card.training
+    card, training = model.card, model.card.training
     recipe = [training.recipe, *training.qualifiers, f"{card.architecture.long_side} px", f"seed {training.seed}"]
     facts = {
         "Recipe": ", ".join(recipe),
@@ -152,7 +158,7 @@ def _by_model(
         "Annotation": f"{training.annotation_minutes:.0f} minutes",
     }
     measured = replace(blank, found=found, tracked=tracked, qualities=meter.qualities, stability=meter.stability())
-    return replace(measured, caveats=caveats, qualifiers=training.qualifiers, facts=facts)
+    return replace(measured, qualifiers=training.qualifiers, facts=facts)
 
 
 def _best_of_each_class(ranked: Boxes) -> Boxes:

@@ -23,9 +23,10 @@ from trocar.media.fingerprint import SIZE, fingerprints
 from trocar.media.retrieval import Candidate, Index
 from trocar.media.source import Source
 from trocar.project.cache import CachedArray
+from trocar.project.former import find_removed
 from trocar.project.splits import Footage
 from trocar.project.store import Store
-from trocar.project.videos import list_videos, open_source, operations_by_content
+from trocar.project.videos import Video, list_videos, open_source, operations_by_content
 from trocar.workflows.evaluation.caveats import optimism
 
 _KIND, _PASSED = "fingerprints-2", "leakage-checks-1"
@@ -51,17 +52,27 @@ class Checked:
 
 
 def check_split(
-    store: Store, train: Sequence[Footage], test: Sequence[Footage], progress: Progress, seen: Collection[str] = ()
+    store: Store,
+    train: Sequence[Footage],
+    test: Sequence[Footage],
+    progress: Progress,
+    seen: Collection[str] = (),
+    scored: Collection[Video] | None = None,
 ) -> Checked:
     """Raise `LeakageError` if held-out footage is also in training. Every score is preceded by this call.
 
     `seen` has the content hashes of the videos that the scored model trained on, which may have left training since.
+    `scored` has the held-out videos that the score will come from, if not from all.
     The first call decodes a sample of every video. The fingerprints and a pass are cached.
     """
     with store.surveying() as db:
         operations, videos = operations_by_content(db), {video.content_hash: video for video in list_videos(db)}
         present = {part.video.content_hash for part in (*train, *test)} | (videos.keys() & {*seen})
-        sources = {key: open_source(db, videos[key]) for key in present}  # a mask on one side would hide a match
+        # Without masks, since one on a single side would hide a match.
+        sources: dict[str, Source] = {key: open_source(db, videos[key]) for key in present}
+        for key in {*seen} - present:
+            if not CachedArray.at(store.folder, _KIND, key).exists() and (source := find_removed(db, key)):
+                sources[key] = source
 
     def whole(key: str) -> _Side:
         return _Side(
@@ -73,21 +84,20 @@ def check_split(
     )
     former = [whole(key) for key in sorted({*seen} - {side.key for side in training})]
     known = [side for side in former if side.source or side.sample.exists()]
-    # Whoever scores a model leaves out the operations that it is known to have trained on.
-    trained_on = {operations.get(key) for key in seen}
-    unseen = [side for side in held_out if videos[side.key].split == "train" or operations[side.key] not in trained_on]
+    scored = {part.video for part in test} if scored is None else scored
 
     for match in _matches(held_out, training, progress):
         raise LeakageError(
             f"{match} is in training. They are the same surgery, so a score would mean nothing.\n"
             "Make them one operation with `trocar group`, or `trocar remove` one, and then train again."
         )
-    for match in _matches(unseen, known, progress):
+    for match in _matches([side for side in held_out if videos[side.key] in scored], known, progress):
         raise LeakageError(
             f"{match} taught this model. They are the same surgery, so a score would mean nothing.\n"
             "Run `trocar train` again."
         )
-    optimistic = optimism([*videos.values()], [part.video for part in train], [part.video for part in test])
+    taught = {operations.get(side.key) for side in (*training, *former)}
+    optimistic = optimism([*videos.values()], [each for each in videos.values() if each.operation in taught], [*scored])
     unchecked = (
         f"The model trained on {counted(len(former) - len(known), 'video')} that this project does not have, so "
         "Trocar cannot check that the held-out footage is other surgery."
@@ -110,7 +120,7 @@ class _Side:
     name: str
     key: str
     source: Source | None
-    """None for a video that has left the project."""
+    """None for a video that has left the project, if only its fingerprints are left or nothing is."""
     frames: Ints | None = None
     """None for all."""
 
