@@ -47,7 +47,7 @@ def test_pictures(read, results, expected):
 def test_tasks_without_submitted_boxes_are_not_empty(read, unlabelled):
     labels = read("a.json", [unlabelled])
     assert labels.pictures == []
-    assert "1 task without submitted boxes" in labels.notes[-1]
+    assert "1 task without submitted boxes" in labels.notes[0]
 
 
 @pytest.mark.parametrize(("first_is_truth", "boxes"), [(False, 0), (True, 1)])

@@ -167,7 +167,11 @@ def test_a_cvat_project_may_have_one_name_in_several_subsets(empty, tmp_path):
         (lambda n: f"{n}f2504e0-4f89-41d3-9a0c-0305e82c330{n}", "batch"),
         (lambda n: f"{n}d41d8cd98f00b204e9800998ecf8427e", "batch"),
         (lambda n: "abcd"[n] * 5, "batch"),
+        (lambda n: f"00_1{n}_22", "batch"),
+        (lambda n: f"frame_1{n}.480", "batch"),
+        (lambda n: f"t=1{n}.5s", "batch"),
         (lambda n: f"case7_10-1{n}-22", "case7"),
+        (lambda n: f"case7_1{n}.52s", "case7"),
     ],
 )
 def test_loose_pictures_are_one_operation(empty, tmp_path, name, operation):
@@ -177,6 +181,40 @@ def test_loose_pictures_are_one_operation(empty, tmp_path, name, operation):
         write(root / "labels" / split / f"{name(n)}.txt", ROW)
     assert empty.import_labels(root, classes=["hook"]).boxes == 3
     assert set(videos_of(empty).values()) == {(operation, "train")}
+
+
+@pytest.mark.parametrize(
+    ("names", "operations"),
+    [
+        ("xk2p9q_0001 m3v8zr_0002 qq71ab_0003 v02_0001 v02_0002", {"batch", "v02"}),
+        ("3f2a_0100 b7c1_0125 ab12_0150", {"batch"}),
+        ("a8Fk2LqZ Zp3mQw9x kLmnOp7R", {"batch"}),
+        ("4711_0100 0815_0125 9034_0150", {"batch"}),
+        ("case1_0100 case2_0125 case3_0150", {"case1", "case2", "case3"}),
+        ("op_1.001 op_1.002 op_2.001 op_2.002", {"op_1", "op_2"}),
+    ],
+)
+def test_short_random_names_are_told_from_one_picture_a_case_by_their_neighbours(empty, tmp_path, names, operations):
+    for seed, name in enumerate(names.split()):
+        save_frames(tmp_path / "batch", seed, f"{name}.jpg".format, [0])
+    assert {video.operation for video in empty.add(tmp_path / "batch").videos} == operations
+
+
+@pytest.mark.parametrize("name", ["out_{:04d}.png", "scene{:05d}.png", "DSC{:05d}.JPG", "ezgif-frame-{:03d}.jpg"])
+def test_a_prefix_that_a_tool_gives_to_any_videos_frames_names_none(empty, tmp_path, name):
+    save_frames(tmp_path / "op9" / "frames", 1, name.format, range(2))
+    [video] = empty.add(tmp_path / "op9").videos
+    boxes = {name.format(n): [("hook", BOX)] for n in range(2)}
+    with pytest.raises(TrocarError, match="--video NAME"):
+        empty.import_labels(coco(tmp_path / "op10" / "labels.json", boxes))
+    assert empty.import_labels(coco(tmp_path / "boxes" / "op9" / "labels.json", boxes)).videos == [video.name]
+
+
+def test_cvats_frames_stay_unknown_after_a_conversion_to_another_layout(project, tmp_path):
+    for n in (0, 3, 6):
+        write(tmp_path / "case1" / "labels" / f"frame_{n:06d}.txt", ROW * (n != 3))
+    project.import_labels(tmp_path / "case1", classes=["hook"])
+    assert sorted(boxes_of(project, "case1")) == [0, 6]
 
 
 def test_uploads_of_bare_frames_find_their_videos_by_content(project, tmp_path):
@@ -233,6 +271,27 @@ def test_label_studios_timeline_and_boxes_reach_a_video_whose_upload_lost_its_pu
     result = empty.import_labels(write(tmp_path / "export.json", json.dumps([task])), fps=20)
     assert any("does not say at what rate" in note for note in result.notes)
     assert tags_of(empty, "Case 2 (left)", "Hook") == dict.fromkeys(range(38), 1)
+
+
+def test_label_studios_stretches_on_the_sound_track_are_tags_and_a_track_may_come_twice(project, tmp_path):
+    keys = {"sequence": [{"x": 10, "y": 40, "width": 20, "height": 20, "frame": 1, "time": 0.04, "enabled": False}]}
+    results = [
+        {"id": "a", "type": "labels", "value": {"labels": ["Bag"], "start": 0.07, "end": 0.19, "channel": 0}},
+        {"id": "b", "type": "videorectangle", "value": keys},
+        {"id": "b", "type": "labels", "value": keys | {"labels": ["Hook", "Bloody"]}},
+    ]
+    task = {"data": {"video": "case1.mp4"}, "annotations": [{"result": results}]}
+    result = project.import_labels(write(tmp_path / "export.json", json.dumps([task])))
+    assert (result.boxes, tags_of(project, "case1", "Bag")) == (1, {2: 1, 3: 1, 4: 1})
+    assert any("the labels Hook, Bloody" in note for note in result.notes)
+
+    results.append({"id": "c", "type": "rectangle", "value": keys})
+    with pytest.raises(TrocarError, match="a region has no label"):
+        project.import_labels(write(tmp_path / "export.json", json.dumps([task])))
+    with pytest.raises(TrocarError, match="JSON-MIN"):
+        project.import_labels(
+            write(tmp_path / "export.json", '[{"video": "a.mp4", "annotator": 1, "annotation_id": 1}]')
+        )
 
 
 @pytest.mark.parametrize("first", [0, 1])

@@ -1,10 +1,11 @@
 """Label Studio JSON: tasks with rectangles in percent, on a picture or as keyframes on a clock of its own.
 
-The ranges of a video's timeline are tags.
+The ranges of a video's timeline, and the stretches of its sound track, are tags.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Annotated, NamedTuple
 from urllib.parse import unquote
@@ -64,11 +65,20 @@ class _Region(Record):
     points: tuple[tuple[Number, Number], ...] = ()
     sequence: tuple[_Keyframe, ...] = ()
     ranges: tuple[_Range, ...] = ()
+    start: Number = 0
+    end: Number | None = None
+    """In seconds: a stretch that was marked on the sound track."""
     frames: Number | None = Field(None, alias="framesCount")
     duration: Number | None = None
 
+    @property
+    def is_stretch(self) -> bool:
+        return bool(self.ranges) or self.end is not None
+
 
 class _Result(Record):
+    id: object = None
+    """A region that has its labels from a separate control comes twice under one id: bare, and as `labels`."""
     type: str
     value: object = None
     original_width: Count = 0
@@ -96,23 +106,24 @@ class _Submitted(NamedTuple):
 
     @property
     def shapes(self) -> list[_Region]:
-        return [region for result, region in self.results if result.type != _TIMELINE]
+        return [region for _, region in self.results if not region.is_stretch]
 
     @property
     def timelines(self) -> list[_Region]:
-        return [region for result, region in self.results if result.type == _TIMELINE]
+        return [region for _, region in self.results if region.is_stretch]
 
 
-_TIMELINE = "timelinelabels"
-_SHAPES = ("rectanglelabels", "polygonlabels", "labels", "videorectangle", _TIMELINE)
-_REMARKS = ("choices", "textarea", "rating", "number", "taxonomy", "relation", "rectangle", "polygon")
-"""Results that place no object. A bare rectangle or polygon comes again under `labels`, with its class."""
+_REGIONS = ("rectanglelabels", "polygonlabels", "timelinelabels", "labels", "rectangle", "polygon", "videorectangle")
+_REMARKS = ("choices", "textarea", "rating", "number", "taxonomy", "relation")
+"""Results that place no object."""
 
 
 def recognises(path: Path, head: str) -> bool:
     match peek(path):
         case [{"data": dict(), "annotations": _} | {"data": dict(), "completions": _}, *_]:
             return True
+        case [{"annotation_id": _, "annotator": _}, *_]:
+            raise LabelError(f"{path} is Label Studio's JSON-MIN, which leaves too much out. Export it as JSON.")
     return False
 
 
@@ -127,9 +138,9 @@ def _read_tasks(path: Path) -> list[LabelSet]:
     for index, task in enumerate(tasks):
         where = f"{path}, task {index + 1}"
         if (results := _results(task, where, notes)) is not None:
-            done.append((where, _media_name(task, where), [(r, _region(r, where)) for r in results]))
+            done.append((where, _media_name(task, where), [(r, _region(r, where, notes)) for r in results]))
     if len(done) < len(tasks):
-        notes.append(f"{path}: {counted(len(tasks) - len(done), 'task')} without submitted boxes stay unlabelled.")
+        notes.insert(0, f"{path}: left {counted(len(tasks) - len(done), 'task')} without submitted boxes unlabelled.")
 
     videos = video_names(str(file) for _, file, _ in done)
     refuse_namesakes((videos[str(file)] for _, file, _ in done if file.suffix.lower() in VIDEO_SUFFIXES), path)
@@ -169,17 +180,21 @@ def _results(task: _Task, where: str, notes: list[str]) -> list[_Result] | None:
     if len(submitted) > 1:
         notes.append(f"{where}: of {len(submitted)} annotations, the ground truth or else the last was read.")
     results = max(reversed(submitted), key=lambda annotation: annotation.ground_truth).result
-    if others := {result.type for result in results}.difference(_SHAPES, _REMARKS):
+    if others := {result.type for result in results}.difference(_REGIONS, _REMARKS):
         notes.append(f"{where}: skipped, since Trocar makes no boxes from {min(others)}.")
         return None
-    shapes = [result for result in results if result.type in _SHAPES]
+    labelled = {str(result.id) for result in results if result.type == "labels"}
+    regions = (result for result in results if result.type in _REGIONS)
+    shapes = [result for result in regions if result.type.endswith("labels") or str(result.id) not in labelled]
     return shapes if shapes or not results else None
 
 
-def _region(result: _Result, where: str) -> _Region:
+def _region(result: _Result, where: str, notes: list[str]) -> _Region:
     region = check(result.value, _Region, where)
     if not region.labels:
         raise LabelError(f"{where}: a region has no label. Give it one in Label Studio, or remove it.")
+    if len(region.labels) > 1 and not region.is_stretch:
+        notes.append(f"{where}: a box has the labels {', '.join(region.labels)}. The first is its class.")
     return region
 
 
@@ -239,26 +254,22 @@ def _timelines(path: Path, tasks: Sequence[_Submitted], rate: float | None) -> L
 
     for task in tasks:
         unit = _rate(task.shapes) or rate
-        spans = [
-            Span(
-                (min(each.start, each.end) - 1) / (unit or 1),
-                max(each.start, each.end) / (unit or 1),
-                only(region.labels, PRESENT),
-                task.where,
-            )
+        by_frame = [
+            ((min(each.start, each.end) - 1) / (unit or 1), max(each.start, each.end) / (unit or 1), region.labels)
             for region in task.timelines
             for each in region.ranges
         ]
-        if spans:
-            first, last = min(span.start for span in spans), max(span.end for span in spans)
-            spans.append(
-                Span(first, last, only((n for region in task.timelines for n in region.labels), ABSENT), task.where)
-            )
-            label_set.timed.append(Spans(task.video, task.where, spans, in_frames=unit is None, media=task.media))
+        by_time = [(region.start, region.end, region.labels) for region in task.timelines if region.end is not None]
+        for stretches, in_frames in ((by_frame, unit is None), (by_time, False)):
+            if stretches:
+                starts, ends, named = zip(*stretches, strict=True)
+                spans = [Span(start, end, only(each, PRESENT), task.where) for start, end, each in stretches]
+                spans.append(Span(min(starts), max(ends), only(chain(*named), ABSENT), task.where))
+                label_set.timed.append(Spans(task.video, task.where, spans, in_frames=in_frames, media=task.media))
     label_set.notes.append(
         f"{path}: from a timeline's first range to its last, its labels count as absent outside their ranges."
     )
-    if rate is None:
+    if rate is None and any(region.ranges for task in tasks for region in task.timelines):
         label_set.notes.append(
             f"{path} does not say at what rate its timelines count. Unless --fps gives the project's frameRate, "
             "which is 24 by default, they are read at the video's own."

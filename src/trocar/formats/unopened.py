@@ -1,5 +1,6 @@
 """Whether a picture that is listed without boxes is empty, or was never opened. Many tools list every frame."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,6 +14,8 @@ from trocar.media.names import frame_of
 DENSE = 0.6
 """The share of frames with boxes from which every frame was looked at. Labels on every other frame fall short."""
 _LEAST_RUN = 5
+_CVAT_FRAME = re.compile(r"(.*/)?frame_\d{6}(\.\w+)?")
+"""The name outlasts a conversion to another format, and so do the frames that nobody opened."""
 
 
 def without_unopened(labels: LabelSet, empty: bool | None) -> LabelSet:
@@ -23,7 +26,7 @@ def without_unopened(labels: LabelSet, empty: bool | None) -> LabelSet:
     unboxed = [picture for picture in labels.pictures if not picture.boxes]
     if empty is None:
         listed = [picture for picture in labels.pictures if picture.looked_at is None]
-        doubtful = _in_sparse_runs(listed) if unboxed and not find_manifest(labels.path) else set()
+        doubtful = _doubtful(listed) if unboxed and not find_manifest(labels.path) else set()
         unknown = {id(each) for each in unboxed if each.looked_at is False or id(each) in doubtful}
     else:
         unknown = set() if empty else set(map(id, unboxed))
@@ -39,10 +42,10 @@ def without_unopened(labels: LabelSet, empty: bool | None) -> LabelSet:
     return replace(labels, pictures=pictures, notes=[*labels.notes, *notes])
 
 
-def _in_sparse_runs(pictures: Sequence[BoxedPicture]) -> set[int]:
-    """The ids of pictures that follow each other frame by frame, with boxes on few. People pick frames apart."""
+def _doubtful(pictures: Sequence[BoxedPicture]) -> set[int]:
+    """The ids of CVAT's frames, and of pictures that follow frame by frame with few boxed. People pick them apart."""
     places = [(*(p.target if isinstance(p.target, FrameId) else _place(p.target)), p) for p in pictures]
-    found: set[int] = set()
+    found = {id(picture) for picture in pictures if _CVAT_FRAME.fullmatch(str(picture.target))}
     for video in grouped(places, lambda place: place[0]).values():
         frames = {frame for _, frame, _ in video}
         is_run = len(frames) >= _LEAST_RUN and sum(frame + 1 in frames for frame in frames) >= DENSE * len(frames)

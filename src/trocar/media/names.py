@@ -3,6 +3,8 @@
 import re
 import unicodedata
 import zlib
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
@@ -24,18 +26,27 @@ _TOOL_WORD = (
 _TOOL_WORDS = re.compile(rf"^(?:(?:{_TOOL_WORD})(?:[ _.-]+|$))*(?P<name>.*?)(?:[ _.-]+(?:{_TOOL_WORD}))*$", re.I | re.S)
 _SAYS_NOTHING = re.compile(rf"(?:(?:{_TOOL_WORD}|{_SPLIT_WORD})(?:[ _.-]+|$))*", re.IGNORECASE)
 """A split's name says nothing by itself, but `test_video1` is not `video1`."""
+_ANY_VIDEO = r"video|scene|untitled|ezgif|rgb|left|right"
+_ANY_FRAMES = rf"(?:(?:{_TOOL_WORD}|{_SPLIT_WORD}|{_ANY_VIDEO})(?:[ _.-]+|$))*"
+"""What tools put before the frames of whatever video they are given, such as FFmpeg's `out` and VLC's `scene`."""
 _DATE_TIME = (
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)[-_T ]*(?:at )?([0-2]?\d)[-_.:h]?([0-5]\d)[-_.:m]?([0-5]\d)s?"
 )
 _TIME_OF_DAY = r"(?<!\d)[0-2]\d[-.:h][0-5]\d[-.:m][0-5]\ds?"
 _UNIX_TIME = r"(?<!\d)(?<!\.rf_)1[4-9]\d{8}"
-_ENDS_IN_TIME = re.compile(rf"(?:{_DATE_TIME}|{_TIME_OF_DAY}|{_UNIX_TIME})(?:[._-]?\d{{1,3}})?\D{{0,3}}$")
+_SECONDS = rf"(?:t=?)?(?<![\d.])\d+\.\d+s|^{_ANY_FRAMES}(?:t=?)?(?:\d+\.\d{{1,3}}|[0-2]\d_[0-5]\d_[0-5]\d)"
+"""Without a unit, a time is one only where no name precedes it: `op_1.001` is a frame of `op_1`."""
+_ENDS_IN_TIME = re.compile(
+    rf"(?:{_DATE_TIME}|{_TIME_OF_DAY}|{_UNIX_TIME}|{_SECONDS})(?:[._-]?\d{{1,3}})?\D{{0,3}}$", re.IGNORECASE
+)
 _RANDOM = re.compile(
     r"(?<![^\W_])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # a UUID,
     r"|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}"  # a hash,
     r"|[a-z]*(?:\d+[a-z]+){3,}\d*)(?![^\W_])",  # or letters and digits by turns
     re.IGNORECASE,
 )
+
+_LEAST_RANDOM_NAMES = 3
 
 _ROBOFLOW = re.compile(  # the middle part is there if an export was uploaded again
     r"(?P<picture>(?P<original>.+?)(?:_(?:jpe?g|png|bmp|webp|tiff?))?(?:[._-]rf[._-][0-9a-f]{32}.*)?\.rf\.[0-9a-z]+)"
@@ -125,7 +136,23 @@ def recording_of(stem: str, alone: bool) -> str:
     else:
         picture = PictureName.of(_RANDOM.sub("", stem) if alone else stem)
         name = "" if picture.number is None else picture.prefix
-    return "" if _SAYS_NOTHING.fullmatch(name) else name
+    return "" if fits_any_video(name) else name
+
+
+def fits_any_video(prefix: str) -> bool:
+    return bool(re.fullmatch(_ANY_FRAMES, prefix, re.IGNORECASE))
+
+
+def random_recordings(stems: Iterable[str]) -> set[str]:
+    """Of the recordings that a folder's pictures seem to speak of, those that are only random or a counter.
+
+    Each has one picture, and unlike `case1` and `case2` they have no word in common.
+    """
+    pictures = Counter(recording_of(stem, alone=True) for stem in stems)
+    words = {name: re.sub(r"[\W\d_]", "", name).casefold() for name, count in pictures.items() if name and count == 1}
+    uses = Counter(words.values())
+    odd = {name for name, word in words.items() if 2 * uses[word] < len(words) or fits_any_video(word)}
+    return odd if len(odd) >= _LEAST_RANDOM_NAMES else set()
 
 
 def has_frame_number(stem: str, alone: bool) -> bool:

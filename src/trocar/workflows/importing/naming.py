@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from trocar.core.errors import LabelError
 from trocar.media.files import absolute
-from trocar.media.names import as_uploaded, frame_of, without_tool_words
+from trocar.media.names import as_uploaded, fits_any_video, frame_of, without_tool_words
 from trocar.project.videos import Video
 from trocar.workflows.importing.groups import Group
 from trocar.workflows.videos.registry import Registry
@@ -45,6 +45,8 @@ class VideoNames:
             prefix, _ = frame_of(group.name)
             exported_as = PurePosixPath(group.name).stem.rpartition("_")[0]
             videos = list(dict.fromkeys(self.named(prefix, hints) + self.named(exported_as, hints)))
+            if not group.files and fits_any_video(prefix):
+                videos = [video for video in videos if _is_no_coincidence(video, prefix, group.name, labels)]
             videos = videos or (self.named(group.recording, hints) if group.is_numbered else [])
         if videos or group.recording or not group.is_numbered:
             return hinted(videos, group.name, labels) or videos
@@ -91,6 +93,14 @@ def nearest(videos: Sequence[Video], name: str, labels: Path) -> Video | None:
 
 def folder_hints(name: str, labels: Path) -> set[str]:
     return {*PurePosixPath(name).parts[:-1], *absolute(labels).parts}
+
+
+def _is_no_coincidence(video: Video, prefix: str, name: str, labels: Path) -> bool:
+    """Labels on `out_0001.png` fit any pictures that FFmpeg wrote, so the two must share their nearest folder."""
+    if video.kind == "video":
+        return bool(prefix)
+    above = absolute(labels) if labels.is_dir() else absolute(labels).parent
+    return _telling((*above.parts, *PurePosixPath(name).parent.parts))[:1] == _telling(video.path.parts)[:1]
 
 
 def _telling(folders: Sequence[str]) -> list[str]:

@@ -4,7 +4,9 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
+from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -16,6 +18,7 @@ from trocar.media.names import (
     PictureName,
     has_frame_number,
     is_from_roboflow,
+    random_recordings,
     recording_key,
     recording_of,
     set_folder,
@@ -24,6 +27,7 @@ from trocar.media.names import (
 )
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
+from trocar.media.stills import PICTURE_SUFFIXES
 from trocar.media.video import VideoFile
 from trocar.project.eyes import mask_both_eyes
 from trocar.project.former import former_video
@@ -87,6 +91,7 @@ class Registry:
         for video in list_videos(db):
             self._enter(video)
         self._known_to_user = set(self.videos)
+        self._random_in = cache(_random_in)
 
     def named(self, name: str, folders: Iterable[str] = ()) -> list[Video]:
         """The videos that a label file may mean: in any letter case, without their folders, or as exported.
@@ -174,6 +179,8 @@ class Registry:
         file, alone = source.file(int(source.frames[0])), len(source.frames) == 1
         stem = without_alteration(file.stem)
         recording, prefix = recording_of(stem, alone), PictureName.of(file.stem).prefix
+        if alone and recording in self._random_in(source.path):
+            recording = ""
         if stem == file.stem and has_frame_number(stem, alone) and (not alone or prefix in ("", recording)):
             return None
         name = tidy(recording or set_folder(source.path).name) or "pictures"
@@ -248,6 +255,10 @@ def _pattern(source: Source) -> PictureName | None:
         return None
     name = PictureName.of(source.file(int(source.frames[0])).stem)
     return name._replace(number=None if name.number is None else 0)
+
+
+def _random_in(folder: Path) -> set[str]:
+    return random_recordings(file.stem for file in folder.iterdir() if file.suffix.lower() in PICTURE_SUFFIXES)
 
 
 def _recording(name: str, frames: int) -> str:
