@@ -26,18 +26,22 @@ def write(path, text):
     return path
 
 
-def coco(path, pictures, classes=("hook",), size=SIZE, ids=None):
-    """`pictures` maps file names to lists of a class and its corners."""
+def coco(path, pictures, classes=("hook",), size=SIZE, ids=None, points=None):
+    """`pictures` maps file names to lists of a class, its corners and perhaps the numbers of its `points`."""
     ids = dict(zip(classes, ids or range(1, len(classes) + 1), strict=True))
     boxes = [(image, *box) for image, boxes in enumerate(pictures.values(), 1) for box in boxes]
     content = {
         "images": [
             {"id": n, "file_name": name, "width": size[0], "height": size[1]} for n, name in enumerate(pictures, 1)
         ],
-        "categories": [{"id": number, "name": name} for name, number in ids.items()],
+        "categories": [
+            {"id": number, "name": name} | ({"keypoints": points[name]} if name in (points or ()) else {})
+            for name, number in ids.items()
+        ],
         "annotations": [
             {"id": n, "image_id": image, "category_id": ids[name], "bbox": [x1, y1, x2 - x1, y2 - y1]}
-            for n, (image, name, (x1, y1, x2, y2)) in enumerate(boxes, 1)
+            | ({"keypoints": numbers} if numbers else {})
+            for n, (image, name, (x1, y1, x2, y2), *numbers) in enumerate(boxes, 1)
         ],
     }
     return write(path, json.dumps(content))
@@ -59,12 +63,12 @@ def presence(path, **tools):
     return write(path, "".join(",".join(map(str, row)) + "\n" for row in rows))
 
 
-def draw(project, video, frame, name, *boxes):
+def draw(project, video, frame, name, *boxes, keypoints=None):
     """Box one class as a person."""
     with Store(project.folder).writing() as db:
         revision, video_id, label = _in_person(db, video, name)
         covered = np.arange(len(class_names(db))) == label
-        write_boxes(db, revision, video_id, {frame: (Boxes.of(boxes, label), covered)})
+        write_boxes(db, revision, video_id, {frame: (Boxes.of(boxes, label, keypoints=keypoints), covered)})
 
 
 def tag(project, video, frames, name, present):
@@ -129,6 +133,25 @@ def boxes_of(project, video):
         }
         for frame, boxes in labels.boxes.items()
     }
+
+
+def points_of(project, video):
+    """By frame, the labelled points of each box that has any, by name."""
+    _, labels, _ = _held(project, video)
+    named = {frame: named_points(boxes, labels.keypoints) for frame, boxes in labels.boxes.items()}
+    return {frame: [*filter(None, points)] for frame, points in named.items() if any(points)}
+
+
+def named_points(boxes, schema):
+    """A point without a position is its visibility alone."""
+    return [
+        {name: v if np.isnan(x) else (x, y, v) for name, (x, y, v) in zip(schema.names, points, strict=False) if v}
+        for points in boxes.keypoints.tolist()
+    ]
+
+
+def tracks_of(project, video):
+    return {frame: boxes.tracks.tolist() for frame, boxes in _held(project, video)[1].boxes.items()}
 
 
 def tags_of(project, video, name):

@@ -13,18 +13,18 @@ CREATE TABLE boxes (
     x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
     score REAL NOT NULL,
     is_ignored INTEGER NOT NULL,
-    track INTEGER,  -- one object's boxes share a number within their video
+    track INTEGER, points TEXT,  -- one object's boxes share a number within their video
     CHECK (x2 > x1 AND y2 > y1),
     FOREIGN KEY (video_id, frame, class_id, revision_id) REFERENCES coverage ON DELETE CASCADE
 ) STRICT;
-INSERT INTO "boxes" VALUES(1,1,5,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(2,1,5,2,1,40.0,20.0,70.0,50.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(3,1,6,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(4,1,5,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(5,1,5,2,2,40.0,20.0,70.0,50.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(6,1,6,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(7,1,7,2,2,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "boxes" VALUES(8,1,6,1,4,40.0,20.0,70.0,50.0,1.0,0,NULL);
+INSERT INTO "boxes" VALUES(1,1,5,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(2,1,5,2,1,40.0,20.0,70.0,50.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(3,1,6,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(4,1,5,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(5,1,5,2,2,40.0,20.0,70.0,50.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(6,1,6,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(7,1,7,2,2,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(8,1,6,1,4,40.0,20.0,70.0,50.0,1.0,0,NULL,NULL);
 CREATE TABLE "classes" (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
@@ -75,13 +75,14 @@ CREATE TABLE draft_boxes (
     x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
     score REAL NOT NULL,
     is_ignored INTEGER NOT NULL,
-    track INTEGER
+    track INTEGER,
+    points TEXT
 ) STRICT;
-INSERT INTO "draft_boxes" VALUES(1,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "draft_boxes" VALUES(2,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL);
-INSERT INTO "draft_boxes" VALUES(3,1,3,40.0,20.0,70.0,50.0,1.0,0,NULL);
-INSERT INTO "draft_boxes" VALUES(4,2,4,10.0,10.0,30.0,30.0,1.0,0,3);
-INSERT INTO "draft_boxes" VALUES(5,2,2,40.0,20.0,70.0,50.0,0.5,1,NULL);
+INSERT INTO "draft_boxes" VALUES(1,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "draft_boxes" VALUES(2,1,1,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "draft_boxes" VALUES(3,1,3,40.0,20.0,70.0,50.0,1.0,0,NULL,NULL);
+INSERT INTO "draft_boxes" VALUES(4,2,4,10.0,10.0,30.0,30.0,1.0,0,3,NULL);
+INSERT INTO "draft_boxes" VALUES(5,2,2,40.0,20.0,70.0,50.0,0.5,1,NULL,NULL);
 CREATE TABLE drafts (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -191,6 +192,12 @@ CREATE TABLE operations (
 ) STRICT;
 INSERT INTO "operations" VALUES(1,'clip','train');
 INSERT INTO "operations" VALUES(2,'case','test');
+CREATE TABLE point_names (
+    id INTEGER PRIMARY KEY,
+    class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    revision_id INTEGER REFERENCES revisions ON DELETE CASCADE  -- NULL if a person named it
+) STRICT;
 CREATE TABLE "queue" (
     id INTEGER PRIMARY KEY,
     split TEXT CHECK (split IN ('train', 'test')),  -- that it was chosen for. NULL if only a draft put it here
@@ -302,6 +309,7 @@ CREATE TABLE work (
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 ) STRICT;
 CREATE INDEX videos_by_operation ON videos (operation_id);
+CREATE INDEX point_names_by_revision ON point_names (revision_id);
 CREATE INDEX boxes_by_coverage ON boxes (video_id, frame, class_id, revision_id);
 CREATE INDEX tags_by_video ON tags (video_id);
 CREATE VIEW origins AS
@@ -336,7 +344,7 @@ SELECT video_id, frame, coalesce(merged_into, class_id) AS class_id, revision_id
 FROM coverage JOIN classes ON classes.id = class_id WHERE holds;
 CREATE VIEW current_boxes AS
 SELECT box.id, video_id, frame, coalesce(merged_into, class_id) AS class_id, revision_id,
-    x1, y1, x2, y2, score, is_ignored, track
+    x1, y1, x2, y2, score, is_ignored, track, points
 FROM boxes AS box JOIN classes ON classes.id = class_id
 WHERE (SELECT holds FROM coverage  -- as a join, SQLite would search a whole range of frames for each box
     WHERE (video_id, frame, class_id, revision_id) = (box.video_id, box.frame, box.class_id, box.revision_id))

@@ -98,6 +98,7 @@ def import_(
     details = {
         "Videos": ", ".join(result.videos),
         "Boxes": result.boxed_frames and f"{result.boxes:,} on {counted(result.boxed_frames, 'frame')}",
+        "Points": result.points and f"{result.points:,}",
         "Clipped to the picture": result.clipped_boxes and counted(result.clipped_boxes, "box"),
         "Tags": result.tagged_frames and counted(result.tagged_frames, "frame"),
         "Out of body": result.out_of_body_frames and counted(result.out_of_body_frames, "frame"),

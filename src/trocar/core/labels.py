@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 from trocar.core.arrays import Floats, Ints, Size
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.tags import Tags
 from trocar.core.words import counted
 
@@ -95,6 +96,8 @@ class LabelSet:
     """What the reader skipped or assumed, by file and line."""
     timed: list[TimedLabels] = field(default_factory=list)
     """`resolve` turns these into `pictures` and `videos`."""
+    keypoints: KeypointSchema = field(default_factory=KeypointSchema)
+    """What the boxes' points stand for."""
 
     @property
     def has_media(self) -> bool:
@@ -124,6 +127,11 @@ def resolve(labels: LabelSet, find: Callable[[TimedLabels], Timeline | None]) ->
             f"{missing[0].where}: skipped {videos_named} that the project does not have, such as {missing[0].video}."
         )
     return resolved
+
+
+def numbered_names(count: int) -> tuple[str, ...]:
+    """For keypoints that a file does not name."""
+    return tuple(f"point_{n + 1}" for n in range(count))
 
 
 def class_key(name: str) -> str:

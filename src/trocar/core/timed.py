@@ -150,7 +150,8 @@ class Tracks(TimedLabels):
 
 
 def in_pixels(fractions: Boxes, size: Size) -> Boxes:
-    return replace(fractions, xyxy=fractions.scaled(*size).xyxy.round(DECIMALS))
+    boxes = fractions.scaled(*size)
+    return replace(boxes, xyxy=boxes.xyxy.round(DECIMALS), keypoints=boxes.keypoints.round(DECIMALS))
 
 
 def tagged_video(video: str, tags: Mapping[int, Tags], where: str) -> TaggedVideo:

@@ -12,6 +12,7 @@ import numpy as np
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.core.shapes import DECIMALS
 from trocar.core.words import counted
@@ -57,8 +58,8 @@ def _read_labels(path: Path) -> list[LabelSet]:
         raise LabelError(
             f"{path} holds a detector's results, not labels. Score it with `trocar evaluate --predictions`."
         )
-    classes, boxes = unpack(dataset, path)
-    label_set = LabelSet(path, NAME, classes, declares_classes=True)
+    classes, keypoints, boxes = unpack(dataset, path)
+    label_set = LabelSet(path, NAME, classes, declares_classes=True, keypoints=keypoints)
     folders, looked_at = _picture_folders(path), _vouches_for_empty(data, dataset, path)
     for index, (image, its_boxes) in enumerate(zip(dataset.images, boxes, strict=True)):
         if image.id in by_model:
@@ -90,8 +91,17 @@ def _by_known_classes(whole: LabelSet) -> list[LabelSet]:
     sets = [replace(whole, pictures=groups.pop(frozenset(), []))]
     for unknown, pictures in groups.items():
         known = tuple(name for label, name in enumerate(whole.classes) if label not in unknown)
-        partial = [replace(picture, boxes=picture.boxes.renamed(whole.classes, known)) for picture in pictures]
-        sets.append(LabelSet(whole.path, NAME, known, declares_classes=True, pictures=partial))
+        schema = KeypointSchema.of(known, whole.keypoints.to_dict(whole.classes))
+        partial = [
+            replace(
+                picture,
+                boxes=picture.boxes.renamed(whole.classes, known).keypoints_renamed(
+                    whole.keypoints.names, schema.names
+                ),
+            )
+            for picture in pictures
+        ]
+        sets.append(LabelSet(whole.path, NAME, known, declares_classes=True, pictures=partial, keypoints=schema))
     return sets
 
 

@@ -1,16 +1,21 @@
 """From the records of a COCO file to boxes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, TypeAlias
+from typing import Annotated, NamedTuple, TypeAlias
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
+from trocar.core.arrays import Floats
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import KeypointSchema
+from trocar.core.labels import numbered_names
 from trocar.core.shapes import around_turned
+from trocar.core.words import counted
 from trocar.formats.json_files import Name, Number, Record, Side
+from trocar.formats.keypoints import Point, flagged_point, in_columns, schema_of
 from trocar.formats.values import LARGEST, merge_classes, refuse_fractions
 
 Id: TypeAlias = int | str
@@ -32,6 +37,7 @@ class Category(Record):
     id: Id
     name: Name
     supercategory: object = None
+    keypoints: list[Annotated[str, BeforeValidator(str)]] | None = None
 
 
 class Attributes(Record):
@@ -54,6 +60,8 @@ class Annotation(Record):
     category_id: Id
     bbox: tuple[Number, Number, Side, Side]
     """Left, top, width and height."""
+    keypoints: list[Number] | None = None
+    """x, y and a flag for each of its category's points."""
     iscrowd: bool | None = None
     score: Number | None = None
     track_id: Annotated[TrackId, Field(validation_alias=AliasChoices("track_id", "instance_id"))] = None
@@ -71,8 +79,14 @@ class Dataset(Record):
     annotations: list[Annotation]
 
 
-def unpack(dataset: Dataset, path: Path) -> tuple[tuple[str, ...], list[Boxes]]:
-    """The classes, and the boxes of each image."""
+class Unpacked(NamedTuple):
+    classes: tuple[str, ...]
+    keypoints: KeypointSchema
+    boxes: list[Boxes]
+    """Of each image."""
+
+
+def unpack(dataset: Dataset, path: Path) -> Unpacked:
     _refuse_shared_ids(dataset.images, "images", path)
     _refuse_shared_ids(dataset.categories, "categories", path)
     # Roboflow lists the parent of its classes as one more category.
@@ -82,17 +96,25 @@ def unpack(dataset: Dataset, path: Path) -> tuple[tuple[str, ...], list[Boxes]]:
     }
     names = {c.id: c.name for c in dataset.categories if c.id in used or c.name not in parents}
     classes, labels = merge_classes(names.values())
+    counts = {each.category_id: len(each.keypoints) // 3 for each in dataset.annotations if each.keypoints}
+    points = {c.id: c.keypoints or numbered_names(counts.get(c.id, 0)) for c in dataset.categories if c.id in names}
+    schema = schema_of(len(classes), ((labels[names[n]], each) for n, each in points.items()), f"{path}, categories")
     boxes = group(
         dataset.annotations,
         {image.id: position for position, image in enumerate(dataset.images)},
         {category_id: labels[name] for category_id, name in names.items()},
         path,
+        lambda items: in_columns([_points(item, points[item.category_id], path) for item in items], schema),
     )
-    return classes, [boxes[position] for position in range(len(dataset.images))]
+    return Unpacked(classes, schema, [boxes[position] for position in range(len(dataset.images))])
 
 
 def group(
-    annotations: Sequence[Annotation], positions: Mapping[Id, int], labels: Mapping[Id, int], path: Path
+    annotations: Sequence[Annotation],
+    positions: Mapping[Id, int],
+    labels: Mapping[Id, int],
+    path: Path,
+    keypoints: Callable[[Sequence[Annotation]], Floats | None] = lambda _: None,
 ) -> defaultdict[int, Boxes]:
     """The boxes at each position, given the position of each image id and the label of each category id."""
     groups = defaultdict(list)
@@ -104,12 +126,16 @@ def group(
                     "Use the ids of the ground truth's own images and categories."
                 )
         groups[positions[annotation.image_id]].append(annotation)
-    boxes = defaultdict(Boxes.of, {position: _boxes(items, labels) for position, items in groups.items()})
+    boxes = defaultdict(Boxes.of, {position: _boxes(items, labels, keypoints) for position, items in groups.items()})
     refuse_fractions(boxes.values(), path)
     return boxes
 
 
-def _boxes(annotations: Sequence[Annotation], labels: Mapping[Id, int]) -> Boxes:
+def _boxes(
+    annotations: Sequence[Annotation],
+    labels: Mapping[Id, int],
+    keypoints: Callable[[Sequence[Annotation]], Floats | None],
+) -> Boxes:
     rows = [(item, extra) for item in annotations if not (extra := item.attributes or _NO_ATTRIBUTES).outside]
     tracks = (extra.track_id if item.track_id is None else item.track_id for item, extra in rows)
     return Boxes.of(
@@ -118,7 +144,20 @@ def _boxes(annotations: Sequence[Annotation], labels: Mapping[Id, int]) -> Boxes
         [1 if item.score is None else item.score for item, _ in rows],
         [bool(item.iscrowd or extra.ignored) for item, extra in rows],
         [NO_TRACK if track is None else track for track in tracks],
+        keypoints([item for item, _ in rows]),
     )
+
+
+def _points(annotation: Annotation, names: Sequence[str], path: Path) -> dict[str, Point]:
+    if not any(values := annotation.keypoints or []):
+        return {}
+    if len(values) != 3 * len(names):
+        raise LabelError(
+            f"{path}: a box on image {annotation.image_id!r} has {len(values)} numbers in `keypoints`, and its "
+            f"category names {counted(len(names), 'point')}. List their names in the category's `keypoints`, and give "
+            "each its x, y and visibility."
+        )
+    return {name: flagged_point(*values[3 * k : 3 * k + 3]) for k, name in enumerate(names)}
 
 
 def _corners(bbox: Sequence[float], degrees: float | None) -> Sequence[float]:

@@ -82,7 +82,7 @@ def _read_detections(
     path: Path, dataset: Dataset, file_names: Sequence[str | None], classes: Sequence[str]
 ) -> dict[int, Boxes]:
     _require_scores(dataset.annotations, path)
-    its_classes, boxes = unpack(dataset, path)
+    its_classes, _, boxes = unpack(dataset, path)
     its_keys, keys = [class_key(name) for name in its_classes], [class_key(name) for name in classes]
     if strangers := [name for name in its_classes if class_key(name) not in keys]:
         if len(strangers) == len(its_classes):

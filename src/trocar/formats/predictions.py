@@ -84,7 +84,7 @@ def _of_coco(path: Path) -> list[_Found] | None:
     """Only if `detect` wrote it, since it then says which file and frame each image is."""
     match data := load(path):
         case {"images": [{"source": _, "frame": _}, *_] as images}:
-            names, boxes = unpack(check(data, Dataset, path), path)
+            names, _, boxes = unpack(check(data, Dataset, path), path)
             places = check(images, list[_Place], path)
             return [_Found(at.source, at.frame, each, names) for at, each in zip(places, boxes, strict=True)]
     return None

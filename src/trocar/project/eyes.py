@@ -5,6 +5,7 @@ from dataclasses import replace
 from trocar.core.arrays import Size
 from trocar.core.choices import Eye
 from trocar.core.errors import ProjectError
+from trocar.core.keypoints import HIDDEN
 from trocar.media.stereo import eye_region
 from trocar.media.video import VideoFile
 from trocar.project.masks import add_mask, read_masks
@@ -13,6 +14,11 @@ from trocar.project.videos import Video, open_source, read_video, replace_source
 
 _IN_EYE = "x1 + x2 BETWEEN 2 * :left AND 2 * :right AND y1 + y2 BETWEEN 2 * :top AND 2 * :bottom"
 """By its centre."""
+_POINTS_IN_EYE = f"""SELECT json_group_object(key, json_array(x - :left, y - :top,
+    iif(x BETWEEN :left AND :right AND y BETWEEN :top AND :bottom, visibility, {HIDDEN})))
+    FROM (SELECT key, json_extract(value, '$[0]') AS x, json_extract(value, '$[1]') AS y,
+    json_extract(value, '$[2]') AS visibility FROM json_each(points))"""
+"""One that lies in the other eye is out of sight."""
 _ROWS_OF_VIDEO = {
     "boxes": "video_id = :video",
     "verdicts": "video_id = :video",
@@ -68,4 +74,8 @@ def _move_boxes(db: Transaction, video: Video, region: dict[str, int], eye: Eye)
             f"""UPDATE {table} SET x1 = max(x1, :left) - :left, x2 = min(x2, :right) - :left,
             y1 = max(y1, :top) - :top, y2 = min(y2, :bottom) - :top WHERE {rows}""",
             region,
+        )
+    for table in ("boxes", "draft_boxes"):
+        db.execute(
+            f"UPDATE {table} SET points = ({_POINTS_IN_EYE}) WHERE {_ROWS_OF_VIDEO[table]} AND points NOT NULL", region
         )

@@ -2,17 +2,21 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from trocar.core.arrays import Bools, Ints
-from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameLabels
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import class_key
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, TagInterval, Tags, tags_from_intervals
+from trocar.project.box_rows import BOX_COLUMNS, BoxRows
+from trocar.project.completion import complete_from_log
+from trocar.project.point_names import read_schema
 from trocar.project.replay import ALL_FRAMES, replay_boxes, replay_tags, tagged_present
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos
@@ -47,7 +51,8 @@ def write_boxes(
     assumed: Mapping[int, Bools] | None = None,
 ) -> None:
     """Give each frame its boxes of the classes that they cover. `assumed` are those of them that a file never names."""
-    class_ids = list(labels_by_id(db))
+    codec = box_rows(db)
+    class_ids = list(codec.label_of)
     db.executemany(
         "INSERT INTO coverage (video_id, frame, class_id, revision_id, is_assumed) VALUES (?, ?, ?, ?, ?)",
         (
@@ -57,13 +62,8 @@ def write_boxes(
         ),
     )
     db.executemany(
-        """INSERT INTO boxes (video_id, frame, revision_id, class_id, x1, y1, x2, y2, score, is_ignored, track)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (
-            (video_id, frame, revision, *row)
-            for frame, (boxes, _) in frames.items()
-            for row in box_rows(boxes, class_ids)
-        ),
+        f"INSERT INTO boxes (video_id, frame, revision_id, class_id, {BOX_COLUMNS}) VALUES (?{', ?' * 11})",
+        ((video_id, frame, revision, *row) for frame, (boxes, _) in frames.items() for row in codec.encode(boxes)),
     )
     if db.column("SELECT is_assisted FROM revisions WHERE id = ?", revision) == [True]:
         rows = [(video_id, frame) for frame in frames]  # to be boxed afresh if they are held out
@@ -72,11 +72,8 @@ def write_boxes(
         replay_boxes(db, video_id, range(min(frames), max(frames) + 1))
 
 
-def box_rows(boxes: Boxes, class_ids: Sequence[int]) -> Iterator[tuple[float | None, ...]]:
-    """Each box's class, corners, score, whether it is ignored, and track, as the store has them."""
-    columns = (boxes.labels, boxes.xyxy, boxes.scores, boxes.ignore, boxes.tracks)
-    for label, xyxy, score, ignore, track in zip(*(column.tolist() for column in columns), strict=True):
-        yield class_ids[label], *xyxy, score, ignore, None if track == NO_TRACK else track
+def box_rows(db: Transaction) -> BoxRows:
+    return BoxRows(labels_by_id(db), read_schema(db))
 
 
 def write_tags(
@@ -114,24 +111,25 @@ def write_verdict(db: Transaction, revision: int, video_id: int, frame: int, box
 
 def read_boxes(db: Transaction, video_id: int, span: range = ALL_FRAMES) -> tuple[dict[int, Boxes], dict[int, Bools]]:
     """By frame, ascending: the boxes, and the classes that they cover."""
-    label_of = labels_by_id(db)
+    codec = box_rows(db)
+    label_of = codec.label_of
     where, place = "WHERE video_id = ? AND frame >= ? AND frame < ?", (video_id, span.start, span.stop)
     covered: dict[int, Bools] = defaultdict(lambda: np.zeros(len(label_of), np.bool_))
     for frame, class_id in db.execute(f"SELECT frame, class_id FROM current_coverage {where} ORDER BY frame", place):
         covered[frame][label_of[class_id]] = True
     rows = defaultdict(list)
-    for frame, class_id, x1, y1, x2, y2, *rest in db.execute(
-        f"""SELECT frame, class_id, x1, y1, x2, y2, score, is_ignored, coalesce(track, {NO_TRACK})
-        FROM current_boxes {where} ORDER BY frame, class_id, id""",
-        place,
-    ):
-        rows[frame].append(((x1, y1, x2, y2), label_of[class_id], *rest))
-    return {frame: Boxes.of(*zip(*rows[frame], strict=True)) for frame in covered}, dict(covered)
+    query = f"SELECT frame, class_id, {BOX_COLUMNS} FROM current_boxes {where} ORDER BY frame, class_id, id"
+    for frame, *row in db.execute(query, place):
+        rows[frame].append(row)
+    boxes = {frame: codec.decode(rows[frame]) for frame in covered}
+    if boxes and codec.schema.names:
+        complete_from_log(db, video_id, boxes, codec)
+    return boxes, dict(covered)
 
 
 def label_states(db: Transaction) -> dict[Video, str]:
     """By video, a digest that changes with its content, labels, split or stretches, or the time logged on it."""
-    videos, classes = list_videos(db), list(labels_by_id(db))
+    videos, classes = list_videos(db), [*labels_by_id(db), *read_schema(db).by_class]
     states: dict[int, list[object]] = {v.id: [v.content_hash, v.fps, v.split, classes] for v in videos}
     # After a snapshot is restored, a revision's number comes again, but with another time.
     labels = """SELECT video_id, rows, numbers, created FROM revisions JOIN (SELECT video_id, count(*) AS rows,
@@ -163,6 +161,8 @@ class VideoLabels:
     imported_frames: list[int]
     """Those whose first boxes came from a file, so that nobody timed them."""
     imported_intervals: list[TagInterval]
+    keypoints: KeypointSchema
+    """The project's. The boxes of a frame on which no point is labelled may have no columns for them."""
 
     @classmethod
     def read(cls, db: Transaction, video_id: int) -> Self:
@@ -197,6 +197,7 @@ class VideoLabels:
             rejected=_read_verdicts(db, video_id, right=False),
             imported_frames=imported_frames,
             imported_intervals=imported_intervals,
+            keypoints=read_schema(db),
         )
 
     def only(self, frames: Ints) -> Self:

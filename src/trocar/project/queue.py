@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.frames import FrameId
-from trocar.project.labels import box_rows, labels_by_id
+from trocar.project.box_rows import BOX_COLUMNS
+from trocar.project.labels import box_rows
 from trocar.project.replay import ASSISTED_AND_HELD_OUT, replay_boxes
 from trocar.project.splits import usable
 from trocar.project.store import Transaction
@@ -139,16 +140,12 @@ def read_draft(db: Transaction, video: Video, frame: int) -> Draft | None:
     ).fetchone()
     if row is None:
         return None
-    label_of = labels_by_id(db)
-    boxes = [
-        ((x1, y1, x2, y2), label_of[class_id], *rest)
-        for class_id, x1, y1, x2, y2, *rest in db.execute(
-            f"""SELECT coalesce(merged_into, class_id), x1, y1, x2, y2, score, is_ignored, coalesce(track, {NO_TRACK})
-            FROM draft_boxes JOIN classes ON classes.id = class_id WHERE draft_id = ? ORDER BY draft_boxes.id""",
-            row[:1],
-        )
-    ]
-    return Draft(Boxes.of(*zip(*boxes, strict=True)), *row[1:])
+    boxes = db.execute(
+        f"""SELECT coalesce(merged_into, class_id), {BOX_COLUMNS}
+        FROM draft_boxes JOIN classes ON classes.id = class_id WHERE draft_id = ? ORDER BY draft_boxes.id""",
+        row[:1],
+    )
+    return Draft(box_rows(db).decode(boxes.fetchall()), *row[1:])
 
 
 def write_draft(db: Transaction, revision: int, video: Video, frame: int, boxes: Boxes, state: State) -> None:
@@ -162,7 +159,7 @@ def write_draft(db: Transaction, revision: int, video: Video, frame: int, boxes:
         "drafts", video_id=video.id, frame=frame, revision_id=revision, state=state, withdraws=withdraws
     )
     db.executemany(
-        "INSERT INTO draft_boxes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(draft_id, *row) for row in box_rows(boxes, list(labels_by_id(db)))],
+        f"INSERT INTO draft_boxes (draft_id, class_id, {BOX_COLUMNS}) VALUES (?{', ?' * 9})",
+        [(draft_id, *row) for row in box_rows(db).encode(boxes)],
     )
     replay_boxes(db, video.id, range(frame, frame + 1))

@@ -7,6 +7,7 @@ Every revision stores all that it says, so the result depends only on those that
 - A merged class has the boxes of both, and is present where either was.
 - An absence that an import assumes, or that watching implies, holds only where nothing else says otherwise.
   If a video's tags show a class that the import never names, it is assumed absent only where a tag says so.
+- A box takes the points and the track that it lacks from other labels of its object, as `completion` has it.
 - Skipping or passing a frame withdraws its boxes.
 - Boxes made with a model's proposals on screen do not hold while their frame is held out.
 """

@@ -51,6 +51,16 @@ CREATE TABLE merges (
     after_revision INTEGER NOT NULL
 ) STRICT;
 
+-- A class's keypoints, in the order of their ids. A name may come several times, from several imports.
+CREATE TABLE point_names (
+    id INTEGER PRIMARY KEY,
+    class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    revision_id INTEGER REFERENCES revisions ON DELETE CASCADE  -- NULL if a person named it
+) STRICT;
+CREATE INDEX point_names_by_revision ON point_names (revision_id);
+ALTER TABLE boxes ADD points TEXT;  -- as JSON, the x, y and visibility of each that is labelled
+
 -- The files neither name the class nor list those that were looked for, so its absence is only assumed.
 ALTER TABLE coverage ADD is_assumed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE coverage ADD holds INTEGER NOT NULL DEFAULT 0;  -- set by the replay
@@ -100,7 +110,8 @@ CREATE TABLE draft_boxes (
     x1 REAL NOT NULL, y1 REAL NOT NULL, x2 REAL NOT NULL, y2 REAL NOT NULL,
     score REAL NOT NULL,
     is_ignored INTEGER NOT NULL,
-    track INTEGER
+    track INTEGER,
+    points TEXT
 ) STRICT;
 
 -- Version 1 kept the list of class names with each draft. A name that several classes have had means the oldest of
@@ -118,7 +129,7 @@ SELECT NULL, queue.id, class_id,
     json_extract(box.value, '$[2]'), json_extract(box.value, '$[3]'),
     json_extract(draft, '$[1].scores[' || box.key || ']'),
     json_extract(draft, '$[1].ignore[' || box.key || ']'),
-    nullif(json_extract(draft, '$[1].tracks[' || box.key || ']'), -1)
+    nullif(json_extract(draft, '$[1].tracks[' || box.key || ']'), -1), NULL
 FROM queue, json_each(draft, '$[1].xyxy') AS box
 JOIN meant ON draft_id = queue.id AND rank = 1 AND label = json_extract(draft, '$[1].labels[' || box.key || ']')
 ORDER BY queue.id, box.key;
@@ -201,7 +212,7 @@ FROM coverage JOIN classes ON classes.id = class_id WHERE holds;
 -- Classes that were merged may have had the same box. It counts once.
 CREATE VIEW current_boxes AS
 SELECT box.id, video_id, frame, coalesce(merged_into, class_id) AS class_id, revision_id,
-    x1, y1, x2, y2, score, is_ignored, track
+    x1, y1, x2, y2, score, is_ignored, track, points
 FROM boxes AS box JOIN classes ON classes.id = class_id
 WHERE (SELECT holds FROM coverage  -- as a join, SQLite would search a whole range of frames for each box
     WHERE (video_id, frame, class_id, revision_id) = (box.video_id, box.frame, box.class_id, box.revision_id))

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from trocar.core.errors import LabelError
 from trocar.core.labels import LabelSet
 from trocar.core.tags import UNKNOWN
@@ -29,6 +31,8 @@ class Imported:
     """By which it can be undone. None in a dry run, and if it only repeats an earlier import."""
     boxed_frames: int = 0
     boxes: int = 0
+    points: int = 0
+    """Keypoints on those boxes, visible or hidden."""
     clipped_boxes: int = 0
     tagged_frames: int = 0
     out_of_body_frames: int = 0
@@ -104,6 +108,7 @@ def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -
     result = Imported(
         boxed_frames=len(boxed),
         boxes=sum(len(boxes.objects) for boxes in boxed),
+        points=sum(int(np.count_nonzero(boxes.keypoints[..., 2])) for boxes in boxed),
         clipped_boxes=staged.clipped_boxes,
         tagged_frames=sum(int((each.tags != UNKNOWN).any(axis=1).sum()) for each in staged.tags.values()),
         out_of_body_frames=sum(

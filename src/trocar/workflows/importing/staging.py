@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,13 +12,17 @@ import numpy as np
 from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
-from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo
+from trocar.core.keypoints import KeypointSchema, padded_keypoints
+from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo, class_key
 from trocar.core.tags import PRESENT, UNKNOWN, Tags
 from trocar.core.words import counted
 from trocar.project.classes import present_names
+from trocar.project.completion import completed
 from trocar.project.labels import class_names, merge_classes
+from trocar.project.point_names import read_schema, with_names
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
+from trocar.workflows.importing.keypoints import hidden_outside, points_named
 from trocar.workflows.importing.matching import Matcher
 from trocar.workflows.importing.out_of_body import means_out_of_body, out_of_body_stretches
 
@@ -52,6 +56,10 @@ class StagedLabels:
 
     matcher: Matcher
     classes: Sequence[str]
+    keypoints: KeypointSchema
+    """The project's, once it has the `point_names`."""
+    point_names: dict[str, list[str]]
+    """By class, those that the files list."""
     boxes: dict[int, dict[int, StagedBoxes]] = field(default_factory=lambda: defaultdict(dict))
     tags: dict[int, StagedTags] = field(default_factory=dict)
     out_of_body: dict[int, list[range]] = field(default_factory=lambda: defaultdict(list))
@@ -64,6 +72,7 @@ class StagedLabels:
         labels = self.matcher.placed(labels)
         self.notes += labels.notes
         covered = stated | assumed
+        old, new = ([class_key(name) for name in each.names] for each in (labels.keypoints, self.keypoints))
         for video, pictures in self.matcher.pictures(labels):
             exists = np.isin([frame for frame, _ in pictures], self.matcher.source(video).frames if video else [])
             if not exists.all():
@@ -73,7 +82,8 @@ class StagedLabels:
                 )
             for (frame, picture), found in zip(pictures, exists, strict=True):
                 if video and found and covered.any():
-                    self._gather_boxes(video, frame, picture, names, covered, assumed)
+                    ours = replace(picture, boxes=picture.boxes.keypoints_renamed(old, new)) if old else picture
+                    self._gather_boxes(video, frame, ours, names, covered, assumed)
         for tagged in labels.videos:
             if video := self.matcher.video(tagged.video, labels.path):
                 self._gather_tags(video, tagged, names)
@@ -82,7 +92,7 @@ class StagedLabels:
 
     def digest(self, *context: object) -> str:
         """The same for two imports that say the same of the same frames, in the same context."""
-        digest = hashlib.sha256(repr((context, [*self.out_of_body.items()])).encode())
+        digest = hashlib.sha256(repr((context, [*self.out_of_body.items()], *self.point_names.items())).encode())
         for video_id, frames in self.boxes.items():
             for frame, each in frames.items():
                 for column in (np.array([video_id, frame]), *vars(each.boxes).values(), each.covered, each.assumed):
@@ -105,12 +115,13 @@ class StagedLabels:
         if not inside.all():
             skipped = counted(int((~inside).sum()), "box")
             self.notes.append(f"{picture.where}: skipped {skipped} with no area inside the picture.")
-        boxes = boxes[inside]
+        boxes = hidden_outside(boxes[inside], size)
         if other := self.boxes[video.id].get(frame):
             stated, other_stated = covered & ~assumed, other.covered & ~other.assumed
-            if differing_classes(boxes, other.boxes, stated & other_stated).any():
+            boxes, earlier = completed(boxes, other.boxes), completed(other.boxes, boxes)
+            if differing_classes(boxes, earlier, stated & other_stated).any():
                 raise _contradiction(other.where, picture.where, f"{video.name} frame {frame} different boxes")
-            boxes, covered = Boxes.join([other.boxes, boxes[~other_stated[boxes.labels]]]), covered | other.covered
+            boxes, covered = Boxes.join([earlier, boxes[~other_stated[boxes.labels]]]), covered | other.covered
             assumed = covered & ~stated & ~other_stated
         self.boxes[video.id][frame] = StagedBoxes(boxes, covered, picture.where, assumed)
 
@@ -163,7 +174,14 @@ def stage(
     spellings = [_spelt(db, labels.classes) for labels in sets]
     unlisted = [name for labels in sets if not labels.declares_classes for name in (*labels.classes, *looked_for)]
     stated = _spelt(db, [name.strip() for name in unlisted])
-    staged = StagedLabels(matcher, class_names(db))
+    classes, schema = class_names(db), read_schema(db)
+    sets = [points_named(*pair, schema.to_dict(classes)) for pair in zip(sets, spellings, strict=True)]
+    point_names: dict[str, list[str]] = {}
+    for labels, names in zip(sets, spellings, strict=True):
+        for name, points in labels.keypoints.to_dict(names).items():
+            point_names[name] = [*dict.fromkeys([*point_names.get(name, ()), *points])]
+    keypoints = with_names(schema, [point_names.get(name, ()) for name in classes])
+    staged = StagedLabels(matcher, classes, keypoints, point_names)
     for labels, names in zip(sets, spellings, strict=True):
         covered = np.isin(staged.classes, names if labels.declares_classes else stated)
         staged.gather(labels, names, covered, assumed=~covered & (not labels.declares_classes and not looked_for))
@@ -178,9 +196,11 @@ def _spelt(db: Transaction, names: Sequence[str]) -> list[str]:
 
 def differing_classes(a: Boxes, b: Boxes, among: Bools) -> Bools:
     """Per class, whether the two have different boxes of it, in whatever order."""
+    columns = max(a.keypoints.shape[1], b.keypoints.shape[1])
 
     def rows(boxes: Boxes, label: int) -> list[list[float]]:
-        table = np.column_stack([boxes.xyxy, boxes.scores, boxes.ignore, boxes.tracks])
+        points = padded_keypoints(boxes.keypoints, columns).reshape(len(boxes), 3 * columns)
+        table = np.column_stack([boxes.xyxy, boxes.scores, boxes.ignore, boxes.tracks, np.fmax(points, -np.inf)])
         return sorted(table[boxes.labels == label].tolist())
 
     differing = np.zeros_like(among)

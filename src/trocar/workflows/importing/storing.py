@@ -9,7 +9,9 @@ from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
 from trocar.core.tags import UNKNOWN, intervals_from_tags
 from trocar.core.words import counted
+from trocar.project.completion import completed
 from trocar.project.labels import VideoLabels, read_boxes, write_boxes, write_tags
+from trocar.project.point_names import add_point_names, read_schema
 from trocar.project.splits import excluded_stretches, set_excluded
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, read_video
@@ -44,7 +46,9 @@ class Changes:
 
 
 def store_labels(db: Transaction, revision: int, staged: StagedLabels) -> Changes:
-    changes = Changes()
+    schema = read_schema(db)
+    add_point_names(db, revision, staged.point_names)
+    changes = Changes(changed=read_schema(db) != schema)
     for video_id, spans in staged.out_of_body.items():
         video, before = read_video(db, video_id), excluded_stretches(db, video_id)
         for span in spans:
@@ -83,10 +87,12 @@ def _store_boxes(
             old_covered.get(frame, unknown),
             new_covered.get(frame, unknown),
         )
-        if differing_classes(old_boxes.get(frame, none), now, was_covered).any():
+        old = old_boxes.get(frame, none)
+        differs = differing_classes(old, now, was_covered).any()
+        if differs and differing_classes(completed(old, now), now, was_covered).any():
             changes.replaced.add(key)
-        changes.changed |= key in changes.replaced or bool((was_covered != is_covered).any())
-        overruled = covered & ~is_covered | differing_classes(boxes, now, covered)
+        changes.changed |= bool(differs or (was_covered != is_covered).any())
+        overruled = covered & ~is_covered | differing_classes(completed(boxes, now), now, covered)
         if (overruled & ~assumed).any():
             changes.kept[key] = where
         elif overruled.any():
