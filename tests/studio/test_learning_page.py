@@ -126,11 +126,13 @@ def test_training_can_be_stopped_and_started_again(project, url, visit):
         page.get_by_role("button", name="Stop").click()
         expect(page.locator("progress")).to_be_hidden()
         wait_until(lambda: not training.is_alive())  # noqa: B023
-        expect(page.locator(".training .problem")).to_be_empty()
+        expect(page.locator(".task .problem")).to_be_empty()
     assert not project.status().models
 
 
-def test_results_trains_a_model_says_why_it_has_no_score_scores_it_and_plays_it(project, studio, visit):
+def test_results_trains_a_model_says_why_it_has_no_score_scores_it_analyses_with_it_and_plays_it(
+    project, studio, visit
+):
     project.hold_out("two")  # a smaller pool trains sooner
     studio.stop()
     person = visit(studio.start(size=64, steps=2).url)
@@ -140,6 +142,7 @@ def test_results_trains_a_model_says_why_it_has_no_score_scores_it_and_plays_it(
     page.get_by_role("button", name="Train", exact=True).click()
     expect(page.locator("progress")).to_be_visible()
     person.see("No score yet. Scoring needs labels on held-out frames")
+    person.see("Tag held-out clips")
     person.click("Box held-out frames")
     person.see("held out for scoring")
     person.box_truly()
@@ -151,6 +154,14 @@ def test_results_trains_a_model_says_why_it_has_no_score_scores_it_and_plays_it(
     expect(report.value.get_by_role("heading", level=1)).to_contain_text("Model 1")
     assert report.value.evaluate("document.styleSheets.length")
     report.value.close()
+    person.click("Analyse")
+    with page.context.expect_page() as report:
+        page.get_by_role("link", name="Analysis report").click()
+    expect(report.value.locator("body")).to_contain_text("held")
+    report.value.close()
+    with page.expect_download() as table:
+        page.get_by_role("link", name="operations.csv").click()
+    assert table.value.path().read_text(encoding="utf-8-sig").count("\n") == 4
     page.get_by_role("link", name="Watch it").click()
     expect(page.get_by_label("Video")).to_have_value("two")
     person.play_to_the_end()

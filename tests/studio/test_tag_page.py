@@ -9,6 +9,10 @@ from trocar.project.splits import footage
 from trocar.project.store import Store
 
 OUTSIDE = 2
+_IS_BLACK_THROUGHOUT = """canvas => {
+  const row = canvas.getContext("2d").getImageData(0, 5, canvas.width, 1).data;
+  return row.at(-40 + 3) === 255 && row.every((value, n) => n % 4 === 3 || value === 0);
+}"""
 
 
 @pytest.fixture
@@ -57,6 +61,18 @@ def test_x_a_click_and_x_put_that_stretch_out_of_body_and_hide_it_until_asked(pr
     wait_until(lambda: person.brightest() > 200)
     person.undo()
     assert person.intervals(OUTSIDE) == excluded(project) == []
+
+
+def test_out_of_body_frames_are_hidden_in_the_filmstrip_and_while_scrubbing(project, person, url):
+    wait_until(lambda: person.brightest(".film") > 200)
+    person.drag_lane(OUTSIDE, 0, FRAMES - 1)
+    person.saved()
+    wait_until(lambda: person.page.locator(".film").evaluate(_IS_BLACK_THROUGHOUT))
+    person.page.goto(f"{url}#box?video=one&frame={FRAMES - 1}")
+    person.frame()
+    person.press("ArrowLeft")
+    person.see("Out of body, so hidden")
+    wait_until(lambda: person.brightest() == 0)
 
 
 def test_a_key_acts_on_the_frame_asked_for_while_that_loads(project, person):

@@ -10,7 +10,7 @@ from fastapi.staticfiles import StaticFiles
 
 from trocar.core.errors import TrocarError
 from trocar.studio.guard import Guard
-from trocar.studio.routes import box, browse, edits, pictures, project, results, review, tag, verify
+from trocar.studio.routes import audit, box, browse, edits, pictures, project, results, review, tag, verify
 from trocar.studio.state import State
 from trocar.workflows.annotation.changes import ClashError
 
@@ -25,7 +25,7 @@ def create_app(state: State, token: str) -> FastAPI:
     )
     app.state.studio = state
     app.add_middleware(Guard, token=token)
-    for module in (project, pictures, edits, box, tag, review, verify, browse, results):
+    for module in (project, pictures, edits, box, tag, review, verify, audit, browse, results):
         app.include_router(module.router, prefix="/api")
     app.mount("/static", StaticFiles(directory=_STATIC))
 

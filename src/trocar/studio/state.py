@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from trocar.project.store import Store
-from trocar.studio.training import Training
+from trocar.studio.tasks import Tasks
 from trocar.training.options import TrainOptions
 from trocar.workflows.annotation.assistant import Assistant
 from trocar.workflows.annotation.leases import Leases
@@ -17,7 +17,7 @@ class State:
     def __init__(self, store: Store, settings: TrainOptions, proposals: bool) -> None:
         self.store, self.library, self.leases = store, Library(store), Leases(store)
         self.assistant = Assistant(store, settings if proposals else None)
-        self.training = Training(store.folder, settings)
+        self.tasks = Tasks(store.folder, settings)
         self.playback = Playback(self.library)
 
 

@@ -43,7 +43,7 @@ class ClassGuide(BaseModel):
 def pulse(studio: Studio, caller: Signed) -> dict[str, object]:
     """What a page asks every second. It also shows that its user is still there."""
     studio.leases.renew(caller.annotator)
-    model, training, folder = studio.assistant, studio.training, studio.store.folder
+    model, tasks, folder = studio.assistant, studio.tasks, studio.store.folder
     with studio.store.reading() as db:
         guides, people = read_guides(db), annotator_names(db)
         classes, videos = _classes(db, guides), _videos(db)
@@ -57,7 +57,7 @@ def pulse(studio: Studio, caller: Signed) -> dict[str, object]:
         "people": people,
         "news": f"{_RUN}-{model.news}",
         "model": {"enabled": model.enabled, "refits": model.refits, "step": model.step, "problem": model.problem},
-        "training": {"progress": (forecast := training.forecast) and forecast.outlook, "problem": training.problem},
+        "task": dict(tasks.latest or {}, progress=(ahead := tasks.forecast) and ahead.outlook, problem=tasks.problem),
     }
 
 

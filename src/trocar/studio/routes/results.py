@@ -1,20 +1,27 @@
-"""Training, the models and their reports, and what is held out to score them."""
+"""Long tasks, the models with their reports and errors, the analysis, and what is held out for scoring."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal, TypeAlias, get_args
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field, FiniteFloat
 
 from trocar.core.errors import ProjectError
+from trocar.metrics.errors import KINDS, Kind
 from trocar.project.models import ModelEntry, find_model, list_models
 from trocar.project.tallies import tallies
+from trocar.studio.routes.browse import PAGE
 from trocar.studio.state import Studio
+from trocar.studio.tasks import ANALYSIS_FOLDER, Task
 from trocar.workflows.annotation.changes import Index
+from trocar.workflows.annotation.errors import errors_by_kind
 from trocar.workflows.status.advice import Advice, advise
 from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 router = APIRouter()
+
+AnalysisFile: TypeAlias = Literal["report.html", "intervals.csv", "operations.csv", "instruments.csv"]
 
 _HOLDING_OUT = ("hold-out", "hold-out-block")
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
@@ -29,16 +36,18 @@ class HoldOut(BaseModel):
 
 @router.get("/results")
 def results(studio: Studio) -> dict[str, object]:
-    """The `obstacle` is the step without which no model can be scored."""
+    """The `remedies` are steps of which one is needed before any model can be scored."""
     with studio.store.surveying() as db:
         by_split, models = tallies(db), list_models(db)
         steps = advise(db, by_split)
     has_truth = any(each.boxes or each.tagged_frames for each in by_split["test"].values())
-    needed = ("box-held-out",) if by_split["test"] else (*_HOLDING_OUT, "group")
+    needed = ("tag-held-out", "box-held-out") if by_split["test"] else (*_HOLDING_OUT, "group")
+    folder = studio.store.folder / ANALYSIS_FOLDER
     return {
         "can_train": any(each.boxes for each in by_split["train"].values()),
         "models": [_model_json(model) for model in models],
-        "obstacle": None if has_truth else next((step for step in steps if step.action in needed), None),
+        "remedies": [] if has_truth else [step for step in steps if step.action in needed],
+        "analysis": [name for name in get_args(AnalysisFile) if (folder / name).is_file()],
     }
 
 
@@ -48,7 +57,31 @@ def report(studio: Studio, model: Index) -> FileResponse:
         score = find_model(db, model).score
     if not (score and score.report and score.report.is_file()):
         raise ProjectError(f"Model {model} has no report. Score it again in Results.")
-    return FileResponse(score.report, media_type="text/html", headers={"Content-Security-Policy": _REPORT_POLICY})
+    return _report(score.report)
+
+
+@router.get("/errors")
+def errors(studio: Studio, model: Index, kind: Kind | None = None, after: Index = 0) -> dict[str, object]:
+    """A page of the frames with one kind of error, by default the commonest."""
+    with studio.store.reading() as db:
+        found = errors_by_kind(db, model)
+        counts = {each: sum(map(len, found[each].values())) for each in KINDS}
+        kind = kind or max(KINDS, key=counts.__getitem__)
+        page = [*found[kind].items()][after : after + PAGE]
+        sources = {name: studio.library.open(db, name)[1] for name in {key.video for key, _ in page}}
+    frames = [
+        key._asdict() | {"size": sources[key.video].size(key.frame), "errors": [each._asdict() for each in shown]}
+        for key, shown in page
+    ]
+    more = after + PAGE < len(found[kind])
+    return {"kind": kind, "counts": counts, "frames": frames, "after": after + PAGE if more else None}
+
+
+@router.get("/analysis")
+def analysis(studio: Studio, file: AnalysisFile) -> FileResponse:
+    if not (path := studio.store.folder / ANALYSIS_FOLDER / file).is_file():
+        raise ProjectError("There is no analysis. Make one in Results.")
+    return _report(path) if path.suffix == ".html" else FileResponse(path, media_type="text/csv", filename=file)
 
 
 @router.get("/hold-out")
@@ -67,14 +100,18 @@ def hold_out(studio: Studio, body: HoldOut) -> None:
     studio.assistant.learn()
 
 
-@router.post("/training/start")
-def start_training(studio: Studio, model: Annotated[Index | None, Body(embed=True)] = None) -> None:
-    studio.training.start(model)
+@router.post("/task/start")
+def start_task(studio: Studio, task: Task) -> None:
+    studio.tasks.start(task)
 
 
-@router.post("/training/stop")
-def stop_training(studio: Studio) -> None:
-    studio.training.stop()
+@router.post("/task/stop")
+def stop_task(studio: Studio) -> None:
+    studio.tasks.stop()
+
+
+def _report(path: Path) -> FileResponse:
+    return FileResponse(path, media_type="text/html", headers={"Content-Security-Policy": _REPORT_POLICY})
 
 
 def _model_json(model: ModelEntry) -> dict[str, object]:

@@ -5,6 +5,8 @@ import { clockTime } from "./dom.js";
 import { session } from "./session.js";
 
 export const SCORE_WORDS = "How well it finds and names instruments on held-out frames (mAP50). 100% is perfect.";
+export const PRESENCE_WORDS = "How well it tells which instruments are in view on held-out footage (presence mAP).";
+export const FLATTERS = "These are held-out labels. Changing them to suit a model flatters its score.";
 
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 

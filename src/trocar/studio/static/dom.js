@@ -20,6 +20,9 @@ export function fill(element, ...children) {
 
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
+/** A key that comes sooner after a picture was meant for the one before. */
+export const SEEING_MS = 250;
+
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export function counted(count, noun) {
@@ -59,6 +62,9 @@ export const notice = (title, text, ...actions) =>
   h("div.notice", {}, h("h2", {}, title), h("p", {}, text), ...actions);
 
 export const card = (title, ...content) => h("div.card", {}, h("h3", {}, title), ...content);
+
+export const progressBar = ({ done, left }) =>
+  h("span.progress", {}, h("progress", { value: done, max: done + left || 1 }), `${done} of ${done + left} done`);
 
 /** Links of which one is chosen. Each is `[address, text, whether it is chosen]`. */
 export const linkSwitch = (...links) =>

@@ -6,12 +6,18 @@ import { session } from "./session.js";
 
 const SIDE = 320;
 
+/** The first line under a tile. */
+export const frameCaption = ({ video, frame }, when) =>
+  h("p", { title: `${video}, frame ${frame}` }, h("span.name", {}, video), h("span.quiet", {}, when));
+
 export class Grid {
   #tiles = h("div.tiles");
   #end = h("div.grid-end");
   #load;
   #signal;
   #after;
+  /** Resolves once the latest page has its pictures. */
+  painted;
   element = h("div.grid", {}, this.#tiles, this.#end);
 
   /**
@@ -34,7 +40,8 @@ export class Grid {
       ...frames.map(({ href, caption }, n) => h("a.tile", { href }, canvases[n], h("div", {}, caption))),
     );
     this.#after = after;
-    this.#paint(frames, canvases).then(() => after === null || this.#signal.aborted || this.#awaitEnd());
+    this.painted = this.#paint(frames, canvases);
+    this.painted.then(() => after === null || this.#signal.aborted || this.#awaitEnd());
   }
 
   #awaitEnd() {

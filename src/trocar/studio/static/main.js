@@ -9,8 +9,10 @@ import { $, fill, h, notice, same, singleClick, sleep, toast } from "./dom.js";
 import { watchHeader } from "./header.js";
 import { travel } from "./history.js";
 import { holdKeysUntil, press, setKeys } from "./keys.js";
+import { auditAddress, AuditMode } from "./modes/audit.js";
 import { BoxMode, frameAddress } from "./modes/box.js";
 import { BrowseMode } from "./modes/browse.js";
+import { Errors } from "./modes/errors.js";
 import { Overview } from "./modes/overview.js";
 import { Playback } from "./modes/playback.js";
 import { Results } from "./modes/results.js";
@@ -34,15 +36,17 @@ const MODES = [
   { id: "tag", name: "Tag", key: "T", Mode: TagMode },
   { id: "review", name: "Review", key: "R", Mode: ReviewMode },
   { id: "verify", name: "Verify", key: "V", Mode: VerifyMode },
+  { id: "audit", name: "Audit", key: "U", Mode: AuditMode },
   { id: "browse", name: "Browse", key: "G", Mode: BrowseMode },
   { id: "results", name: "Results", key: "E", Mode: Results },
   { id: "playback", under: "results", Mode: Playback },
+  { id: "errors", under: "results", Mode: Errors },
 ];
 const TABS = MODES.filter((each) => each.name);
 const START = { id: "start", Mode: Start };
 
 /** Where each kind of change is shown. */
-const HOMES = { frame: frameAddress, intervals: intervalsAddress, verdicts: () => "#verify" };
+const HOMES = { frame: frameAddress, intervals: intervalsAddress, verdicts: () => "#verify", audit: auditAddress };
 
 const EVERYWHERE = [
   { keys: ["Ctrl+Z"], text: "Undo, on whichever frame or clip it was", run: () => retrace("undo") },
@@ -67,14 +71,7 @@ function enter() {
   setKeys(session.started ? [...mode.keys, ...EVERYWHERE] : []);
   takeSeconds(); // time spent elsewhere belongs to no edit here
   const started = mode.start().catch((error) => leaving.signal.aborted || showFailure(error, leaving.signal));
-  current = {
-    mode,
-    leaving,
-    started,
-    chosen,
-    classes: session.classIds,
-    names: session.classes.map((each) => each.name),
-  };
+  current = { mode, leaving, started, chosen, classes: session.classIds, names: session.classNames };
 }
 
 /** The toolbar stays, since it may offer another video. If the server was away, its return tries again. */
@@ -110,15 +107,7 @@ async function showStep(direction) {
 /** Box and Review follow a new or renamed class in place. Everything else starts over. */
 function followClasses() {
   const { chosen, classes, names } = current;
-  if (
-    chosen === START ||
-    (same(classes, session.classIds) &&
-      same(
-        names,
-        session.classes.map((each) => each.name),
-      ))
-  )
-    return;
+  if (chosen === START || same([classes, names], [session.classIds, session.classNames])) return;
   const isRenumbered = !same(classes, session.classIds.slice(0, classes.length));
   if (isRenumbered || !["box", "review"].includes(chosen.id)) setTimeout(enter);
   else current.classes = session.classIds;

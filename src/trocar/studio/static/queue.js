@@ -79,10 +79,10 @@ export class Queue extends EventTarget {
   }
 }
 
-/** The frames that Browse last showed, and the address that shows them. */
+/** The frames that a grid last showed, and the address that shows them. */
 export const browsed = { address: "#browse", keys: [] };
 
-/** Those after one of them, in Browse's order. */
+/** Those after one of them, in the grid's order. */
 export class Browsed extends EventTarget {
   #rest;
 

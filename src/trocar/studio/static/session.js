@@ -23,6 +23,10 @@ class Session extends EventTarget {
     return this.classes.map((each) => each.id);
   }
 
+  get classNames() {
+    return this.classes.map((each) => each.name);
+  }
+
   video(name) {
     return this.videos.find((each) => each.name === name);
   }

@@ -142,7 +142,7 @@ function relight(context, picture, frame, brightness) {
   context.restore();
 }
 
-/** A proposal is dashed and shows its score. */
+/** A proposal is dashed, and shows its score or else its `remark`. */
 function drawBox(context, box, corners, isSelected) {
   const { name, colour: own } = session.classes[box.label] ?? NEUTRAL;
   const colour = box.ignore ? NEUTRAL.colour : own;
@@ -159,7 +159,8 @@ function drawBox(context, box, corners, isSelected) {
 
   context.fillStyle = colour;
   if (name) {
-    const text = name + (box.ignore ? ", ignored" : box.score < 1 ? `  ${Math.round(100 * box.score)}%` : "");
+    const remark = box.ignore ? "ignored" : box.remark;
+    const text = name + (remark ? `, ${remark}` : box.score < 1 ? `  ${Math.round(100 * box.score)}%` : "");
     const top = y1 > LABEL_HEIGHT ? y1 - LABEL_HEIGHT : y1;
     context.font = "600 12px system-ui, sans-serif";
     const width = context.measureText(text).width + 12;

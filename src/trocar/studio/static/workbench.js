@@ -1,7 +1,7 @@
 // The box editor with its side panel and keys, as Box and Review both use it.
 
 import { askText } from "./dialogs.js";
-import { toast } from "./dom.js";
+import { SEEING_MS, toast } from "./dom.js";
 import { Editor } from "./editor.js";
 import { FramePanel } from "./frame-panel.js";
 import { moved, stretched } from "./geometry.js";
@@ -11,7 +11,6 @@ import { session } from "./session.js";
 import { Stage } from "./stage.js";
 
 const NUDGE = 1 / 200; // of the picture's width
-const SEEING_MS = 250; // a key that comes sooner after the picture was meant for the one before
 
 export class Workbench {
   stage = new Stage();
@@ -24,11 +23,14 @@ export class Workbench {
   #showing = 0;
   #gesture = 0;
 
-  keys = [
+  #decisionKeys = [
     { keys: ["Enter"], text: "Accept the boxes", buttons: ["Accept"], run: () => this.#accept() },
     { keys: ["N"], text: "There are no instruments", buttons: ["No instruments"], run: () => this.#acceptEmpty() },
     { keys: ["P"], text: "Pass the frame to the surgeon", buttons: ["Ask the surgeon"], run: () => this.#pass() },
     { keys: ["A"], text: "Answer the frame's question", run: () => this.#answer() },
+  ];
+
+  editingKeys = [
     { shown: "Drag", text: "Draw a box, resize one by its edge, or move a selected or proposed one" },
     { shown: "Shift+drag", text: "Draw a box over others" },
     this.#palette.keys,
@@ -43,6 +45,8 @@ export class Workbench {
     ),
     ...this.stage.keys,
   ];
+
+  keys = [...this.#decisionKeys, ...this.editingKeys];
 
   /** `decided` is called when the user is done with the frame. */
   constructor(decided, signal) {
@@ -75,7 +79,7 @@ export class Workbench {
   }
 
   /** Whether what is open has been on the screen for long enough to be decided, or has been edited. */
-  get #isSeen() {
+  get isSeen() {
     return this.panel.ariaBusy === "false";
   }
 
@@ -88,7 +92,7 @@ export class Workbench {
   }
 
   #decide(decision) {
-    if (!this.#isSeen) return;
+    if (!this.isSeen) return;
     decision(this.annotations);
     this.#decided();
   }
@@ -97,7 +101,7 @@ export class Workbench {
   #accept() {
     if (this.annotations?.boxes.length || this.annotations?.state === "accepted") {
       this.#decide((annotations) => annotations.accept(annotations.boxes));
-    } else if (this.#isSeen) toast("Drag to draw a box, or press N if there are no instruments.");
+    } else if (this.isSeen) toast("Drag to draw a box, or press N if there are no instruments.");
   }
 
   #acceptEmpty() {
@@ -106,7 +110,7 @@ export class Workbench {
 
   async #pass() {
     const { annotations } = this;
-    if (!this.#isSeen) return;
+    if (!this.isSeen) return;
     const question = await askText("Ask the surgeon", "Your question, if the picture does not ask it", "Pass it on");
     if (question === null) return;
     annotations.setState("passed", question);

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import BaseModel, Field, FiniteFloat, StringConstraints
 
 from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
 from trocar.project.frame_work import FrameState
@@ -95,7 +96,16 @@ class VerdictChange(BaseModel):
     """The whole page, so that it can be shown again. Only those whose verdict differs from what it `was` count."""
 
 
-Change = Annotated[FrameChange | IntervalChange | VerdictChange, Field(discriminator="kind")]
+class AuditChange(Frame):
+    """A decision on one of the audit's suspects. Without a `fix`, the labels stay as they are."""
+
+    kind: Literal["audit"]
+    split: Split
+    suspect: Annotated[str, StringConstraints(max_length=1000)]
+    fix: Annotated[FrameChange | IntervalChange, Field(discriminator="kind")] | None = None
+
+
+Change = Annotated[FrameChange | IntervalChange | VerdictChange | AuditChange, Field(discriminator="kind")]
 
 
 class Clash(BaseModel):

@@ -12,8 +12,9 @@ from trocar.project import history
 from trocar.project.labels import labels_by_id
 from trocar.project.people import Work, log_work
 from trocar.project.store import Store, Transaction
+from trocar.workflows.annotation.auditing import decide_suspect
 from trocar.workflows.annotation.boxing import change_frame
-from trocar.workflows.annotation.changes import Change, FrameChange, IntervalChange, Winner
+from trocar.workflows.annotation.changes import AuditChange, Change, FrameChange, IntervalChange, Winner
 from trocar.workflows.annotation.edit_context import Applied, EditContext
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.tagging import change_intervals
@@ -95,6 +96,8 @@ def _apply(
             applied = change_frame(context, frame)
         case IntervalChange() as intervals:
             applied = change_intervals(context, intervals)
+        case AuditChange() as decision:
+            applied = decide_suspect(context, decision)
         case verdicts:
             applied = change_verdicts(context, verdicts)
     _log(db, library, work, applied.action, applied.places)

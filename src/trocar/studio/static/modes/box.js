@@ -2,7 +2,7 @@
 
 import { address } from "../address.js";
 import { FrameAnnotations } from "../annotations.js";
-import { clockTime, counted, fill, h, linkSwitch, notice, singleClick } from "../dom.js";
+import { clockTime, counted, fill, h, linkSwitch, notice, progressBar, singleClick } from "../dom.js";
 import { browsed, Browsed, Queue } from "../queue.js";
 import { Scrubber } from "../scrubber.js";
 import { session } from "../session.js";
@@ -29,17 +29,15 @@ export class BoxMode {
 
   constructor({ parts: [which], query }, signal) {
     const heldOut = which === "held-out";
-    const progress = h("span.progress");
+    const progress = h("span");
     [this.#signal, this.#first] = [signal, query.video && query];
     this.#queue = query.from === "browse" ? new Browsed(query) : new Queue(heldOut ? "test" : "train");
-    this.#queue.addEventListener("change", ({ target: { done, left } }) =>
-      fill(progress, h("progress", { value: done, max: done + left || 1 }), `${done} of ${done + left} done`),
-    );
+    this.#queue.addEventListener("change", ({ target }) => fill(progress, progressBar(target)));
     this.#bench = new Workbench(() => this.#go(1), signal);
     const { stage, panel, keys } = this.#bench;
     stage.element.append(this.#cover);
     stage.canvas.addEventListener("pointerdown", () => this.#endScrubbing(), true);
-    const others = this.#isBrowsing ? h("a.button", { href: browsed.address }, "Back to Browse") : queues(heldOut);
+    const others = this.#isBrowsing ? h("a.button", { href: browsed.address }, "Back to the grid") : queues(heldOut);
     const toolbar = h("div.toolbar", {}, this.#title, progress, stage.zoomButtons, others);
     this.elements = [h("section", {}, toolbar, stage.element), panel];
 

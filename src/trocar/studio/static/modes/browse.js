@@ -3,7 +3,7 @@
 import { address } from "../address.js";
 import { get } from "../api.js";
 import { clockTime, h } from "../dom.js";
-import { Grid } from "../grid.js";
+import { frameCaption, Grid } from "../grid.js";
 import { outbox } from "../outbox.js";
 import { picker } from "../picker.js";
 import { browsed } from "../queue.js";
@@ -78,7 +78,7 @@ function tile({ video, frame, time, size, split, state, boxes, verdicts, annotat
     boxes: isJudged ? judged : boxes.map((box) => ({ ...box, dashed: state !== "accepted" })),
     href: isJudged ? address(["verify"], { video, frame }) : frameAddress({ video, frame }, "browse"),
     caption: [
-      h("p", { title: `${video}, frame ${frame}` }, h("span.name", {}, video), h("span.quiet", {}, clockTime(time))),
+      frameCaption({ video, frame }, clockTime(time)),
       h("p.quiet", {}, facts.filter(Boolean).join(" · ")),
       remarks.map(({ who: name, text }) => h("p.remark", { title: text }, `${name}: ${text}`)),
     ],

@@ -76,7 +76,8 @@ export class Overview {
     );
     const words = points.length
       ? SCORE_WORDS
-      : "Box some held-out frames. Each time the model learns, it adds a point here.";
+      : "Box some held-out frames, and each time the model learns it adds a point here. The cheapest honest score " +
+        "needs no boxes: tag held-out clips, and Results says how well a model tells what is in view (presence AP).";
     const score = [
       points.length > 0 && curve(points),
       h("p.quiet", {}, words),

@@ -1,109 +1,90 @@
-// Results: training, and every model with its score, its report and a way to watch it.
+// Results: training, every model with its score, its report and a way to watch it, and the analysis of the operations.
 
 import { address } from "../address.js";
-import { percent, SCORE_WORDS, stepAction } from "../advice.js";
-import { get, post, token } from "../api.js";
-import { counted, fill, h, same, singleClick } from "../dom.js";
+import { percent, PRESENCE_WORDS, SCORE_WORDS, stepAction } from "../advice.js";
+import { get, token } from "../api.js";
+import { counted, fill, h, singleClick } from "../dom.js";
 import { outbox } from "../outbox.js";
-import { session } from "../session.js";
+import { isRunning, startTask, taskBar } from "../task.js";
 
-const button = (selector, text, run, disabled = false) => h(selector, { onclick: singleClick(run), disabled }, text);
+const file = (path, query, text, how = { target: "_blank" }) =>
+  h("a.button", { href: `/api/${path}?${new URLSearchParams({ ...query, token })}`, ...how }, text);
 
-const send = (action, body) => post(`training/${action}`, body).then(() => session.refresh());
+const taskButton = (selector, text, task, possible = true) =>
+  h(selector, { onclick: singleClick(() => startTask(task)), disabled: isRunning() || !possible }, text);
+
+const offer = (title, words, ...actions) =>
+  h("div.card.offer", {}, h("div", {}, h("h3", {}, title), h("p", {}, words)), actions);
 
 export class Results {
-  #signal;
-  #facts;
-  #running;
-  #words = h("p");
-  #bar = h("progress", { max: 1 });
-  #problem = h("p.problem");
-  #action = h("span");
-  #models = h("div.models");
-
-  elements = [
-    h(
-      "div.page",
-      {},
-      h(
-        "div.card.training",
-        {},
-        h("div", {}, h("h3", {}, "Training"), this.#words, this.#bar, this.#problem),
-        this.#action,
-      ),
-      this.#models,
-    ),
-  ];
+  #cards = h("div.models");
   keys = [];
 
   constructor(_, signal) {
-    this.#signal = signal;
-    this.#bar.hidden = true;
+    const bar = taskBar(() => this.#load(), signal);
+    this.elements = [h("div.page", {}, bar, this.#cards)];
   }
 
   async start() {
     await outbox.sent;
     await this.#load();
-    const pulse = () => (same(Boolean(session.training.progress), this.#running) ? this.#showTraining() : this.#load());
-    session.addEventListener("pulse", pulse, { signal: this.#signal });
   }
 
   async #load() {
-    const running = (this.#running = Boolean(session.training.progress));
-    const { models, can_train: canTrain } = (this.#facts = await get("results"));
-    const start = button("button.primary", "Train", () => send("start"), !canTrain);
-    fill(this.#action, running ? button("button", "Stop", () => send("stop")) : start);
+    const { models, remedies, analysis: files, can_train: canTrain } = await get("results");
+    const cards = models.toReversed().map((model) => this.#model(model, remedies));
     fill(
-      this.#models,
-      models.toReversed().map((model) => this.#model(model)),
+      this.#cards,
+      training(canTrain),
+      cards[0],
+      models.length > 0 && analysis(models.at(-1), files),
+      cards.slice(1),
     );
-    this.#showTraining();
   }
 
-  #showTraining() {
-    const { progress, problem } = session.training;
-    const idle = this.#facts.can_train
-      ? "Learn a real-time detector from all labels. You can go on labelling meanwhile."
-      : "Box some frames first: training learns from those.";
-    this.#words.textContent = progress ? `${progress.description} · ${timeLeft(progress.seconds_left)}` : idle;
-    Object.assign(this.#bar, { hidden: !progress, value: progress?.share ?? 0 });
-    this.#problem.textContent = problem;
-  }
-
-  #model({ number, operations, map50, presence_map: presence, caveats, has_report: hasReport }) {
+  #model({ number, operations, map50, presence_map: presence, caveats, has_report: hasReport }, remedies) {
     const score = (value, words) =>
       value !== null && h("p", {}, h("strong", {}, percent(value)), h("span.quiet", {}, words));
     const isScored = map50 !== null || presence !== null;
-    const report = { href: `/api/report?${new URLSearchParams({ model: number, token })}`, target: "_blank" };
-    const { obstacle } = this.#facts;
-    const scoring = obstacle
-      ? stepAction(obstacle)
-      : { text: isScored ? "Score again" : "Score it", run: () => send("start", { model: number }) };
-    return h(
-      "div.card.model",
-      {},
-      h(
-        "div",
-        {},
-        h(
-          "h2",
-          {},
-          `Model ${number}`,
-          h("span.quiet", { title: operations.join(", ") }, `learned from ${counted(operations.length, "operation")}`),
-        ),
-        score(map50, SCORE_WORDS),
-        score(presence, "How well it tells which instruments are in view on held-out clips (presence mAP)."),
-        !isScored && h("p.quiet", {}, `No score yet. ${obstacle?.reason ?? ""}`),
-        caveats.map((each) => h("p.caveat", {}, each)),
-      ),
-      hasReport && h("a.button", report, "Report"),
+    const remedy = ({ text, run }) => h("button", { onclick: singleClick(() => this.#after(run)) }, text);
+    const source = h("span.quiet", { title: operations.join(", ") }, `from ${counted(operations.length, "operation")}`);
+    const facts = [
+      h("h2", {}, `Model ${number}`, source),
+      score(map50, SCORE_WORDS),
+      score(presence, PRESENCE_WORDS),
+      !isScored && h("p.quiet", {}, `No score yet. ${remedies[0]?.reason ?? ""}`),
+      caveats.map((each) => h("p.caveat", {}, each)),
+    ];
+    const actions = [
       h("a.button", { href: address(["playback", number]) }, "Watch it"),
-      button("button", scoring.text, async () => (await scoring.run(), this.#load()), this.#running),
-    );
+      hasReport && file("report", { model: number }, "Report"),
+      hasReport && map50 !== null && h("a.button", { href: address(["errors", number]) }, "See its mistakes"),
+      remedies.map(stepAction).map(remedy),
+      !remedies.length &&
+        taskButton("button", isScored ? "Score again" : "Score it", { command: "evaluate", model: number }),
+    ];
+    return h("div.card.model", {}, ...facts, h("div.buttons", {}, ...actions));
+  }
+
+  async #after(run) {
+    await run();
+    await this.#load();
   }
 }
 
-function timeLeft(seconds) {
-  if (seconds === null) return "working out the time left";
-  return seconds < 60 ? "less than a minute left" : `about ${counted(Math.round(seconds / 60), "minute")} left`;
+function training(canTrain) {
+  const words = canTrain
+    ? "Learn a real-time detector from all labels. You can go on labelling meanwhile."
+    : "Box some frames first: training learns from those.";
+  return offer("A new model", words, taskButton("button.primary", "Train", { command: "train" }, canTrain));
+}
+
+function analysis({ number }, files) {
+  const words = `Which instrument was in use when, and how it moved, in every operation. Model ${number} finds them.`;
+  const link = (name, ...shown) => file("analysis", { file: name }, ...shown);
+  const links = files.map((name) =>
+    name.endsWith(".csv") ? link(name, name, { download: name }) : link(name, "Analysis report"),
+  );
+  const start = taskButton("button", files.length ? "Analyse again" : "Analyse", { command: "analyze", model: number });
+  return h("div.card.model", {}, h("h3", {}, "The operations"), h("p", {}, words), h("div.buttons", {}, links, start));
 }

@@ -107,7 +107,7 @@ function operationChoices(names, proposed) {
     }
   }
   const why =
-    "A fair score needs operations that the model never learns from. About a quarter is enough. You box some of their frames too, without proposals.";
+    "A fair score needs operations that the model never learns from. About a quarter is enough. Tagging a few of their clips gives the cheapest honest score, and boxing some of their frames a fuller one.";
   return [why, choices, save];
 }
 

@@ -2,7 +2,7 @@
 
 import { get, post } from "../api.js";
 import { paintCrop } from "../crops.js";
-import { clamp, fill, h, notice, singleClick, sleep, toast } from "../dom.js";
+import { clamp, fill, h, notice, SEEING_MS, singleClick, sleep, toast } from "../dom.js";
 import { saveEdit } from "../history.js";
 import { ARROWS } from "../keys.js";
 import { outbox } from "../outbox.js";
@@ -11,7 +11,6 @@ import { session } from "../session.js";
 
 const COLUMNS = 5;
 const TILE = 360; // pixels of canvas
-const SEEING_MS = 250; // a key that comes sooner after the last crop was meant for the page before
 
 export class VerifyMode {
   #signal;
