@@ -33,7 +33,7 @@ def annotations_json(annotations: FrameAnnotations) -> dict[str, object]:
         "time": annotations.time,
         "split": annotations.split,
         "state": work.state,
-        "boxes": Box.rows(work.boxes),
+        "boxes": Box.rows(work.boxes, annotations.keypoints),
         "annotator": work.annotator,
         "assisted": work.assisted,
         "unchecked": [label for label, covered in enumerate(work.covered) if not covered],

@@ -44,7 +44,7 @@ def _suspect_json(found: OpenSuspect, split: Split) -> dict[str, object]:
         "frame": suspect.frame,
         "kind": suspect.kind,
         "reason": suspect.reason,
-        "box": next(iter(Box.rows(found.boxes[found.doubted])), None),
+        "box": next(iter(Box.rows(found.boxes[found.doubted], found.part.labels.keypoints)), None),
         "suggested": suggested,
         "frames": found.shown_frames if suspect.frames else None,
     }

@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.project.labels import labels_by_id
 from trocar.studio.state import Studio
@@ -55,7 +54,13 @@ def annotations(studio: Studio, frame: Annotated[Frame, Query()]) -> dict[str, o
     with studio.store.reading() as db:
         found = read_annotations(db, *studio.library.open(db, *frame.key), frame.frame)
         prediction, classes = studio.assistant.predictions(db).get(frame.key), [*labels_by_id(db)]
-    is_open = found.split == "train" and found.work.state == "waiting"
-    proposals = prediction.proposed if prediction and is_open else Boxes.of()
-    unshown: dict[str, object] = {} if found.split == "train" else {"verdicts": []}
-    return annotations_json(found) | unshown | {"proposals": Box.rows(proposals), "classes": classes}
+    answer, schema = annotations_json(found) | {"classes": classes, "proposals": [], "detections": []}, found.keypoints
+    if found.split != "train":
+        return answer | {"verdicts": []}
+    if prediction and found.work.state == "waiting":
+        answer["proposals"] = Box.rows(prediction.proposed, schema)
+    if prediction and schema.names:  # from which points are proposed for a person's own boxes
+        answer["detections"] = Box.rows(prediction.found, schema)
+    elif schema.names and found.work.state != "waiting":
+        studio.assistant.watch([(frame.key,)])
+    return answer

@@ -12,6 +12,7 @@ from trocar.media.overlay import class_colour
 from trocar.project.guides import Example, Guide, read_guides, write_guide
 from trocar.project.labels import class_names, labels_by_id
 from trocar.project.people import annotator_names
+from trocar.project.point_names import read_schema
 from trocar.project.queue import passed_entries
 from trocar.project.revisions import change_stamp
 from trocar.project.splits import stretches
@@ -89,11 +90,11 @@ def get_overview(studio: Studio) -> Overview:
 
 def _classes(db: Transaction, guides: dict[int, Guide]) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
+    points = read_schema(db).to_dict(class_names(db))
     for (class_id, label), name in zip(labels_by_id(db).items(), class_names(db), strict=True):
         (note, example), colour = guides.get(class_id, Guide()), f"#{bytes(class_colour(label)).hex()}"
-        rows.append(
-            {"id": class_id, "name": name, "colour": colour, "note": note, "example": example and example._asdict()}
-        )
+        facts = {"id": class_id, "name": name, "colour": colour, "points": points.get(name, [])}
+        rows.append(facts | {"note": note, "example": example and example._asdict()})
     return rows
 
 

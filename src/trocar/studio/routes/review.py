@@ -34,8 +34,9 @@ def look(studio: Studio, playhead: Playhead) -> dict[str, object]:
         part, predictions = studio.library.training_footage(db, playhead.video), studio.assistant.predictions(db)
     studio.assistant.watch(frames_to_watch(part, playhead.frame, playhead.paused))
     found = review(part, playhead.frame, predictions)
+    schema = part.labels.keypoints
     return {
-        "predictions": [{"frame": frame, "boxes": Box.rows(boxes)} for frame, boxes in found.boxes.items()],
+        "predictions": [{"frame": frame, "boxes": Box.rows(boxes, schema)} for frame, boxes in found.boxes.items()],
         "moments": [{"frame": frame, "reason": why, "label": label} for frame, (why, label) in found.moments.items()],
         "boxed": list(part.labels.boxes),
     }

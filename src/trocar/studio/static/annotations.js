@@ -4,6 +4,7 @@ import { get } from "./api.js";
 import { same } from "./dom.js";
 import { overlap } from "./geometry.js";
 import { newEditId, saveEdit } from "./history.js";
+import { pointNames } from "./keypoints.js";
 import { outbox } from "./outbox.js";
 import { session } from "./session.js";
 import { idOf, still } from "./stills.js";
@@ -19,7 +20,8 @@ export function heldToVerdicts(boxes, verdicts = []) {
 }
 
 /** What a person would notice of some boxes, in whatever order they come. */
-const gist = (boxes) => boxes.map(({ xyxy, label, ignore }) => String([xyxy, label, Boolean(ignore)])).sort();
+const gist = (boxes) =>
+  boxes.map((box) => String([box.xyxy, box.label, Boolean(box.ignore), pointNames(box).map((name) => box.points?.[name])])).sort();
 
 /**
  * Fires `change`. Before it comes `edit` for the user's own, or `replaced` for boxes or a state from elsewhere.

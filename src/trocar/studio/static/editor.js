@@ -1,6 +1,8 @@
-// Drawing, moving and resizing boxes on a stage.
+// Drawing, moving and resizing boxes on a stage, and moving their points.
 
+import { clamp } from "./dom.js";
 import { area, contains, edgesNear, moved, stretched } from "./geometry.js";
+import { placedPoints, withPoint } from "./keypoints.js";
 
 const REACH = 7; // screen pixels from an edge that still grab it
 const SMALLEST = 4; // screen pixels; a shorter drag is a click
@@ -16,6 +18,10 @@ export class Editor extends EventTarget {
   selected = -1;
   /** The class of the next box. */
   pen = 0;
+  /** `{ index, proposal }`: a box that is asked for a point, and where the model would put that. */
+  aim;
+  /** Takes a place in the picture and the event. If it returns true, the click selects nothing. */
+  onClick;
 
   constructor(stage) {
     super();
@@ -23,7 +29,7 @@ export class Editor extends EventTarget {
     const { canvas } = stage;
     canvas.onpointerdown = (event) => this.annotations && event.button === 0 && this.#begin(event);
     canvas.onpointermove = (event) => this.annotations && this.#move(event);
-    canvas.onpointerup = () => this.#drag && this.#end();
+    canvas.onpointerup = (event) => this.#drag && this.#end(event);
     canvas.onpointerleave = canvas.onpointercancel = () => {
       this.#pointer = this.#drag = null;
       this.draw();
@@ -72,22 +78,28 @@ export class Editor extends EventTarget {
   draw() {
     if (!this.annotations) return;
     const { picture, size, outlines = [] } = this.annotations;
-    let [boxes, selected] = [this.annotations.boxes, this.box];
-    if (this.#drag?.xyxy) {
-      const { index, xyxy } = this.#drag;
-      selected = { label: this.pen, ...boxes[index], xyxy, score: 1 };
+    let { boxes } = this.annotations;
+    let selected = boxes[this.aim?.index] ?? this.box;
+    if (this.#drag?.fields) {
+      const { index, fields } = this.#drag;
+      selected = { label: this.pen, ...boxes[index], ...fields, score: 1 };
       boxes = index < 0 ? [...boxes, selected] : boxes.with(index, selected);
     }
-    this.#stage.show({ picture, size, boxes: [...outlines, ...boxes], selected, guides: this.#pointer });
+    const [guides, ring] = [this.#pointer, this.aim?.proposal];
+    this.#stage.show({ picture, size, boxes: [...outlines, ...boxes], selected, guides, ring });
   }
 
   /** Instruments overlap, so a drag inside a person's box draws another unless that is selected. With Shift it always draws. */
   #grip(point, { shiftKey }) {
     const drawing = { index: -1, edges: [2, 3], from: [...point, ...point], cursor: "crosshair" };
     if (shiftKey) return drawing;
-    const { boxes } = this.annotations;
+    const [{ boxes }, reach] = [this.annotations, REACH / this.#stage.scale];
+    for (const [index, box] of boxes.entries()) {
+      const [name] = placedPoints(box).find(([, [x, y]]) => Math.hypot(x - point[0], y - point[1]) <= reach) ?? [];
+      if (name) return { index, name, cursor: "grab" };
+    }
     for (const index of this.box ? [this.selected, ...boxes.keys()] : boxes.keys()) {
-      const edges = edgesNear(boxes[index].xyxy, point, REACH / this.#stage.scale);
+      const edges = edgesNear(boxes[index].xyxy, point, reach);
       if (edges.length) return { index, edges, from: boxes[index].xyxy, cursor: `${CURSORS[edges]}-resize` };
     }
     const index = this.box && contains(this.box.xyxy, point) ? this.selected : this.#smallestAt(point);
@@ -103,24 +115,34 @@ export class Editor extends EventTarget {
 
   #move(event) {
     const [point, drag, { size }] = [this.#stage.locate(event), this.#drag, this.annotations];
-    const { cursor } = drag ?? this.#grip(point, event);
+    const { cursor } = drag ?? (this.aim ? { cursor: "crosshair" } : this.#grip(point, event));
     this.#stage.canvas.style.cursor = cursor;
     this.#pointer = cursor === "crosshair" && contains([0, 0, ...size], point) ? point : null;
     const shift = drag && point.map((value, axis) => value - drag.start[axis]);
-    if (drag && (drag.xyxy || Math.hypot(...shift) * this.#stage.scale >= SMALLEST)) {
-      drag.xyxy = drag.edges ? stretched(drag.from, drag.edges, point, size) : moved(drag.from, shift, size);
+    if (drag && (drag.fields || Math.hypot(...shift) * this.#stage.scale >= SMALLEST)) {
+      drag.fields = this.#dragged(point, shift);
     }
     this.draw();
   }
 
-  #end() {
-    const { index, xyxy, start, edges } = this.#drag;
+  /** What the drag so far makes of its box. */
+  #dragged(point, shift) {
+    const [{ index, name, from, edges }, { boxes, size }] = [this.#drag, this.annotations];
+    if (!name) return { xyxy: edges ? stretched(from, edges, point, size) : moved(from, shift, size) };
+    const place = point.map((value, axis) => clamp(value, 0, size[axis]));
+    return { points: withPoint(boxes[index], name, [...place, boxes[index].points[name][2]]) };
+  }
+
+  #end(event) {
+    const { index, fields, start, edges } = this.#drag;
     this.#drag = null;
-    if (!xyxy) return this.select(edges && index >= 0 ? index : this.#smallestAt(start));
-    if (Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) * this.#stage.scale < SMALLEST) return this.draw();
+    if (!fields && this.onClick?.(start, event)) return;
+    if (!fields) return this.select(edges && index >= 0 ? index : this.#smallestAt(start));
+    const { xyxy } = fields;
+    if (xyxy && Math.min(xyxy[2] - xyxy[0], xyxy[3] - xyxy[1]) * this.#stage.scale < SMALLEST) return this.draw();
     if (index < 0) return this.add(xyxy);
     this.selected = index;
-    this.change({ xyxy });
+    this.change(fields);
   }
 
   #smallestAt(point) {

@@ -3,6 +3,7 @@
 import { editGuides } from "./classes.js";
 import { fill, h, same, singleClick } from "./dom.js";
 import { examplePicture } from "./guides.js";
+import { HIDDEN, pointNames, VISIBLE } from "./keypoints.js";
 import { STATE_WORDS } from "./refusals.js";
 import { session } from "./session.js";
 
@@ -11,13 +12,14 @@ const TONES = { begun: "busy", passed: "busy", accepted: "good" };
 export class FramePanel {
   #editor;
   #palette;
+  #placer;
   #answer;
   #guide = h("button.guide", { onclick: editGuides, title: "Change what to box" });
   #guideShown;
   #frame = h("div.this-frame");
 
-  constructor(editor, palette, answer) {
-    [this.#editor, this.#palette, this.#answer] = [editor, palette, answer];
+  constructor(editor, palette, placer, answer) {
+    [this.#editor, this.#palette, this.#placer, this.#answer] = [editor, palette, placer, answer];
     this.element = h("aside", { ariaBusy: "true" }, palette.element, this.#guide, this.#frame);
   }
 
@@ -45,9 +47,19 @@ export class FramePanel {
       state === "accepted" && missing && h("p.quiet", {}, `Not checked for ${missing}. Enter confirms every class.`),
       ...remarks.map(({ who, text }) => h("p.remark", {}, h("strong", {}, `${who}: `), text)),
       remarks.length > 0 && h("button.reply", { onclick: this.#answer }, h("kbd", {}, "A"), "Answer"),
-      ...boxes.map((box, index) => this.#boxRow(box, index)),
+      ...boxes.flatMap((box, index) => [this.#boxRow(box, index), this.#pointRow(box, index)]),
       !boxes.length && h("p.quiet", {}, empty),
     ];
+  }
+
+  #pointRow(box, index) {
+    const chip = (name) => {
+      const state = { [HIDDEN]: "hidden", [VISIBLE]: "visible" }[box.points?.[name]?.[2]] ?? "unknown";
+      const ariaPressed = String(same(this.#placer.target, { index, name }));
+      const onclick = () => this.#placer.choose({ index, name });
+      return h(`button.point.${state}`, { onclick, ariaPressed, title: `${name}: ${state}`, colour: session.classes[box.label].colour }, name);
+    };
+    return pointNames(box).length > 0 && h("div.point-row", {}, pointNames(box).map(chip));
   }
 
   #boxRow({ label, score, ignore }, index) {

@@ -2,6 +2,7 @@
 
 import { fill, h, notice } from "./dom.js";
 import { FrameBuffer } from "./frame-buffer.js";
+import { drawPoint, placedPoints } from "./keypoints.js";
 import { session } from "./session.js";
 
 const SIDE = 320;
@@ -78,9 +79,11 @@ function paintTile(canvas, picture, { size, boxes }) {
   const [width, height] = size.map((side) => Math.round(side * scale));
   const context = Object.assign(canvas, { width, height }).getContext("2d");
   context.drawImage(picture, 0, 0, width, height);
-  for (const { xyxy, label, dashed, colour = session.classes[label]?.colour } of boxes) {
+  for (const box of boxes) {
+    const { xyxy, label, dashed, colour = session.classes[label]?.colour } = box;
     const [x1, y1, x2, y2] = xyxy.map((value) => value * scale);
     context.setLineDash(dashed ? [7, 5] : []);
     Object.assign(context, { strokeStyle: colour, lineWidth: 3 }).strokeRect(x1, y1, x2 - x1, y2 - y1);
+    for (const [, [x, y, visibility]] of placedPoints(box)) drawPoint(context, [x * scale, y * scale], visibility, colour);
   }
 }

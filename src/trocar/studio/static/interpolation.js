@@ -2,6 +2,7 @@
 
 import { overlap } from "./geometry.js";
 import { rowAt } from "./frame-buffer.js";
+import { placedPoints } from "./keypoints.js";
 
 export class Interpolation {
   #predictions;
@@ -29,7 +30,10 @@ export class Interpolation {
     return near.boxes.map((box) => {
       const fit = (other) => (other.label === box.label ? overlap(box.xyxy, other.xyxy) : 0);
       const [match = box] = far.boxes.filter(fit).sort((a, b) => fit(b) - fit(a));
-      return { ...box, xyxy: box.xyxy.map((value, n) => value + share * (match.xyxy[n] - value)) };
+      const between = (from, to) => from.map((value, n) => value + share * (to[n] - value));
+      const goals = new Map(placedPoints(match));
+      const points = placedPoints(box).map(([name, point]) => [name, between(point, goals.get(name) ?? point).with(2, point[2])]);
+      return { ...box, xyxy: between(box.xyxy, match.xyxy), points: Object.fromEntries(points) };
     });
   }
 

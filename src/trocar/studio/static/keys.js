@@ -36,6 +36,9 @@ function button({ keys, text: title, repeats }, text, index) {
   return h("button.plain", { onclick: repeats ? run : singleClick(run), title }, h("kbd", {}, keys[index]), text);
 }
 
+/** A button outside the footer that does what a key does. */
+export const keyButton = (key, text) => h("button", { onclick: singleClick(() => press(key)) }, h("kbd", {}, key), text);
+
 export const keyTable = () => bindings.map((each) => h("div", {}, h("span", {}, caps(each)), each.text));
 
 const caps = ({ keys, shown }) => (shown ? [shown] : keys).map((key) => h("kbd", {}, key));

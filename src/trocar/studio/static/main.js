@@ -104,12 +104,13 @@ async function showStep(direction) {
   await current.mode.revisit({ ...step, direction });
 }
 
-/** Box and Review follow a new or renamed class in place. Everything else starts over. */
+/** Box and Review follow a new or renamed class in place. Everything else starts over, as they do for the keys of points. */
 function followClasses() {
   const { chosen, classes, names } = current;
   if (chosen === START || same([classes, names], [session.classIds, session.classNames])) return;
   const isRenumbered = !same(classes, session.classIds.slice(0, classes.length));
-  if (isRenumbered || !["box", "review"].includes(chosen.id)) setTimeout(enter);
+  const hasPoints = (all) => all.some(([, points]) => points.length);
+  if (isRenumbered || hasPoints(names) !== hasPoints(session.classNames) || !["box", "review"].includes(chosen.id)) setTimeout(enter);
   else current.classes = session.classIds;
 }
 

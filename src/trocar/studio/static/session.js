@@ -23,8 +23,9 @@ class Session extends EventTarget {
     return this.classes.map((each) => each.id);
   }
 
+  /** With those of their points. */
   get classNames() {
-    return this.classes.map((each) => each.name);
+    return this.classes.map((each) => [each.name, each.points]);
   }
 
   video(name) {

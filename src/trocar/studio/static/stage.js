@@ -1,12 +1,14 @@
 // A picture with boxes on it, and the zoom and brightness that it is seen at. Boxes are in the picture's pixels.
 
 import { clamp, freshContext, h } from "./dom.js";
+import { drawPoint, placedPoints } from "./keypoints.js";
 import { session } from "./session.js";
 
 const MARGIN = 10; // so that a drag can begin outside a box that touches the edge
 const MAX_ZOOM = 12;
 const ZOOM_STEP = 1.4;
 const LABEL_HEIGHT = 18;
+const FONT = "600 12px system-ui, sans-serif";
 const INK = "#0b0e12";
 const NEUTRAL = { name: "", colour: "#aab4c0" };
 
@@ -21,7 +23,7 @@ export class Stage {
     h("button.plain", { onclick: () => this.fit() }, "Fit"),
     h("button.plain", { onclick: () => this.#zoomBy(ZOOM_STEP), ariaLabel: "Zoom in" }, "+"),
   );
-  /** `{ picture, size, boxes?, selected?, guides? }`. The picture may be a smaller copy. */
+  /** `{ picture, size, boxes?, selected?, guides?, ring? }`. The picture may be a smaller copy. */
   #scene = null;
   #zoom = 1;
   #centre = [0.5, 0.5];
@@ -113,7 +115,7 @@ export class Stage {
     this.#stale = false;
     const context = freshContext(this.canvas);
     if (!this.#scene) return;
-    const { picture, size, boxes = [], selected, guides } = this.#scene;
+    const { picture, size, boxes = [], selected, guides, ring } = this.#scene;
     const frame = rectangle(this.#onScreen([0, 0, ...size]));
     context.drawImage(picture, ...frame);
     relight(context, picture, frame, this.#brightness);
@@ -124,10 +126,29 @@ export class Stage {
       context.fillRect(frame[0], y, frame[2], 1);
     }
     for (const box of boxes) drawBox(context, box, this.#onScreen(box.xyxy), box === selected);
+    for (const box of boxes) this.#drawPoints(context, box, box === selected);
+    if (ring) drawRing(context, this.#onScreen(ring.slice(0, 2)));
+  }
+
+  #drawPoints(context, box, areNamed) {
+    for (const [name, [x, y, visibility]] of placedPoints(box)) {
+      const place = this.#onScreen([x, y]);
+      drawPoint(context, place, visibility, session.classes[box.label].colour);
+      if (!areNamed) continue;
+      Object.assign(context, { strokeStyle: INK, lineWidth: 3, fillStyle: "#fff", font: FONT, lineJoin: "round" });
+      for (const paint of ["strokeText", "fillText"]) context[paint](name, place[0] + 9, place[1] + 4);
+    }
   }
 }
 
 const rectangle = ([x1, y1, x2, y2]) => [x1, y1, x2 - x1, y2 - y1];
+
+function drawRing(context, [x, y]) {
+  context.setLineDash([4, 3]);
+  context.beginPath();
+  context.arc(x, y, 9, 0, 2 * Math.PI);
+  Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 }).stroke();
+}
 
 /** By blending, since Safari's canvas has no filters. */
 function relight(context, picture, frame, brightness) {
@@ -162,7 +183,7 @@ function drawBox(context, box, corners, isSelected) {
     const remark = box.ignore ? "ignored" : box.remark;
     const text = name + (remark ? `, ${remark}` : box.score < 1 ? `  ${Math.round(100 * box.score)}%` : "");
     const top = y1 > LABEL_HEIGHT ? y1 - LABEL_HEIGHT : y1;
-    context.font = "600 12px system-ui, sans-serif";
+    context.font = FONT;
     const width = context.measureText(text).width + 12;
     const left = Math.max(0, Math.min(x1 - 1, context.canvas.clientWidth - width));
     context.fillRect(left, top, width, LABEL_HEIGHT);

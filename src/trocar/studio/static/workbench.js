@@ -7,6 +7,7 @@ import { FramePanel } from "./frame-panel.js";
 import { moved, stretched } from "./geometry.js";
 import { ARROWS } from "./keys.js";
 import { Palette } from "./palette.js";
+import { PointPlacer } from "./point-placer.js";
 import { session } from "./session.js";
 import { Stage } from "./stage.js";
 
@@ -16,7 +17,8 @@ export class Workbench {
   stage = new Stage();
   editor = new Editor(this.stage);
   #palette = new Palette("The class of the next box, and of a selected one", (label) => this.#setClass(label));
-  #panel = new FramePanel(this.editor, this.#palette, () => this.#answer());
+  #placer = new PointPlacer(this.editor, () => this.#draw());
+  #panel = new FramePanel(this.editor, this.#palette, this.#placer, () => this.#answer());
   panel = this.#panel.element;
   #decided;
   #closing = new AbortController();
@@ -43,6 +45,7 @@ export class Workbench {
     this.#nudgeKeys("Alt", "Resize the box", (xyxy, [x, y], size) =>
       stretched(xyxy, [2, 3], [xyxy[2] + x, xyxy[3] + y], size),
     ),
+    ...this.#placer.keys,
     ...this.stage.keys,
   ];
 
@@ -56,6 +59,8 @@ export class Workbench {
       this.#panel.draw();
     });
     for (const event of ["classes", "labels"]) session.addEventListener(event, () => this.#followStore(), { signal });
+    session.addEventListener("news", () => this.#placer.target && this.#followStore(), { signal });
+    this.stage.element.append(this.#placer.prompt);
     this.#panel.draw();
   }
 
@@ -87,7 +92,9 @@ export class Workbench {
     const showing = ++this.#showing;
     const seen = () => showing === this.#showing && (this.panel.ariaBusy = "false");
     this.panel.ariaBusy = "true";
+    this.#placer.reset();
     this.editor.open(annotations);
+    this.#draw();
     if (annotations) requestAnimationFrame(() => setTimeout(seen, SEEING_MS));
   }
 
@@ -162,6 +169,7 @@ export class Workbench {
   }
 
   #draw() {
+    this.#placer.draw();
     this.editor.draw();
     this.#panel.draw();
   }

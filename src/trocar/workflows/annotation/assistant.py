@@ -10,6 +10,7 @@ from threading import Lock
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
 from trocar.project.labels import labels_by_id
+from trocar.project.point_names import read_schema
 from trocar.project.refits import RefitScore, record_refit
 from trocar.project.store import Store, Transaction
 from trocar.training.options import TrainOptions
@@ -29,7 +30,7 @@ class Assistant:
         self._request, self._unlearned = LearnerRequest(), 0.0
         self._predictions: dict[FrameId, Prediction] = {}
         self._lock, self._watched_at = Lock(), 0.0
-        self._classes: tuple[int, ...] = ()
+        self._fitted = Refitted(0, ())
         self.enabled = settings is not None
         self.refits = 0
         self.news = 0
@@ -40,8 +41,10 @@ class Assistant:
         """Why the last refit got no score, if the leakage check refused it."""
 
     def predictions(self, db: Transaction) -> dict[FrameId, Prediction]:
-        """None after a merge or a deletion of classes, until the model has caught up."""
-        return self._predictions.copy() if tuple(labels_by_id(db))[: len(self._classes)] == self._classes else {}
+        """None after classes were merged or deleted, or their points changed, until the model has caught up."""
+        classes, points = self._fitted.classes, self._fitted.point_names
+        is_current = tuple(labels_by_id(db))[: len(classes)] == classes and points in ((), read_schema(db).names)
+        return self._predictions.copy() if is_current else {}
 
     def learn(self, frames: float = FRAMES_PER_REFIT) -> None:
         """Count new labels, in boxed frames' worth, and refit when there are enough. By default, refit now."""
@@ -79,8 +82,8 @@ class Assistant:
         match message:
             case Step():
                 self.step = message
-            case Refitted(fits, classes):
-                self._predictions, self._classes = self._predictions if fits > 1 else {}, classes
+            case Refitted(fits):
+                self._predictions, self._fitted = self._predictions if fits > 1 else {}, message
                 self.step, self.refits = None, self.refits + 1 if fits else 0
             case Prediction():
                 self._predictions[message.frame] = message

@@ -133,7 +133,9 @@ def suggested_fix(db: Transaction, library: Library, found: OpenSuspect, split: 
         words, fixed = "Take the dashed box", replace(boxes, xyxy=xyxy)
     else:
         words, fixed = "Remove the box", boxes[~doubted]
-    before, after = (FrameVersion(state="accepted", boxes=Box.rows(each)) for each in (boxes, fixed))
+    before, after = (
+        FrameVersion(state="accepted", boxes=Box.rows(each, found.part.labels.keypoints)) for each in (boxes, fixed)
+    )
     change = FrameChange(
         kind="frame", video=suspect.video, frame=suspect.frame, before=before, after=after, assisted=takes_box
     )

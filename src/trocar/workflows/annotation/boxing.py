@@ -9,6 +9,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
+from trocar.core.keypoints import KeypointSchema
 from trocar.media.source import Source
 from trocar.project.frame_work import (
     FrameWork,
@@ -21,6 +22,7 @@ from trocar.project.frame_work import (
 )
 from trocar.project.labels import write_boxes
 from trocar.project.people import last_worker
+from trocar.project.point_names import read_schema
 from trocar.project.queue import side_of, write_draft
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
@@ -42,6 +44,7 @@ class FrameAnnotations:
     work: FrameWork
     verdicts: list[Verdict]
     remarks: list[Remark]
+    keypoints: KeypointSchema
 
 
 def read_annotations(db: Transaction, video: Video, source: Source, frame: int) -> FrameAnnotations:
@@ -52,6 +55,7 @@ def read_annotations(db: Transaction, video: Video, source: Source, frame: int) 
         read_frame_work(db, video, frame),
         read_verdicts(db, video, frame),
         read_remarks(db, video, frame),
+        read_schema(db),
     )
 
 
@@ -59,14 +63,14 @@ def change_frame(context: EditContext, change: FrameChange) -> Applied:
     """Only accepted boxes are labels."""
     db, frame = context.db, change.frame
     video, source = context.library.open(db, *change.key)
-    stored, size = read_frame_work(db, video, frame), source.size(frame)
-    base, theirs = Version(change.before.state, change.before.to_boxes()), Version(stored.state, stored.boxes)
-    mine = Version(change.after.state, _checked(change, size, context.classes))
+    stored, size, schema = read_frame_work(db, video, frame), source.size(frame), read_schema(db)
+    base, theirs = Version(change.before.state, change.before.to_boxes(schema)), Version(stored.state, stored.boxes)
+    mine = Version(change.after.state, _checked(change, size, context.classes, schema))
     if not (merged := merge_frames(base, mine, theirs, len(stored.covered), context.winner)):
         by = (stored.annotator, stored.changed) if stored.annotator else None
         if not stored.changed or stored.annotator == context.annotator:  # so someone has undone their part
             by = last_worker(db, video, "undo", but=context.annotator) or by
-        version = FrameVersion(state=stored.state, boxes=Box.rows(stored.boxes))
+        version = FrameVersion(state=stored.state, boxes=Box.rows(stored.boxes, schema))
         raise ClashError("frame", change.key, by, change.after, version)
 
     assisted = change.assisted or stored.assisted
@@ -85,11 +89,11 @@ def change_frame(context: EditContext, change: FrameChange) -> Applied:
     return Applied(f"box {mine.state}", _words(change), [change.key], worth="accepted" in (base.state, mine.state))
 
 
-def _checked(change: FrameChange, size: Size, classes: int) -> Boxes:
-    boxes = change.after.to_boxes().clipped(size)
+def _checked(change: FrameChange, size: Size, classes: int, schema: KeypointSchema) -> Boxes:
+    boxes = change.after.to_boxes(schema).clipped(size)
     if not boxes.areas.all():
         raise ProjectError(f"A box on {change.key} covers none of the picture, which is {size}.")
-    if (np.append(boxes.labels, change.before.to_boxes().labels) >= classes).any():
+    if any(box.label >= classes for box in change.before.boxes + change.after.boxes):
         raise ProjectError(f"A box on {change.key} has a class that the project lacks.")
     return boxes
 

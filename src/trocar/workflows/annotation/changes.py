@@ -1,19 +1,26 @@
 """What one edit changes. Each says what its author saw as well as what they want, so that two people's work merges."""
 
+import math
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self, TypeAlias
 
+import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, StringConstraints
 
+from trocar.core.arrays import Floats
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
+from trocar.core.keypoints import HIDDEN, NO_POINT, UNLABELLED, KeypointSchema
 from trocar.project.frame_work import FrameState
 
 LAST_INDEX = 2**53 - 1  # the largest whole number that JavaScript holds
 
 Index = Annotated[int, Field(ge=0, le=LAST_INDEX)]
 Corners = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+Point = tuple[FiniteFloat, FiniteFloat, Literal[1, 2]] | tuple[None, None, Literal[1]]
+"""Its place, and whether it is hidden (1) or visible (2). A hidden one may have no place."""
 Span = tuple[Index, Index]
 """The first frame, and the one after the last."""
 Winner: TypeAlias = Literal["mine", "theirs"]
@@ -41,20 +48,38 @@ class Box(BaseModel):
     score: FiniteFloat = 1.0
     ignore: bool = False
     track: Annotated[int, Field(ge=NO_TRACK, le=LAST_INDEX)] = NO_TRACK
+    points: dict[str, Point] = Field(default_factory=dict)
+    """Those that are labelled, by name, so that naming other points changes no edit's meaning."""
 
     @classmethod
-    def rows(cls, boxes: Boxes) -> list[Self]:
+    def rows(cls, boxes: Boxes, schema: KeypointSchema) -> list[Self]:
+        points = [_labelled(row, schema.names) for row in boxes.keypoints.tolist()]
         columns = (boxes.xyxy, boxes.labels, boxes.scores, boxes.ignore, boxes.tracks)
-        rows = zip(*(column.tolist() for column in columns), strict=True)
+        rows = zip(*(column.tolist() for column in columns), points, strict=True)
         return [cls.model_validate(dict(zip(cls.model_fields, row, strict=True))) for row in rows]
+
+    def keypoints(self, schema: KeypointSchema) -> Floats:
+        """K×3, with only those that its class has."""
+        own = schema.by_class[self.label] if self.label < len(schema.by_class) else ()
+        rows = [self.points.get(name, NO_POINT) if name in own else NO_POINT for name in schema.names]
+        return np.array(rows, np.float64).reshape(-1, 3)
+
+
+def _labelled(keypoints: list[list[float]], names: Sequence[str]) -> dict[str, tuple[float | None, ...]]:
+    return {
+        name: (None, None, HIDDEN) if math.isnan(x + y) else (x, y, int(visibility))
+        for name, (x, y, visibility) in zip(names, keypoints, strict=False)  # boxes without any point have no columns
+        if visibility != UNLABELLED
+    }
 
 
 class FrameVersion(BaseModel):
     state: FrameState
     boxes: list[Box]
 
-    def to_boxes(self) -> Boxes:
-        return Boxes.of(*zip(*(row.model_dump().values() for row in self.boxes), strict=True))
+    def to_boxes(self, schema: KeypointSchema) -> Boxes:
+        rows = ((box.xyxy, box.label, box.score, box.ignore, box.track, box.keypoints(schema)) for box in self.boxes)
+        return Boxes.of(*zip(*rows, strict=True))
 
 
 class FrameChange(Frame):

@@ -8,6 +8,7 @@ from trocar.core.errors import ProjectError
 from trocar.core.labels import class_key
 from trocar.project.classes import delete_class, merge_class, rename_class
 from trocar.project.labels import class_names, labels_by_id, merge_classes
+from trocar.project.point_names import set_point_names
 from trocar.project.store import Store
 
 LONGEST_NAME = 80
@@ -16,6 +17,8 @@ LONGEST_NAME = 80
 class ClassChange(BaseModel):
     id: int
     name: str
+    points: list[str] | None = None
+    """The names of its keypoints, if they are to change."""
     deleted: bool = False
     into: int | None = None
     """The id of the class to merge it into."""
@@ -30,6 +33,9 @@ def change_classes(store: Store, changes: Sequence[ClassChange], added: Sequence
         untouched = [name for class_id, name in names.items() if class_id not in {each.id for each in changes}]
         _check_names([*untouched, *kept.values(), *map(str.strip, added)])
         for each in changes:
+            if each.points is not None:
+                set_point_names(db, names[each.id], _checked_points(each.name, each.points))
+        for each in changes:
             if each.deleted:
                 delete_class(db, each.id)
             elif each.into and each.into not in kept:
@@ -40,6 +46,12 @@ def change_classes(store: Store, changes: Sequence[ClassChange], added: Sequence
             if name != names[class_id]:
                 rename_class(db, names[class_id], name)
         merge_classes(db, [name.strip() for name in added])
+
+
+def _checked_points(name: str, points: Sequence[str]) -> list[str]:
+    if len({key for point in points if (key := class_key(point))}) < len(points):
+        raise ProjectError(f"Give each point of {name} a name of its own, such as: left tip, right tip.")
+    return [point.strip() for point in points]
 
 
 def _check_names(names: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from trocar.core.arrays import Bools
 from trocar.core.boxes import Boxes, box_iou
+from trocar.core.keypoints import padded_keypoints
 from trocar.project.frame_work import FrameState
 from trocar.runtime.proposals import SAME_OBJECT_IOU
 from trocar.workflows.annotation.changes import Winner
@@ -19,8 +20,11 @@ class Version(NamedTuple):
 def differing_classes(one: Boxes, other: Boxes, classes: int) -> Bools:
     """Scores and order do not count."""
 
+    columns = max(one.keypoints.shape[1], other.keypoints.shape[1])
+
     def rows(boxes: Boxes) -> set[tuple[float, ...]]:
-        return set(map(tuple, np.column_stack([boxes.labels, boxes.xyxy, boxes.ignore, boxes.tracks]).tolist()))
+        points = np.nan_to_num(padded_keypoints(boxes.keypoints, columns), nan=-1).reshape(len(boxes), 3 * columns)
+        return set(map(tuple, np.column_stack([boxes.labels, boxes.xyxy, boxes.ignore, boxes.tracks, points]).tolist()))
 
     return np.isin(np.arange(classes), [label for label, *_ in rows(one) ^ rows(other)])
 

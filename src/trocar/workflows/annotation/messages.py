@@ -28,6 +28,8 @@ class Refitted:
     """Since the head last started afresh, which voided its earlier predictions. 0 if it has learned nothing."""
     classes: tuple[int, ...]
     """The ids of those that its labels point to."""
+    point_names: tuple[str, ...] = ()
+    """What the columns of its keypoints stand for."""
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ import {
 } from "../dom.js";
 import { frameCaption, Grid } from "../grid.js";
 import { saveEdit } from "../history.js";
-import { press } from "../keys.js";
+import { keyButton } from "../keys.js";
 import { outbox } from "../outbox.js";
 import { session } from "../session.js";
 import { idOf } from "../stills.js";
@@ -98,15 +98,14 @@ export class AuditMode {
 
   #ask() {
     const { video, frame, frames, kind, reason, fix, isEdited } = this.#suspect;
-    const answer = (key, text) => h("button", { onclick: singleClick(() => press(key)) }, h("kbd", {}, key), text);
     const where = frames?.length > 1 ? `frames ${frames[0]} to ${frames.at(-1)}` : `frame ${frame}`;
     const remedy = kind === "class name" ? "Merge the classes" : fix?.words;
     fill(this.#title, video, h("span.quiet", {}, where));
     fill(
       this.#question,
       h("p", {}, reason, this.#split === "test" && h("span.caveat", {}, FLATTERS)),
-      remedy && !isEdited && answer("Y", remedy),
-      answer("Enter", isEdited ? "Done" : "It is right as it is"),
+      remedy && !isEdited && keyButton("Y", remedy),
+      keyButton("Enter", isEdited ? "Done" : "It is right as it is"),
     );
   }
 
