@@ -4,6 +4,11 @@ CREATE TABLE annotators (
     name TEXT NOT NULL UNIQUE
 ) STRICT;
 INSERT INTO "annotators" VALUES(1,'annotator');
+CREATE TABLE audit_decisions (
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    suspect TEXT NOT NULL
+) STRICT;
 CREATE TABLE boxes (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL,
@@ -369,6 +374,7 @@ CREATE INDEX edits_by_annotator ON edits (annotator_id);
 CREATE INDEX edits_by_revision ON edits (revision_id);
 CREATE INDEX remarks_by_frame ON remarks (video_id, frame);
 CREATE INDEX remarks_by_revision ON remarks (revision_id);
+CREATE INDEX audit_decisions_by_revision ON audit_decisions (revision_id);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('classes',4);
 INSERT INTO "sqlite_sequence" VALUES('masks',2);

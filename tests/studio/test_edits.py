@@ -100,7 +100,7 @@ def test_a_class_that_the_tab_never_saw_is_no_clash_and_is_not_marked_absent(pro
 
 
 def test_ignore_regions_and_tracks_survive_a_visit(client):
-    boxes = [BOX | {"score": 1, "ignore": True, "track": 7}]
+    boxes = [BOX | {"score": 1, "ignore": True, "track": 7, "points": {}}]
     save(client, boxes=boxes)
     assert client.get("/api/frame", params={"video": "one", "frame": 5}).json()["boxes"] == boxes
 

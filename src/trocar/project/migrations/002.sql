@@ -280,6 +280,14 @@ CREATE TABLE remarks (
 CREATE INDEX remarks_by_frame ON remarks (video_id, frame);
 CREATE INDEX remarks_by_revision ON remarks (revision_id);
 
+-- The audit's suspects that a person has fixed, or found to be right.
+CREATE TABLE audit_decisions (
+    video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
+    revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
+    suspect TEXT NOT NULL
+) STRICT;
+CREATE INDEX audit_decisions_by_revision ON audit_decisions (revision_id);
+
 -- What to box of a class: a note, and perhaps a box on some frame as an example. That box is no label.
 CREATE TABLE guides (
     class_id INTEGER PRIMARY KEY REFERENCES classes ON DELETE CASCADE,

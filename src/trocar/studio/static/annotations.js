@@ -21,7 +21,9 @@ export function heldToVerdicts(boxes, verdicts = []) {
 
 /** What a person would notice of some boxes, in whatever order they come. */
 const gist = (boxes) =>
-  boxes.map((box) => String([box.xyxy, box.label, Boolean(box.ignore), pointNames(box).map((name) => box.points?.[name])])).sort();
+  boxes
+    .map((box) => String([box.xyxy, box.label, Boolean(box.ignore), pointNames(box).map((name) => box.points?.[name])]))
+    .sort();
 
 /**
  * Fires `change`. Before it comes `edit` for the user's own, or `replaced` for boxes or a state from elsewhere.

@@ -7,7 +7,8 @@ import { GuideEditor } from "./guides.js";
 import { outbox } from "./outbox.js";
 import { session } from "./session.js";
 
-const POINTS_WORDS = "A class may have points to place on each box, such as: left tip, right tip. Motion is measured at tips.";
+const POINTS_WORDS =
+  "A class may have points to place on each box, such as: left tip, right tip. Motion is measured at tips.";
 
 const listed = (text) => text.split(",").filter((name) => name.trim());
 
@@ -46,7 +47,11 @@ export class ClassEditor {
     const option = (choice, text) => h("option", { value: choice }, text);
     const others = session.classes.filter((other) => other.id !== id);
     const name = h("input", { value, ariaLabel: `Rename ${value}` });
-    const points = h("input", { defaultValue: names.join(", "), placeholder: "No points", ariaLabel: `Points of ${value}` });
+    const points = h("input", {
+      defaultValue: names.join(", "),
+      placeholder: "No points",
+      ariaLabel: `Points of ${value}`,
+    });
     const fate = h(
       "select",
       { ariaLabel: `What becomes of ${value}`, onchange: () => this.#warn() },

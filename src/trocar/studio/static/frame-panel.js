@@ -57,7 +57,11 @@ export class FramePanel {
       const state = { [HIDDEN]: "hidden", [VISIBLE]: "visible" }[box.points?.[name]?.[2]] ?? "unknown";
       const ariaPressed = String(same(this.#placer.target, { index, name }));
       const onclick = () => this.#placer.choose({ index, name });
-      return h(`button.point.${state}`, { onclick, ariaPressed, title: `${name}: ${state}`, colour: session.classes[box.label].colour }, name);
+      return h(
+        `button.point.${state}`,
+        { onclick, ariaPressed, title: `${name}: ${state}`, colour: session.classes[box.label].colour },
+        name,
+      );
     };
     return pointNames(box).length > 0 && h("div.point-row", {}, pointNames(box).map(chip));
   }

@@ -84,6 +84,7 @@ function paintTile(canvas, picture, { size, boxes }) {
     const [x1, y1, x2, y2] = xyxy.map((value) => value * scale);
     context.setLineDash(dashed ? [7, 5] : []);
     Object.assign(context, { strokeStyle: colour, lineWidth: 3 }).strokeRect(x1, y1, x2 - x1, y2 - y1);
-    for (const [, [x, y, visibility]] of placedPoints(box)) drawPoint(context, [x * scale, y * scale], visibility, colour);
+    for (const [, [x, y, visibility]] of placedPoints(box))
+      drawPoint(context, [x * scale, y * scale], visibility, colour);
   }
 }

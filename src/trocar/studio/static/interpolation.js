@@ -32,7 +32,10 @@ export class Interpolation {
       const [match = box] = far.boxes.filter(fit).sort((a, b) => fit(b) - fit(a));
       const between = (from, to) => from.map((value, n) => value + share * (to[n] - value));
       const goals = new Map(placedPoints(match));
-      const points = placedPoints(box).map(([name, point]) => [name, between(point, goals.get(name) ?? point).with(2, point[2])]);
+      const points = placedPoints(box).map(([name, point]) => [
+        name,
+        between(point, goals.get(name) ?? point).with(2, point[2]),
+      ]);
       return { ...box, xyxy: between(box.xyxy, match.xyxy), points: Object.fromEntries(points) };
     });
   }

@@ -37,7 +37,8 @@ function button({ keys, text: title, repeats }, text, index) {
 }
 
 /** A button outside the footer that does what a key does. */
-export const keyButton = (key, text) => h("button", { onclick: singleClick(() => press(key)) }, h("kbd", {}, key), text);
+export const keyButton = (key, text) =>
+  h("button", { onclick: singleClick(() => press(key)) }, h("kbd", {}, key), text);
 
 export const keyTable = () => bindings.map((each) => h("div", {}, h("span", {}, caps(each)), each.text));
 

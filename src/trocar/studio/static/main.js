@@ -110,7 +110,8 @@ function followClasses() {
   if (chosen === START || same([classes, names], [session.classIds, session.classNames])) return;
   const isRenumbered = !same(classes, session.classIds.slice(0, classes.length));
   const hasPoints = (all) => all.some(([, points]) => points.length);
-  if (isRenumbered || hasPoints(names) !== hasPoints(session.classNames) || !["box", "review"].includes(chosen.id)) setTimeout(enter);
+  if (isRenumbered || hasPoints(names) !== hasPoints(session.classNames) || !["box", "review"].includes(chosen.id))
+    setTimeout(enter);
   else current.classes = session.classIds;
 }
 

@@ -102,7 +102,9 @@ export class PointPlacer {
     this.#chosen = null;
     if (!point) this.#passedOver.add(idOf(target));
     if (!point && !box.points?.[target.name]) return this.#changed();
-    annotations.edit(annotations.boxes.with(target.index, { ...box, points: withPoint(box, target.name, point), score: 1 }));
+    annotations.edit(
+      annotations.boxes.with(target.index, { ...box, points: withPoint(box, target.name, point), score: 1 }),
+    );
   }
 }
 

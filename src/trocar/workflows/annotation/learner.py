@@ -23,6 +23,7 @@ from trocar.project.cache import CachedArray, hold
 from trocar.project.effort import Effort
 from trocar.project.frames import LabelledFrame, decode, labelled_frames
 from trocar.project.labels import class_names, labels_by_id
+from trocar.project.point_names import read_schema
 from trocar.project.refits import RefitScore
 from trocar.project.splits import Footage
 from trocar.project.store import CACHE_FOLDER, Store
@@ -79,12 +80,13 @@ class Learner:
         """Carry on from the last head, unless that has seen frames or pictures which training may no longer use."""
         with self._library.store.surveying() as db:
             self._classes, class_ids = class_names(db), tuple(labels_by_id(db))
+            schema = read_schema(db)
             self._train, self._test = self._library.footage(db, "train"), self._library.footage(db, "test")
         boxed, self._pool = boxed_sample(self._train), pool_sample(self._train)
         self._predicted: set[FrameId] = set()
         self._scored = False
         plan = self._plan(boxed)
-        basis = (class_ids, plan.boxes, [(part.pictures_key, len(part.frames)) for part in self._train])
+        basis = (class_ids, schema, plan.boxes, [(part.pictures_key, len(part.frames)) for part in self._train])
         if basis != self._basis:
             self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(plan)
         if not any(len(each.known.boxes.objects) for each in boxed):
@@ -107,7 +109,7 @@ class Learner:
                 self._teacher, samples, [], tagged, QUICK.with_teacher(steps=self._settings.steps or steps), run
             )
         self._fits += 1
-        return Refitted(self._fits, class_ids)
+        return Refitted(self._fits, class_ids, schema.names)
 
     def tasks(self, request: LearnerRequest) -> Iterator[Prediction | RefitScore | Unscored | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
@@ -160,7 +162,7 @@ class Learner:
         boxes = self._labeller.label(proposals, each.known).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
-        proposed = Boxes.of(boxes.xyxy, boxes.labels, boxes.scores)
+        proposed = replace(boxes, ignore=np.zeros_like(boxes.ignore))
         return Prediction(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
 
     def _score(self) -> Iterator[RefitScore | Unscored | None]:
