@@ -132,3 +132,22 @@ def test_pictures_are_named(write, read, names, second):
     assert (picture.target, picture.media) == (second, files[second])
     with pytest.raises(LabelError, match="has no frame 4"):
         read(GT, rows(4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1;4;11,5;11;10;10;1;1;1,0",
+        '1,4,"11,5",11,10,10,1,1,1',
+        "Ground truth 2024\n\nframe,id,left,top,width,height,flag,class,visibility\n1,4,11.5,11,10,10,1,1,1",
+    ],
+)
+def test_decimal_commas_and_a_title_make_no_difference(read, text):
+    assert read(GT, text).pictures[0].boxes == Boxes.of([10.5, 10, 20.5, 20], tracks=4)
+
+
+def test_the_files_beside_the_rows_are_found_in_any_letter_case(write, read):
+    write("other/gt/Labels.TXT", "bag")
+    write("other/SEQINFO.INI", "[Sequence]\nname=case4  # checked")
+    labels = read("other/gt/gt.txt", rows(1))
+    assert (labels.classes, labels.pictures[0].target) == (("bag",), FrameId("case4", 0))

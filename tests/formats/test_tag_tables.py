@@ -186,3 +186,12 @@ def test_a_row_of_units_or_totals_is_no_frame(read, strips):
     labels = read("v1.csv", "Frame,Hook\n#,0/1\n0,1\n1,1\n2,0\nTotal,2\n")
     assert strips(labels) == {"v1": {"Hook": "110???????"}}
     assert "line 6: skipped, as a row of totals" in labels.notes[-1]
+
+
+def test_a_last_column_may_have_no_heading(read, strips):
+    assert strips(read("v1.csv", "Frame,Hook,\n0,1,a\n1,0,b\n")) == {"v1": {"Hook": "10????????"}}
+
+
+def test_a_point_among_decimal_commas_may_mark_thousands(read):
+    with pytest.raises(LabelError, match=r"line 2: end is '1\.200'"):
+        read("log.csv", "video;tool;start;end\nv1;Hook;0,5;1.200\n")

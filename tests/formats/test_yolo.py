@@ -103,7 +103,12 @@ def test_empty_files_from_label_studio_are_not_empty_pictures(write, read_set):
     assert read_set("", settings="").pictures == []
 
 
-@pytest.mark.parametrize("names", ["['', hook, ' ']", "\n  0:\n  1: hook\n  2:", "\n- \n- hook"])
+@pytest.mark.parametrize("names", ["['', hook, ' ']", "\n  0:\n  1: hook\n  2:", "\n- \n- hook", "[null, hook, ~]"])
 def test_a_blank_name_that_no_row_uses_keeps_its_place(read_set, names):
     labels = read_set(ROW, f"names: {names}")
     assert (labels.classes, labels.pictures[0].boxes.labels.tolist()) == (("hook",), [0])
+
+
+def test_a_tracked_detection_is_no_triangle(read_set):
+    with pytest.raises(LabelError, match="score and track"):
+        read_set("1 0.5 0.5 0.2 0.4 0.87 1")

@@ -11,7 +11,7 @@ from trocar.core.labels import LabelSet
 from trocar.core.tags import ABSENT
 from trocar.core.timed import Moments
 from trocar.formats import tables
-from trocar.formats.files import first_picture
+from trocar.formats.files import companion, first_picture
 from trocar.formats.values import merge_classes, whole_number
 
 NAME = "CholecT45"
@@ -32,7 +32,8 @@ def read(paths: Sequence[Path], classes: Sequence[str]) -> list[LabelSet]:
 
 def _read_video(path: Path, given: Sequence[str]) -> LabelSet:
     root = path.absolute().parent.parent
-    entries = (re.fullmatch(r"(\d+)\s*:\s*(.+)", line) for line in tables.read_names(root / "dict" / "instrument.txt"))
+    lines = tables.read_names(companion("instrument.txt", root / "dict"))
+    entries = (re.fullmatch(r"(\d+)\s*:\s*(.+)", line) for line in lines)
     listed = sorted((int(entry[1]), entry[2]) for entry in entries if entry)
     names = [name for _, name in listed] or given or INSTRUMENTS
     classes, labels = merge_classes(names)

@@ -22,6 +22,7 @@ Id: TypeAlias = int | str
 TrackId: TypeAlias = Annotated[
     Annotated[int, Field(ge=NO_TRACK, lt=LARGEST)] | None, BeforeValidator(lambda value: None if value == "" else value)
 ]
+_TRACK_KEYS = ("track_id", "track", "tracking_id", "instance_id", "object_id")
 
 
 class Image(Record):
@@ -45,7 +46,7 @@ class Attributes(Record):
 
     rotation: Number | None = None
     """Degrees clockwise about the centre of `bbox`, which is the box before it was turned."""
-    track_id: Annotated[TrackId, Field(validation_alias=AliasChoices("track_id", "track"))] = None
+    track_id: Annotated[TrackId, Field(validation_alias=AliasChoices(*_TRACK_KEYS))] = None
     outside: bool | None = None
     ignored: bool | None = None
 
@@ -63,14 +64,24 @@ class Annotation(Record):
     keypoints: list[Number] | None = None
     """x, y and a flag for each of its category's points."""
     iscrowd: bool | None = None
+    ignore: bool | None = None
     score: Number | None = None
-    track_id: Annotated[TrackId, Field(validation_alias=AliasChoices("track_id", "instance_id"))] = None
+    track_id: Annotated[TrackId, Field(validation_alias=AliasChoices(*_TRACK_KEYS))] = None
     rotation: Number | None = None
     attributes: Annotated[
         Attributes | None, BeforeValidator(lambda value: value if isinstance(value, dict) else None)
     ] = None
     file_name: str | None = None
     """Ultralytics adds this to its results."""
+    is_mask: Annotated[bool, BeforeValidator(lambda value: isinstance(value, dict))] = Field(
+        False, alias="segmentation"
+    )
+
+    @property
+    def is_ignored(self) -> bool:
+        """CVAT sets `iscrowd` on every mask that was drawn with its brush."""
+        extra = self.attributes
+        return bool(self.ignore or (extra and extra.ignored) or (self.iscrowd and not (extra and self.is_mask)))
 
 
 class Dataset(Record):
@@ -142,7 +153,7 @@ def _boxes(
         [_corners(item.bbox, item.rotation or extra.rotation) for item, extra in rows],
         [labels[item.category_id] for item, _ in rows],
         [1 if item.score is None else item.score for item, _ in rows],
-        [bool(item.iscrowd or extra.ignored) for item, extra in rows],
+        [item.is_ignored for item, _ in rows],
         [NO_TRACK if track is None else track for track in tracks],
         keypoints([item for item, _ in rows]),
     )

@@ -30,6 +30,12 @@ def first_file(candidates: Iterable[Path]) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
+def companion(name: str, *folders: Path) -> Path | None:
+    """The first file that is called so in any letter case, such as a list of classes. `name` is in lower case."""
+    files = (file for folder in folders if folder.is_dir() for file in folder.iterdir())
+    return first_file(file for file in files if file.name.lower() == name)
+
+
 def first_picture(*folders: Path) -> Path | None:
     return next((file for folder in folders for file in files_in(folder, PICTURE_SUFFIXES)), None)
 
@@ -63,7 +69,7 @@ def picture_of(
 
 def is_from_cvat(folder: Path) -> bool:
     """Whether a folder of VOC files or masks has beside it what CVAT's exports have."""
-    return (folder.absolute().parent / "labelmap.txt").is_file()
+    return companion("labelmap.txt", folder.absolute().parent) is not None
 
 
 def is_hidden(path: Path) -> bool:

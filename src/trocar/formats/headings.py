@@ -113,6 +113,8 @@ def _value(cell: str, column: Column, where: str, decimal_comma: bool) -> float:
     problem = f"{where}: {column.heading} is {cell[:40]!r}"
     if _THOUSANDS.fullmatch(cell) and not decimal_comma:
         raise LabelError(f"{problem}, where the comma could mark decimals or thousands. Write a point, or nothing.")
+    if decimal_comma and "." in cell and _THOUSANDS.fullmatch(cell.replace(".", ",")):
+        raise LabelError(f"{problem}, and other times have a decimal comma. Write it with no mark for thousands.")
     text = " ".join(unicodedata.normalize("NFKC", cell).lower().replace(",", ".").split())
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (float(part or 0) for part in clock.groups())

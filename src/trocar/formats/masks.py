@@ -14,7 +14,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.formats import tables
-from trocar.formats.files import files_in, first_file, is_from_cvat
+from trocar.formats.files import companion, files_in, is_from_cvat
 from trocar.formats.values import merge_classes
 from trocar.media.stills import PICTURE_SUFFIXES
 
@@ -81,7 +81,7 @@ def _mapping(folder: Path, given: Sequence[str]) -> _Mapping:
         return _Mapping(names, by_colour.pop())
     if given:
         return _Mapping(dict(enumerate(given, class_key(given[0]) != "background")), by_colour=False)
-    lines = tables.read_names(first_file(near / "labelmap.txt" for near in (folder, folder.absolute().parent)))
+    lines = tables.read_names(companion("labelmap.txt", folder, folder.absolute().parent))
     entries = filter(None, (re.match(r"([^#].*?):(\d{1,3}), ?(\d{1,3}), ?(\d{1,3})", line) for line in lines))
     if names := {int(entry[2]) << 16 | int(entry[3]) << 8 | int(entry[4]): entry[1] for entry in entries}:
         return _Mapping(names, by_colour=True)

@@ -13,7 +13,7 @@ from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.formats import tables
-from trocar.formats.files import files_in
+from trocar.formats.files import companion, files_in
 from trocar.formats.mot_writing import CLASS_LIST, FIRST_UNTRACKED
 from trocar.formats.unopened import DENSE
 from trocar.formats.values import corners, merge_classes, number, refuse_fractions, require_names, whole_number
@@ -69,7 +69,7 @@ def _read_ground_truth(path: Path, given: Sequence[str]) -> LabelSet:
     own_folder = path.stem.lower() == "gt"  # otherwise the file is named after its video, among others
     sequence = _read_sequence(folder) if own_folder else _Sequence(path.stem, folder / path.stem)
     listing = path.with_name(CLASS_LIST if sequence.first_untracked else "labels.txt")
-    names = require_names(tables.read_names(listing) or given, path, listing)
+    names = require_names(tables.read_names(companion(listing.name, path.parent)) or given, path, listing)
     classes, labels = merge_classes(names)
     pictures = _pictures_by_frame(sequence)
     all_empty = sequence.complete and not path.stat().st_size
@@ -151,9 +151,8 @@ def _boxes(rows: Sequence[_Row]) -> Boxes:
 
 
 def _read_sequence(folder: Path) -> _Sequence:
-    path = folder / "seqinfo.ini"
-    parser = configparser.ConfigParser(interpolation=None)
-    if path.is_file():
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+    if path := companion("seqinfo.ini", folder):
         try:
             parser.read_file(line.strip() for line in tables.read_lines(path))
         except configparser.Error as error:

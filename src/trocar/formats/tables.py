@@ -50,7 +50,7 @@ def read_lines(path: Path) -> list[str]:
 
 def read_names(path: Path | None) -> list[str]:
     """The lines of a list of classes, if there is one."""
-    return [name for line in read_lines(path) if (name := line.strip())] if path and path.is_file() else []
+    return [name for line in read_lines(path) if (name := line.strip())] if path else []
 
 
 def separator_of(line: str) -> str:
@@ -144,6 +144,8 @@ def _header(top: Sequence[list[str]], fit: Fit) -> int | None:
 def _table(where: str, name: str, table: Sequence[Row]) -> Table:
     (_, header), *body = table
     width = max(column for column, heading in enumerate(header, 1) if heading)
+    if body and all(any(cells[width : len(header)]) for _, cells in body):  # a last column without a heading
+        width = len(header)
     return Table(where, name, header[:width], [row for row in body if row.cells != header])  # files joined end to end
 
 

@@ -16,7 +16,7 @@ from trocar.core.shapes import around
 from trocar.core.words import counted
 from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, grouped
-from trocar.formats.files import MEGABYTE, MODEL_LABELLED, files_in, first_file, read_bytes, write_text
+from trocar.formats.files import MEGABYTE, MODEL_LABELLED, companion, files_in, first_file, read_bytes, write_text
 from trocar.formats.json_files import Count, Name, Record, check
 from trocar.formats.values import fraction_corners, merge_classes, number, require_names, whole_number
 from trocar.media.stills import PICTURE_SUFFIXES
@@ -96,7 +96,7 @@ def _label_files(path: Path) -> list[Path]:
         for folder in path.parent.glob(pattern)
         if MODEL_LABELLED not in folder.relative_to(path.parent).parts
     ]
-    return [file for folder in folders for file in files_in(folder, {".txt"}) if file.name not in _NAME_LISTS]
+    return [file for folder in folders for file in files_in(folder, {".txt"}) if file.name.lower() not in _NAME_LISTS]
 
 
 def _names_in(folder: Path) -> _Names | None:
@@ -104,7 +104,7 @@ def _names_in(folder: Path) -> _Names | None:
         if any(other.names != found[0].names for other in found):
             raise LabelError(f"{folder} has YAML files that name different classes. Keep the one for these labels.")
         return found[0]
-    if (listing := first_file(folder / name for name in _NAME_LISTS)) is None:
+    if (listing := companion("classes.txt", folder) or companion("obj.names", folder)) is None:
         return None
     # Label Studio, known by its notes.json, and CVAT write an empty file for a picture that nobody opened.
     lists_all = (folder / "notes.json").is_file() or (listing.name == "obj.names" and any(folder.glob("obj_*_data")))
@@ -120,7 +120,7 @@ def _read_settings(path: Path) -> _Names:
     match data:
         case {"names": dict() | list() as listed}:
             for label, name in listed.items() if isinstance(listed, dict) else enumerate(listed):
-                if not str(name).strip():
+                if str(name).strip() in ("", "~", "null"):
                     listed[label] = _UNNAMED
     settings = check(data, _Settings, path)
     names = settings.names if isinstance(settings.names, dict) else dict(enumerate(settings.names))
@@ -169,6 +169,10 @@ def _read_rows(path: Path, labels: Sequence[int | None], keypoints: bool, notes:
         # CVAT can add a track's id. It makes the coordinates odd in number, and unlike a score it has no point.
         has_track = not keypoints and len(cells) > 5 and len(cells) % 2 == 0 and cells[-1].isdecimal()
         track = whole_number(cells.pop(), "the track", where) if has_track else NO_TRACK
+        if not keypoints and len(cells) == 7 and cells[-1].isdecimal() and all("." in cell for cell in cells[1:-1]):
+            raise LabelError(
+                f"{where}: the row is like a detection with its score and track. Write the first 5 values."
+            )
         values = [number(cell, "a coordinate", where) for cell in cells[1 : 5 if keypoints else None]]
         if len(values) == 4:
             x, y, width, height = values
