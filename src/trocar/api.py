@@ -319,6 +319,7 @@ class Project:
         min_score: float | None = None,
         track: bool = False,
         rescore: bool = True,
+        every_frame: bool = False,
         fps: float = DEFAULT_FPS,
     ) -> "FrameStream": ...
     @overload
@@ -330,6 +331,7 @@ class Project:
         min_score: float | None = None,
         track: bool = False,
         rescore: bool = True,
+        every_frame: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
     ) -> "Detected": ...
@@ -341,6 +343,7 @@ class Project:
         min_score: float | None = None,
         track: bool = False,
         rescore: bool = True,
+        every_frame: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
     ) -> "Detected | FrameStream":
@@ -348,7 +351,8 @@ class Project:
 
         Without `out`, it returns the frames to loop over. The suffix of `out` picks CSV, COCO JSON, MOT, CVAT XML or
         an overlay MP4. `track` follows and steadies the boxes, and writes a usage timeline beside `out`.
-        Unless `rescore` is off, the seconds around a frame help to decide its classes.
+        Unless `rescore` is off, the seconds around a frame help to decide its classes. Unless `every_frame` is on, a
+        video's boxes are interpolated over a few frames where little changes.
         """
         from trocar.media.live import is_live
         from trocar.workflows.inference.detect import detect
@@ -356,7 +360,7 @@ class Project:
 
         if out is not None and any(map(is_live, inputs)):
             raise TrocarError("`detect` writes files from recordings. For a camera or a stream, call `detect_live`.")
-        predictor = _predictor(self.model(model), min_score, track, rescore)
+        predictor = _predictor(self.model(model), min_score, track, rescore, every_frame)
         if out is None:
             return stream(self._store, predictor, inputs, fps, self._progress)
         return detect(self._store, predictor, inputs, Path(out), fps, caption, self._progress)
@@ -496,10 +500,12 @@ def _paths(paths: Sequence[AnyPath]) -> list[Path]:
     return [Path(path) for path in paths]
 
 
-def _predictor(detector: Detector, min_score: float | None, track: bool, rescore: bool = True) -> "Predictor":
+def _predictor(
+    detector: Detector, min_score: float | None, track: bool, rescore: bool = True, every_frame: bool = False
+) -> "Predictor":
     from trocar.workflows.inference.detect import Predictor
 
-    return Predictor(detector, min_score, track, rescore)
+    return Predictor(detector, min_score, track, rescore, every_frame)
 
 
 def _results(file: Path) -> "Subject":

@@ -58,7 +58,7 @@ def test_a_killed_worker_loses_nothing_and_an_error_arrives_as_itself(address, t
 
 
 def test_results_equal_the_local_ones(address, trained, footage, tmp_path, monkeypatch):
-    monkeypatch.setattr("trocar.workflows.inference.detect._FRAMES_A_JOB", 7)
+    monkeypatch.setattr("trocar.workflows.inference.detect._FRAMES_A_JOB", 12)
     videos = [clips.write_clip(tmp_path / f"{n}.mp4", range(100 * n, 100 * n + 20)) for n in range(2)]
     (tmp_path / "broken.mp4").write_bytes(b"not a video")
     (tmp_path / "study.toml").write_text('budgets.frames = [2]\nrecipes = [{recipe = "teacher", size = 64, steps = 2}]')

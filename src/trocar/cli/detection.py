@@ -41,6 +41,7 @@ def detect(
     min_score: Annotated[float | None, Option(help=f"By default, {DEFAULT_THRESHOLD}.")] = None,
     track: Annotated[bool, Option("--track", help="Follow and steady the boxes, and write a usage timeline.")] = False,
     rescore: Annotated[bool, Option(help="Let the seconds around a recorded frame help decide its classes.")] = True,
+    every_frame: Annotated[bool, Option("--every-frame", help="Run the model even where little changes.")] = False,
     show: Annotated[bool, Option("--show", help="Show live input in the browser, in place of JSON lines.")] = False,
     port: Annotated[int, Option(min=0, max=65535, show_default=False, help="For --show. By default, any.")] = 0,
     fps: Fps = DEFAULT_FPS,
@@ -68,7 +69,14 @@ def detect(
         raise TrocarError("Say where the detections go, as in --out found.csv.")
     else:
         found = project.detect(
-            *inputs, out=out, model=chosen, min_score=min_score, track=track, rescore=rescore, fps=fps
+            *inputs,
+            out=out,
+            model=chosen,
+            min_score=min_score,
+            track=track,
+            rescore=rescore,
+            every_frame=every_frame,
+            fps=fps,
         )
         _report(found, print)
 

@@ -45,6 +45,12 @@ class Sighting(NamedTuple):
         return cls(time, _appearance(picture), boxes)
 
 
+def is_cut(before: Sighting, after: Sighting) -> bool:
+    """Whether two pictures are too unlike to be of one shot."""
+    least = np.interp(after.time - before.time, list(_LEAST_LIKENESS), list(_LEAST_LIKENESS.values()))
+    return bool(before.appearance @ after.appearance < least)
+
+
 def rescoring_floor(min_score: float) -> float:
     """How far down to ask the detector for boxes, so that `rescore` finds all that end at `min_score` or above."""
     return min(min_score / _MOST_GAIN, _LEAST_EVIDENCE)
@@ -91,9 +97,7 @@ def _gains(times: Floats, bests: Floats, row: int) -> Floats:
 def _with_shot_numbers(frames: Iterable[tuple[T, Sighting]]) -> Iterator[tuple[int, tuple[T, Sighting]]]:
     shot, last = 0, None
     for key, sighting in frames:
-        if last is not None:
-            least = np.interp(sighting.time - last.time, list(_LEAST_LIKENESS), list(_LEAST_LIKENESS.values()))
-            shot += bool(sighting.appearance @ last.appearance < least)
+        shot += last is not None and is_cut(last, sighting)
         last = sighting
         yield shot, (key, sighting)
 

@@ -20,6 +20,7 @@ from trocar.media.on_demand import OnDemand
 from trocar.media.sequence import ImageSequence
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
+from trocar.runtime.key_frames import Frame, detect_by_key_frames, key_frame_stride
 from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
 from trocar.runtime.results import Detections
@@ -31,7 +32,8 @@ from trocar.workflows.videos.inputs import Registered, find_inputs
 T = TypeVar("T")
 
 _BATCH = 8
-_FRAMES_A_JOB = 500
+_FRAMES_A_JOB = 480
+"""A multiple of every stride of key frames, so that a cluster has the same ones."""
 
 
 class _Frame(NamedTuple):
@@ -46,9 +48,11 @@ _Seen: TypeAlias = tuple[_Frame, Sighting]
 class Predictor:
     """A detector, how far down its scores to go, and what to make of its boxes over time."""
 
-    def __init__(self, detector: Detector, min_score: float | None, track: bool, rescore: bool = True) -> None:
+    def __init__(
+        self, detector: Detector, min_score: float | None, track: bool, rescore: bool = True, every_frame: bool = False
+    ) -> None:
         self.threshold = detector.threshold if min_score is None else checked_score(min_score)
-        self.detector, self.tracks, self._rescores = detector, track, rescore
+        self.detector, self.tracks, self._rescores, self.every_frame = detector, track, rescore, every_frame
         self._tracker, self._numbers = Tracker(self.threshold), count(1)
         self.floor = self._tracker.floor if track else rescoring_floor(self.threshold) if rescore else self.threshold
 
@@ -84,6 +88,8 @@ class _Job(NamedTuple):
     found: Found
     folder: str
     input: Input
+    stride: int
+    """From one key frame to the next."""
 
 
 def detect_stream(
@@ -124,7 +130,7 @@ def detected_frames(
 
     Looking ahead holds no pictures. One that is asked for is decoded a second time.
     """
-    jobs, classes = list(_jobs(inputs, store)), predictor.detector.classes
+    jobs, classes = list(_jobs(inputs, store, predictor.every_frame)), predictor.detector.classes
     with (_found_by_workers if is_distributed() else _found_here)(predictor, jobs, failures) as found:
         for job, frames in groupby(found, key=lambda each: each[0]):
             source = job.found.source
@@ -137,13 +143,14 @@ def detected_frames(
                 yield DetectedFrame(file, frame, time, size, Detections.on(picture, shown, classes), job.input)
 
 
-def _jobs(inputs: Sequence[Found], store: Store | None) -> Iterator[_Job]:
+def _jobs(inputs: Sequence[Found], store: Store | None, every_frame: bool) -> Iterator[_Job]:
     taken = {name for name, uses in Counter(found.name for found in inputs).items() if uses > 1}
     for found, folder in zip(inputs, _folders_of_namesakes(inputs), strict=True):
         source = found.source
         taken.add(name := distinct_name(_as_in_project(found), taken))
         stills = isinstance(source, ImageSequence)
-        yield _Job(found, folder, Input(name, _redaction(store, found), source.fps, source.pixel_aspect, stills))
+        described = Input(name, _redaction(store, found), source.fps, source.pixel_aspect, stills)
+        yield _Job(found, folder, described, 1 if stills or every_frame else key_frame_stride(source.fps))
 
 
 def _redaction(store: Store | None, found: Found) -> Redaction:
@@ -159,12 +166,25 @@ def _as_in_project(found: Found) -> Found:
     return Found(found.video.name, found.source) if isinstance(found, Registered) else found
 
 
-def _decoded(jobs: Sequence[_Job], failures: list[MediaError]) -> Iterator[tuple[tuple[_Job, int], Picture]]:
+def _decoded(
+    jobs: Sequence[_Job], failures: list[MediaError], frames: Sequence[int] | None = None
+) -> Iterator[tuple[tuple[_Job, _Frame], Frame]]:
     for job in jobs:
+        source = job.found.source
         try:
-            yield from (((job, frame), picture) for frame, picture in job.input.redaction.pictures(job.found.source))
+            for number, picture in job.input.redaction.pictures(source, frames):
+                time = float(source.times[source.frames.searchsorted(number)])
+                is_key = number % job.stride == 0 or number == source.frames[-1]
+                yield (job, _Frame(number, time, Size.of(picture))), Frame(time, picture, is_key)
         except MediaError as error:
             failures.append(error)
+
+
+def _found(
+    detector: Detector, floor: float, frames: Iterable[tuple[tuple[_Job, _Frame], Frame]]
+) -> Iterator[tuple[_Job, _Seen]]:
+    for (job, frame), seen in detect_by_key_frames(detector, frames, floor):
+        yield job, (frame, seen._replace(boxes=job.input.redaction.boxes(frame.number, seen.boxes)))
 
 
 @contextmanager
@@ -173,49 +193,40 @@ def _found_here(
 ) -> Iterator[Iterator[tuple[_Job, _Seen]]]:
     """One thread decodes and another detects, while the caller's tracks and writes."""
     with (
-        in_background(_decoded(jobs, failures), 2 * _BATCH) as pictures,
-        in_background(detect_stream(predictor.detector, pictures, predictor.floor), _BATCH) as found,
+        in_background(_decoded(jobs, failures), 2 * _BATCH) as frames,
+        in_background(_found(predictor.detector, predictor.floor, frames), _BATCH) as found,
     ):
-        yield ((job, _seen(job, frame, picture, boxes)) for (job, frame), picture, boxes in found)
+        yield found
 
 
 @contextmanager
 def _found_by_workers(
     predictor: Predictor, jobs: Sequence[_Job], failures: list[MediaError]
 ) -> Iterator[Iterator[tuple[_Job, _Seen]]]:
-    spans = [(job, frames) for job in jobs for frames in chunks(job.found.source.frames.tolist(), _FRAMES_A_JOB)]
-    work = partial(_find_in_span, predictor.detector, predictor.floor)
+    spans = [(job, start) for job in jobs for start in range(0, len(job.found.source.frames), _FRAMES_A_JOB)]
+    work = partial(_find_in_span, predictor.detector, predictor.floor, _FRAMES_A_JOB)
     results = parallel_map(work, spans, gpu=True)
 
     def until_failure() -> Iterator[tuple[_Job, _Seen]]:
         failed = set()
-        for (job, _), (found, error) in zip(spans, results, strict=True):
+        for (job, _), (found, errors) in zip(spans, results, strict=True):
             if job.input not in failed:
                 yield from ((job, seen) for seen in found)
-                if error:
-                    failures.append(error)
+                if errors:
+                    failures.extend(errors)
                     failed.add(job.input)
 
     yield until_failure()
 
 
 def _find_in_span(
-    detector: Detector, floor: float, span: tuple[_Job, list[int]]
-) -> tuple[list[_Seen], MediaError | None]:
-    job, frames = span
-    found = []
-    try:
-        for frame, picture in job.input.redaction.pictures(job.found.source, frames):
-            found.append(_seen(job, frame, picture, detector.detect([picture], floor)[0]))
-    except MediaError as error:
-        return found, error
-    return found, None
-
-
-def _seen(job: _Job, frame: int, picture: Picture, boxes: Boxes) -> _Seen:
-    source, boxes = job.found.source, job.input.redaction.boxes(frame, boxes)
-    time = float(source.times[source.frames.searchsorted(frame)])
-    return _Frame(frame, time, Size.of(picture)), Sighting.of(time, picture, boxes)
+    detector: Detector, floor: float, length: int, span: tuple[_Job, int]
+) -> tuple[list[_Seen], list[MediaError]]:
+    """It looks as far as the next span's first key frame."""
+    (job, start), errors = span, list[MediaError]()
+    frames = job.found.source.frames[start : start + length + (job.stride > 1)].tolist()
+    found, last = _found(detector, floor, _decoded([job], errors, frames)), frames[:length][-1]
+    return [seen for _, seen in found if seen[0].number <= last], errors
 
 
 def _redacted(pictures: OnDemand, redaction: Redaction, frame: int) -> Picture:
