@@ -13,26 +13,28 @@ def one_object(taught=(1.0, 1.0)):
     """Two cells and one class. The first cell holds a 2×2 box."""
     xyxy = torch.tensor([[[0.0, 0, 2, 2], [0, 0, 1, 1]]])
     heat, share = torch.tensor([[[1.0], [0.0]]]), torch.tensor([[1.0, 0]])
-    return Targets(heat, torch.tensor(taught).view(1, 2, 1), xyxy, share, distances=torch.zeros(1, 2, 4))
+    return Targets(
+        heat, torch.tensor(taught).view(1, 2, 1), xyxy, share, torch.zeros(1, 2, 4), *torch.zeros(2, 1, 2, 0, 5)
+    )
 
 
 def test_undecided_cells_each_cost_a_quarter_of_log_two():
     targets = one_object()
-    assert detection_loss(torch.zeros(1, 2, 1), targets.xyxy, None, targets, DEFAULT.loss) == pytest.approx(
+    assert detection_loss(torch.zeros(1, 2, 1), targets.xyxy, None, None, targets, DEFAULT.loss) == pytest.approx(
         2 * math.log(2) / 4
     )
 
 
 def test_an_untaught_cell_costs_nothing_whatever_it_says():
     targets = one_object(taught=(1.0, 0.0))
-    assert detection_loss(torch.full((1, 2, 1), 30.0), targets.xyxy, None, targets, DEFAULT.loss) == pytest.approx(
-        0, abs=1e-6
-    )
+    assert detection_loss(
+        torch.full((1, 2, 1), 30.0), targets.xyxy, None, None, targets, DEFAULT.loss
+    ) == pytest.approx(0, abs=1e-6)
 
 
 def box_term(width):
     xyxy = torch.stack([0 * width, 0 * width, width, 0 * width + 2]).expand(1, 2, 4)
-    return detection_loss(torch.tensor([[[30.0], [-30.0]]]), xyxy, None, one_object(), DEFAULT.loss)
+    return detection_loss(torch.tensor([[[30.0], [-30.0]]]), xyxy, None, None, one_object(), DEFAULT.loss)
 
 
 def test_the_box_term_counts_what_the_overlap_lacks_and_the_ratio_of_the_sides():

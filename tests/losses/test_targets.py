@@ -14,7 +14,7 @@ box = st.tuples(st.floats(0, 40), st.floats(0, 30), st.floats(0.5, 24), st.float
 
 
 def targets(frame):
-    return [column[0].numpy() for column in build_targets([frame], SIZE, STRIDE, sigma=0.2)]
+    return [column[0].numpy() for column in build_targets([frame], SIZE, STRIDE, sigma=0.2)[:5]]
 
 
 def test_an_empty_frame_is_all_background():

@@ -1,15 +1,16 @@
 import numpy as np
 
 from trocar.core.arrays import Size
+from trocar.core.keypoints import no_keypoints
 from trocar.runtime.proposals import MAX_DETECTIONS, Proposals
 
 
 def proposals(*rows):
-    return Proposals(np.array([box for box, _ in rows], float), np.array([scores for _, scores in rows], float))
+    return Proposals(*(np.array(column, float) for column in zip(*rows, strict=True)), no_keypoints(len(rows)))
 
 
 def test_no_proposals_give_no_detections():
-    assert len(Proposals(np.zeros((0, 4)), np.zeros((0, 2))).detections(0)) == 0
+    assert len(Proposals(np.zeros((0, 4)), np.zeros((0, 2)), no_keypoints(0)).detections(0)) == 0
 
 
 def test_overlapping_proposals_become_one_box_between_them():
@@ -32,7 +33,7 @@ def test_a_bean_in_a_grasper_is_found_with_it():
 def test_a_higher_threshold_only_removes_detections():
     rng = np.random.default_rng(0)
     corner = rng.uniform(0, 100, (60, 2))
-    crowd = Proposals(np.hstack([corner, corner + 30]), rng.random((60, 2)) ** 3)
+    crowd = Proposals(np.hstack([corner, corner + 30]), rng.random((60, 2)) ** 3, no_keypoints(60))
     everything, some = crowd.detections(0.001), crowd.detections(0.3)
     assert 0 < len(some) < len(everything) <= MAX_DETECTIONS
     np.testing.assert_allclose(some.xyxy, everything[everything.scores >= 0.3].xyxy)
@@ -40,5 +41,5 @@ def test_a_higher_threshold_only_removes_detections():
 
 def test_cells_are_scaled_to_the_picture_and_clipped():
     xyxy = np.array([(-4.0, 8, 16, 24), (40, 0, 50, 10)])
-    found = Proposals.from_cells(xyxy, np.array([[0.5], [0.9]]), seen=Size(32, 32), picture=Size(64, 96))
+    found = Proposals.from_cells([xyxy, np.array([[0.5], [0.9]])], seen=Size(32, 32), picture=Size(64, 96))
     assert found.xyxy.tolist() == [[0, 24, 32, 72]]

@@ -58,6 +58,20 @@ class KeypointSchema:
         """The columns whose names have the word `tip`. An instrument's tip is their mean."""
         return np.array(["tip" in _words(name) for name in self.names], np.bool_)
 
+    def columns(self, keypoints: Floats) -> Floats:
+        """A copy with exactly this schema's K columns."""
+        return padded_keypoints(keypoints[:, : len(self.names)], len(self.names)).copy()
+
+    def placed(self, labels: Ints, keypoints: Floats) -> Self:
+        """Only the points that have a position on some object of their class."""
+        rows, columns = np.nonzero(~np.isnan(keypoints[..., 0]))
+        seen = {(label, self.names[k]) for label, k in zip(labels[rows].tolist(), columns.tolist(), strict=True)}
+        by_class = enumerate(self.by_class)
+        return type(self)(tuple(tuple(name for name in names if (label, name) in seen) for label, names in by_class))
+
+
+NO_KEYPOINTS = KeypointSchema()
+
 
 def no_keypoints(objects: int, columns: int = 0) -> Floats:
     return np.full((objects, columns, 3), NO_POINT)

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 from torchvision.ops import generalized_box_iou_loss
 
 from trocar.losses.edges import distribution_focal_loss
+from trocar.losses.keypoints import keypoint_loss
 from trocar.losses.targets import Targets
 
 
@@ -17,9 +18,12 @@ class LossConfig:
     box_weight: float
     size_weight: float
     dfl_weight: float
+    keypoint_weight: float
 
 
-def detection_loss(logits: Tensor, xyxy: Tensor, edges: Tensor | None, targets: Targets, config: LossConfig) -> Tensor:
+def detection_loss(
+    logits: Tensor, xyxy: Tensor, edges: Tensor | None, keypoints: Tensor | None, targets: Targets, config: LossConfig
+) -> Tensor:
     """Quality focal loss (Li et al., arXiv 2006.04388) on B×N×C logits plus GIoU on B×N×4 boxes.
 
     Every object counts equally in the box term, whatever its size. GIoU is flat for a box that is far too large, so
@@ -36,7 +40,10 @@ def detection_loss(logits: Tensor, xyxy: Tensor, edges: Tensor | None, targets: 
     if edges is not None:
         errors = errors + config.dfl_weight * distribution_focal_loss(edges[own], targets.distances[own]).mean(dim=1)
     boxes = (errors * targets.box_weights[own]).sum() / targets.box_weights.sum().clamp(min=1)
-    return focal.sum() / targets.heat_map.sum().clamp(min=1) + config.box_weight * boxes
+    loss = focal.sum() / targets.heat_map.sum().clamp(min=1) + config.box_weight * boxes
+    if keypoints is not None:
+        loss = loss + config.keypoint_weight * keypoint_loss(keypoints, targets.keypoints, targets.keypoint_weights)
+    return loss
 
 
 def _log_sides(xyxy: Tensor) -> Tensor:

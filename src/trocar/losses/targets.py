@@ -9,6 +9,8 @@ from torch import Tensor
 
 from trocar.core.arrays import Floats, Size
 from trocar.core.frames import FrameLabels
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
+from trocar.losses.keypoints import keypoint_targets
 
 _REGRESS_ABOVE = 0.3
 
@@ -21,6 +23,8 @@ class Targets(NamedTuple):
     xyxy: Tensor  # B×N×4
     box_weights: Tensor  # B×N, sums to 1 over each object's cells
     distances: Tensor  # B×N×4, in cells, from the centre outwards to each edge of `xyxy`
+    keypoints: Tensor  # B×N×K×5
+    keypoint_weights: Tensor
 
 
 def cell_centres(size: Size, stride: int) -> Tensor:
@@ -29,19 +33,23 @@ def cell_centres(size: Size, stride: int) -> Tensor:
     return (torch.stack([x.flatten(), y.flatten()], dim=1) + 0.5) * stride
 
 
-def build_targets(frames: Sequence[FrameLabels], size: Size, stride: int, sigma: float) -> Targets:
+def build_targets(
+    frames: Sequence[FrameLabels], size: Size, stride: int, sigma: float, schema: KeypointSchema = NO_KEYPOINTS
+) -> Targets:
     """`sigma` is the width of the heat map's Gaussians, as a share of a box's sides."""
     centres = cell_centres(size, stride).numpy()
-    columns = zip(*(_frame_targets(frame, centres, stride, sigma) for frame in frames), strict=True)
+    columns = zip(*(_frame_targets(frame, centres, stride, sigma, schema) for frame in frames), strict=True)
     return Targets(*(torch.from_numpy(np.stack(column)) for column in columns))
 
 
-def _frame_targets(frame: FrameLabels, centres: Floats, stride: int, sigma: float) -> tuple[Floats, ...]:
+def _frame_targets(
+    frame: FrameLabels, centres: Floats, stride: int, sigma: float, schema: KeypointSchema
+) -> tuple[Floats, ...]:
     cells = len(centres)
     heat_map = np.zeros((cells, len(frame.boxed)), np.float32)
     loss_mask = np.tile(frame.boxed.astype(np.float32), (cells, 1))
     xyxy = np.tile(np.array([0, 0, 1, 1], np.float32), (cells, 1))
-    box_weights = np.zeros(cells, np.float32)
+    box_weights, owner = np.zeros(cells, np.float32), np.zeros(cells, np.int64)
 
     regions = frame.boxes[frame.boxes.ignore]
     for box, label in zip(regions.xyxy, regions.labels, strict=True):
@@ -58,7 +66,9 @@ def _frame_targets(frame: FrameLabels, centres: Floats, stride: int, sigma: floa
             loss_mask[own, label] = 1
             xyxy[own] = box
             box_weights[own] = gaussians[row, own] / gaussians[row, own].sum()
-    return heat_map, loss_mask, xyxy, box_weights, np.hstack([centres - xyxy[:, :2], xyxy[:, 2:] - centres]) / stride
+    distances = np.hstack([centres - xyxy[:, :2], xyxy[:, 2:] - centres]) / stride
+    keypoints = keypoint_targets(schema.columns(objects.keypoints), centres, stride, owner, box_weights)
+    return heat_map, loss_mask, xyxy, box_weights, distances, *keypoints
 
 
 def _gaussians(xyxy: Floats, centres: Floats, stride: int, sigma: float) -> Floats:

@@ -10,6 +10,8 @@ import torch
 from onnxscript.optimizer import optimize
 from torch import Tensor, nn
 
+from trocar.core.arrays import Size
+from trocar.core.keypoints import KeypointSchema
 from trocar.models.student import Student, create_student
 from trocar.runtime.card import BoxCode
 from trocar.runtime.exported import FILES, provenance
@@ -35,7 +37,8 @@ def write_graph(student: Student, file: Path, metadata: Mapping[str, str]) -> No
 
 
 def _graph(student: Student) -> onnx.ModelProto:
-    graph = onnx.load_from_string(_traced(student.backbone_name, student.head.classes, student.stride, student.boxes))
+    traced = _traced(student.backbone_name, student.head.classes, student.stride, student.boxes, student.keypoints)
+    graph = onnx.load_from_string(traced)
     weights = _Deployed(student).state_dict()
     for tensor in (each for each in graph.graph.initializer if each.name in weights):
         tensor.CopyFrom(onnx.numpy_helper.from_array(weights[tensor.name].numpy(force=True), tensor.name))
@@ -43,16 +46,16 @@ def _graph(student: Student) -> onnx.ModelProto:
 
 
 @lru_cache(maxsize=4)
-def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode) -> bytes:
+def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode, keypoints: KeypointSchema) -> bytes:
     """The graph with untrained weights. Tracing takes seconds, which a study would spend again on every trial."""
-    student = create_student(backbone, classes, 1, stride, boxes, pretrained=False)
+    student = create_student(backbone, classes, 1, stride, boxes, False, keypoints)
     height, width = (student.multiple * torch.export.Dim(side, min=1, max=1024) for side in ("rows", "columns"))
     pixels = torch.zeros(1, 4 * student.multiple, 6 * student.multiple, 3, dtype=torch.uint8)
     program = torch.onnx.export(
         _Deployed(student).eval(),
         (pixels,),
         input_names=["pixels"],
-        output_names=["boxes", "scores"],
+        output_names=["boxes", "scores", *["keypoints"] * bool(keypoints.names)],
         dynamic_shapes=({1: height, 2: width},),
         opset_version=_OPSET,
         optimize=False,
@@ -75,6 +78,5 @@ class _Deployed(nn.Module):
         # Arithmetic on interleaved colours would take a fifth of a frame's time, so they are split into planes first.
         student.normalise = lambda pixels: (pixels.permute(0, 3, 1, 2).float() - student.mean) / student.std  # type: ignore[method-assign]
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        output = self.student(pixels)
-        return output.xyxy, output.logits.sigmoid()
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        return self.student.decode(self.student(pixels), Size(pixels.shape[2], pixels.shape[1]))

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from trocar.core.arrays import Size
 from trocar.losses.edges import BINS, bin_places, expected_distances
+from trocar.losses.keypoints import CODE
 from trocar.losses.targets import cell_centres
 from trocar.runtime.card import BoxCode
 
@@ -15,6 +17,7 @@ _PLAIN, _DILATED = (1, 1, 1), (1, 2, 4)  # the blocks' dilations, with which a c
 _BACKGROUND_LOGIT = -4.0  # nearly every cell is background, so start there
 _USUAL_SIDE = 3.0  # cells
 _LARGEST_LOG_SCALE = 5
+_REFINEMENTS = 2
 
 
 class HeadOutput(NamedTuple):
@@ -23,6 +26,7 @@ class HeadOutput(NamedTuple):
     logits: Tensor  # B×N×C
     xyxy: Tensor  # B×N×4, in input pixels
     edges: Tensor | None = None  # B×N×4×bins, the logits that `xyxy` came from
+    keypoints: Tensor | None = None  # B×N×K×5, in the code of `losses.keypoints`
 
 
 class Head(nn.Module):
@@ -36,6 +40,7 @@ class Head(nn.Module):
         norm: Callable[[int], nn.Module],
         boxes: BoxCode,
         dilated: bool = False,
+        points: int = 0,
     ) -> None:
         super().__init__()
         self.classes, self.stride, self.boxes = classes, stride, boxes
@@ -48,6 +53,9 @@ class Head(nn.Module):
         nn.init.normal_(self.out.weight, std=0.01)
         with torch.no_grad():
             self.out.bias.copy_(torch.cat([torch.full([classes], _BACKGROUND_LOGIT), usual_box]))
+        self.keypoints = nn.Linear(width, points * CODE) if points else None
+        if self.keypoints:
+            nn.init.normal_(self.keypoints.weight, std=0.01)
 
     def forward(self, features: Tensor) -> HeadOutput:  # B×width×H×W
         for block in self.blocks:
@@ -55,12 +63,31 @@ class Head(nn.Module):
         size = Size(features.shape[3] * self.stride, features.shape[2] * self.stride)
         centres = cell_centres(size, self.stride).to(features.device)
         with torch.autocast(features.device.type, enabled=False):  # bf16 cannot place a box to the pixel
-            out = self.out(features.flatten(2).transpose(1, 2).float())
+            cells = features.flatten(2).transpose(1, 2).float()
+            out, keypoints = self.out(cells), self.keypoints and self.keypoints(cells).unflatten(2, (-1, CODE))
         logits, code = out[..., : self.classes], out[..., self.classes :]
         if self.boxes == "sizes":
-            return HeadOutput(logits, _from_sizes(code, centres, self.stride))
+            return HeadOutput(logits, _from_sizes(code, centres, self.stride), None, keypoints)
         edges = code.reshape(code.shape[0], -1, 4, BINS)
-        return HeadOutput(logits, _from_edges(edges, centres, self.stride), edges)
+        return HeadOutput(logits, _from_edges(edges, centres, self.stride), edges, keypoints)
+
+
+def decode_keypoints(code: Tensor, size: Size, stride: int) -> Tensor:
+    """Each cell's points as B×N×K×3: `x`, `y` in input pixels, and the probability of being visible.
+
+    A point goes where its object's cell says, and then twice on to where the cells there say.
+    """
+    code, centres = code.transpose(1, 2), cell_centres(size, stride).to(code.device)  # B×K×N×5
+    places = centres + stride * code[..., :2]
+    nearest = (
+        (centres + stride * code[..., 2:4]).flatten(0, 1).transpose(1, 2).unflatten(2, (size.height // stride, -1))
+    )
+    extent = centres[-1] + stride / 2
+    for _ in range(_REFINEMENTS):
+        grid = (2 * places / extent - 1).flatten(0, 1)[:, None]
+        refined = F.grid_sample(nearest, grid, padding_mode="border", align_corners=False)
+        places = refined[:, :, 0].transpose(1, 2).reshape(places.shape)
+    return torch.cat([places, code[..., 4:].sigmoid()], dim=-1).transpose(1, 2)
 
 
 def _from_sizes(code: Tensor, centres: Tensor, stride: int) -> Tensor:

@@ -12,9 +12,10 @@ from torch import Tensor, nn
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.core.keypoints import NO_KEYPOINTS
 from trocar.models.backbones import BACKBONES
 from trocar.models.device import Device
-from trocar.models.head import HeadOutput
+from trocar.models.head import HeadOutput, decode_keypoints
 from trocar.runtime.card import Architecture, BoxCode
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import Proposals
@@ -26,6 +27,7 @@ class Network(nn.Module, ABC):
     multiple: int
     """Both sides of the input divide by this."""
     boxes: BoxCode = "sizes"
+    keypoints = NO_KEYPOINTS
     mean: Tensor
     std: Tensor
 
@@ -83,10 +85,15 @@ class GridNetwork(Network):
         for size, alike in groupby(pictures, Size.of):
             with device.autocast():
                 output = self(self.pixels(list(alike)))
-            proposals += to_proposals(output, self.input_size(size), size)
+            proposals += self.to_proposals(output, size)
         return proposals
 
+    def decode(self, output: HeadOutput, seen: Size) -> list[Tensor]:
+        """Each cell's box, its scores, and its points if there are any. An export gives the same."""
+        keypoints = [] if output.keypoints is None else [decode_keypoints(output.keypoints, seen, self.stride)]
+        return [output.xyxy, output.logits.sigmoid(), *keypoints]
 
-def to_proposals(output: HeadOutput, seen: Size, picture: Size) -> list[Proposals]:
-    xyxy, scores = output.xyxy.cpu().numpy(), output.logits.sigmoid().cpu().numpy()
-    return [Proposals.from_cells(*each, seen, picture) for each in zip(xyxy, scores, strict=True)]
+    def to_proposals(self, output: HeadOutput, picture: Size) -> list[Proposals]:
+        seen = self.input_size(picture)
+        batch = zip(*(each.cpu().numpy() for each in self.decode(output, seen)), strict=True)
+        return [Proposals.from_cells(cells, seen, picture, self.keypoints) for cells in batch]

@@ -12,6 +12,7 @@ from timm.models.vision_transformer import VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.models.backbones import MOBILENET_V4, create_backbone, create_pyramid
 from trocar.models.head import Head, HeadOutput
 from trocar.models.network import GridNetwork
@@ -22,11 +23,17 @@ _WIDTH, _FINE_WIDTH = 96, 64  # of the head: a finer grid has four times the cel
 
 
 def create_student(
-    backbone: str, classes: int, long_side: int, stride: int, boxes: BoxCode, pretrained: bool
+    backbone: str,
+    classes: int,
+    long_side: int,
+    stride: int,
+    boxes: BoxCode,
+    pretrained: bool,
+    keypoints: KeypointSchema = NO_KEYPOINTS,
 ) -> "Student":
     if backbone == MOBILENET_V4:
-        return MobileStudent(classes, long_side, stride, boxes, pretrained)
-    return TimmStudent(backbone, classes, long_side, boxes, pretrained)
+        return MobileStudent(classes, long_side, stride, boxes, pretrained, keypoints)
+    return TimmStudent(backbone, classes, long_side, boxes, pretrained, keypoints)
 
 
 class Student(GridNetwork):
@@ -54,9 +61,11 @@ class MobileStudent(Student):
 
     multiple = 32
 
-    def __init__(self, classes: int, long_side: int, stride: int, boxes: BoxCode, pretrained: bool) -> None:
+    def __init__(
+        self, classes: int, long_side: int, stride: int, boxes: BoxCode, pretrained: bool, keypoints: KeypointSchema
+    ) -> None:
         super().__init__(MOBILENET_V4, long_side, stride)
-        self.boxes, self.width = boxes, _WIDTH if stride == 16 else _FINE_WIDTH
+        self.boxes, self.keypoints, self.width = boxes, keypoints, _WIDTH if stride == 16 else _FINE_WIDTH
         backbone = create_backbone(MOBILENET_V4, pretrained)
         self.stem = nn.Sequential(backbone.conv_stem, backbone.bn1, backbone.blocks[0])
         self.stages = nn.ModuleList([backbone.blocks[1], backbone.blocks[2], backbone.blocks[3:]])
@@ -66,7 +75,7 @@ class MobileStudent(Student):
         self.laterals = nn.ModuleList(
             _lateral(channels, self.width, level, stride) for level, channels in _MOBILENET_CHANNELS.items()
         )
-        self.head = Head(self.width, classes, stride, nn.BatchNorm2d, boxes)
+        self.head = Head(self.width, classes, stride, nn.BatchNorm2d, boxes, points=len(keypoints.names))
 
     def freeze(self, share: float) -> nn.Module:
         """Whatever the share: the stem and the depthwise filters, whose gradients would take most of a CPU's step."""
@@ -91,19 +100,23 @@ class MobileStudent(Student):
 class TimmStudent(Student):
     """Any timm backbone. Its grid has a cell for each patch, or each 16 pixels, and with `boxes="sizes"` four."""
 
-    def __init__(self, backbone: str, classes: int, long_side: int, boxes: BoxCode, pretrained: bool) -> None:
+    def __init__(
+        self, backbone: str, classes: int, long_side: int, boxes: BoxCode, pretrained: bool, keypoints: KeypointSchema
+    ) -> None:
         pyramid = create_pyramid(backbone, pretrained)
         strides, channels = pyramid.feature_info.reduction(), pyramid.feature_info.channels()
         is_transformer, multiple = len(set(strides)) == 1, max(strides)
         stride = (multiple if is_transformer else 16) // (1 if boxes == "edges" else 2)
         super().__init__(backbone, math.ceil(long_side / multiple) * multiple, stride, pyramid.pretrained_cfg)
         self.backbone, self.multiple, self.is_transformer = pyramid, multiple, is_transformer
-        self.boxes, self.width = boxes, _WIDTH if boxes == "edges" else _FINE_WIDTH
+        self.boxes, self.keypoints, self.width = boxes, keypoints, _WIDTH if boxes == "edges" else _FINE_WIDTH
         for module in pyramid.modules():
             if isinstance(module, VisionTransformer) and module.pos_embed is not None:
                 module._pos_embed = MethodType(_with_positions, module)  # type: ignore[method-assign]
         self.laterals = nn.ModuleList(nn.Sequential(LayerNorm2d(n), nn.Conv2d(n, self.width, 1)) for n in channels)
-        self.head = Head(self.width, classes, stride, partial(nn.GroupNorm, 8), boxes, dilated=boxes == "edges")
+        self.head = Head(
+            self.width, classes, stride, partial(nn.GroupNorm, 8), boxes, boxes == "edges", len(keypoints.names)
+        )
 
     def freeze(self, share: float) -> nn.Module:
         backbone: nn.Module = self.backbone

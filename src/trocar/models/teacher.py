@@ -11,10 +11,11 @@ from torchvision.ops import roi_align
 from trocar.core.arrays import Floats, Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import ModelError
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.models.backbones import BACKBONES, Backbone, create_backbone
 from trocar.models.device import Device
 from trocar.models.head import Head, HeadOutput
-from trocar.models.network import GridNetwork, to_proposals
+from trocar.models.network import GridNetwork
 from trocar.models.quantised import quantised_blocks
 from trocar.runtime.card import BoxCode
 from trocar.runtime.proposals import Proposals
@@ -26,19 +27,27 @@ _REGION_SIDE = 2
 class Teacher(GridNetwork):
     kind = "teacher"
 
-    def __init__(self, backbone: str, classes: int, long_side: int, boxes: BoxCode, pretrained: bool) -> None:
+    def __init__(
+        self,
+        backbone: str,
+        classes: int,
+        long_side: int,
+        boxes: BoxCode,
+        pretrained: bool,
+        keypoints: KeypointSchema = NO_KEYPOINTS,
+    ) -> None:
         if not backbone.startswith(("vit_", "deit", "eva")):
             raise ModelError(f"A teacher needs a vision transformer, which {backbone} is not. Use it in a student.")
         transformer = create_backbone(backbone, pretrained, dynamic_img_size=True).requires_grad_(False)
         super().__init__(backbone, long_side, transformer.patch_embed.patch_size[0], transformer.pretrained_cfg)
-        self.backbone, self.multiple, self.boxes = transformer, self.stride, boxes
+        self.backbone, self.multiple, self.boxes, self.keypoints = transformer, self.stride, boxes, keypoints
         self.spec = BACKBONES.get(backbone, Backbone())
         self.channels: int = len(self.spec.taps) * transformer.embed_dim
         self.head = nn.Sequential(
             nn.Dropout2d(0.15),
             nn.Conv2d(self.channels, _WIDTH, 1),
             # A frozen backbone never learns how far off an object's edges are, so the head must see them itself.
-            Head(_WIDTH, classes, self.stride, partial(nn.GroupNorm, 8), boxes, dilated=boxes == "edges"),
+            Head(_WIDTH, classes, self.stride, partial(nn.GroupNorm, 8), boxes, boxes == "edges", len(keypoints.names)),
         )
 
     @property
@@ -89,7 +98,7 @@ class Teacher(GridNetwork):
         """From the `stored_features` of pictures of one size."""
         with device.autocast():
             output = self.from_features(torch.from_numpy(features).to(device.name))
-        return to_proposals(output, self.input_size(picture), picture)
+        return self.to_proposals(output, picture)
 
     @property
     def region_features(self) -> int:

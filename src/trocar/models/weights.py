@@ -6,6 +6,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from trocar.core.errors import ModelError
+from trocar.core.keypoints import KeypointSchema
 from trocar.models.device import Device
 from trocar.models.faster_rcnn import FASTER_RCNNS, FasterRcnn
 from trocar.models.network import Network
@@ -22,12 +23,13 @@ def save_network(network: Network, folder: Path) -> None:
 
 def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
     shape, classes = card.architecture, len(card.classes)
+    keypoints = KeypointSchema.of(card.classes, card.keypoints)
     if shape.network == "teacher":
-        network: Network = Teacher(shape.backbone, classes, shape.long_side, shape.boxes, pretrained=False)
+        network: Network = Teacher(shape.backbone, classes, shape.long_side, shape.boxes, False, keypoints)
     elif shape.network == "faster-rcnn":
         network = FasterRcnn(classes, shape.long_side, FASTER_RCNNS[shape.backbone], pretrained=False)
     else:
-        network = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, pretrained=False)
+        network = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, False, keypoints)
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

@@ -10,6 +10,7 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import ModelFormat
 from trocar.core.errors import ModelError
+from trocar.core.keypoints import KeypointSchema
 from trocar.runtime.card import CARD_FILE, WEIGHTS_FILE, ModelCard
 from trocar.runtime.engines import (
     Cores,
@@ -36,6 +37,7 @@ def instructions(card: ModelCard) -> dict[str, str]:
     """The metadata with which a program can use the file alone."""
     return {
         "classes": json.dumps(card.classes),
+        "keypoints": json.dumps(KeypointSchema.of(card.classes, card.keypoints).names),
         "threshold": str(card.threshold),
         "long_side": str(card.architecture.long_side),
         "multiple": str(card.architecture.multiple),
@@ -52,7 +54,8 @@ def load_exported(file: Path, card: ModelCard, exact: bool = False) -> PredictFu
     on_openvino = bf16 or file.name == FILES["openvino"]
     cores = Cores(partial(openvino_engine, file, bf16) if on_openvino else partial(onnx_engine, file), thread_count())
     engine = cores.together
-    if engine.widths != {"boxes": 4, "scores": len(card.classes)}:
+    keypoints = KeypointSchema.of(card.classes, card.keypoints)
+    if engine.widths != {"boxes": 4, "scores": len(card.classes)} | ({"keypoints": 3} if card.keypoints else {}):
         raise ModelError(f"{file} is from another model than the {CARD_FILE} beside it. Restore it, or export again.")
     if file.with_name(WEIGHTS_FILE).exists() and not provenance(file.parent).items() <= engine.metadata.items():
         raise ModelError(f"{file} was not made from the {WEIGHTS_FILE} beside it. Restore them, or export again.")
@@ -60,8 +63,8 @@ def load_exported(file: Path, card: ModelCard, exact: bool = False) -> PredictFu
     def predict_one(min_score: float, engine: Engine, picture: Picture) -> Boxes:
         size = Size.of(picture)
         seen = input_size(size, card.architecture.long_side, card.architecture.multiple)
-        xyxy, scores = engine.run(resize(picture, seen)[None])
-        return Proposals.from_cells(xyxy[0], scores[0], seen, size).detections(min_score)
+        cells = [output[0] for output in engine.run(resize(picture, seen)[None])]
+        return Proposals.from_cells(cells, seen, size, keypoints).detections(min_score)
 
     def predict(pictures: Sequence[Picture], min_score: float) -> list[Boxes]:
         return cores.map(partial(predict_one, min_score), pictures)

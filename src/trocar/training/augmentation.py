@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameLabels
+from trocar.core.keypoints import HIDDEN, NO_KEYPOINTS, KeypointSchema
 from trocar.core.tags import UNKNOWN
 from trocar.losses.targets import cell_centres
 from trocar.training.config import AugmentationConfig
@@ -42,13 +43,20 @@ class RandomAffine:
         matrix = np.column_stack([self.linear, self.shift + self.linear.sum(axis=1) / 2 - 0.5])
         return np.asarray(cv2.warpAffine(picture, matrix, self.crop), np.uint8)
 
-    def boxes(self, boxes: Boxes, min_visible: float) -> Boxes:
+    def boxes(self, boxes: Boxes, min_visible: float, schema: KeypointSchema = NO_KEYPOINTS) -> Boxes:
         middle = boxes.xyxy.reshape(-1, 2, 2).mean(axis=1) @ self.linear.T + self.shift
         # Turn the ellipse inside each box: turning the corners would make every box looser.
         half = np.sqrt((boxes.sides / 2) ** 2 @ (self.linear**2).T)
-        whole = replace(boxes, xyxy=np.hstack([middle - half, middle + half]))
+        whole = replace(boxes, xyxy=np.hstack([middle - half, middle + half]), keypoints=self._keypoints(boxes, schema))
         shown = whole.clipped(self.crop)
         return replace(shown, ignore=boxes.ignore | (shown.areas < min_visible * whole.areas))[shown.areas > 0]
+
+    def _keypoints(self, boxes: Boxes, schema: KeypointSchema) -> Floats:
+        """A point that leaves the crop is hidden."""
+        keypoints = schema.columns(boxes.keypoints)
+        keypoints[..., :2] = places = keypoints[..., :2] @ self.linear.T + self.shift
+        keypoints[((places < 0) | (places > self.crop)).any(axis=2)] = (np.nan, np.nan, HIDDEN)
+        return keypoints[:, schema.mirror] if np.linalg.det(self.linear) < 0 else keypoints
 
     def cells(self, values: Floats, stride: int) -> Floats:
         """Read an H×W×channels map of the source at the centre of each of the crop's cells. Outside it is NaN."""
@@ -70,17 +78,17 @@ def colour_jitter(picture: Picture, blur: float, rng: np.random.Generator) -> Pi
     return np.asarray(lit, np.uint8)
 
 
-def mirrored(boxes: Boxes, width: int) -> Boxes:
-    x1, y1, x2, y2 = boxes.xyxy.T
-    return replace(boxes, xyxy=np.stack([width - x2, y1, width - x1, y2], axis=1))
+def mirrored(boxes: Boxes, width: int, schema: KeypointSchema = NO_KEYPOINTS) -> Boxes:
+    flipped = boxes.scaled(-1, 1).shifted(width, 0)
+    keypoints = schema.columns(flipped.keypoints)[:, schema.mirror]
+    return replace(flipped, xyxy=flipped.xyxy[:, [2, 1, 0, 3]], keypoints=keypoints)
 
 
 def mosaic(left: tuple[Picture, FrameLabels], right: tuple[Picture, FrameLabels]) -> tuple[Picture, FrameLabels]:
     """Two crops side by side. A class that is unknown on either is ignored on that side."""
     parts, x = [], 0
     for picture, known in (left, right):
-        boxes = known.boxes_ignoring_unknown(Size.of(picture))
-        parts.append(replace(boxes, xyxy=boxes.xyxy + np.array([x, 0, x, 0])))
+        parts.append(known.boxes_ignoring_unknown(Size.of(picture)).shifted(x, 0))
         x += picture.shape[1]
     everything = np.ones_like(known.boxed)
     return np.hstack([left[0], right[0]]), FrameLabels(Boxes.join(parts), everything, np.full_like(known.tags, UNKNOWN))

@@ -63,7 +63,7 @@ class RecipeConfig:
     teacher: TeacherConfig = TeacherConfig()
     student: StudentConfig = StudentConfig()
     augmentation: AugmentationConfig = AugmentationConfig()
-    loss: LossConfig = LossConfig(sigma=0.2, box_weight=2.0, size_weight=0.25, dfl_weight=0.25)  # noqa: RUF009
+    loss: LossConfig = LossConfig(sigma=0.2, box_weight=2.0, size_weight=0.25, dfl_weight=0.25, keypoint_weight=0.5)  # noqa: RUF009
 
     def with_teacher(self, **changes: Any) -> Self:  # noqa: ANN401
         return replace(self, teacher=replace(self.teacher, **changes))

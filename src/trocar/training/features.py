@@ -58,8 +58,8 @@ def crop_samples(
 
     def crop(number: int) -> tuple[Picture, FrameLabels, Path]:
         sample, rng = boxed[order[number % len(boxed)]], np.random.default_rng([run.seed, number])
-        seen = teacher.input_size(sample.size)
-        return *augmented_crop(sample, seen, seen, config.augmentation, rng)[:2], run.folder / f"crop-{number}.npy"
+        picture, known, _ = augmented_crop(sample, teacher, teacher.input_size(sample.size), config.augmentation, rng)
+        return picture, known, run.folder / f"crop-{number}.npy"
 
     crops = run.progress(map(crop, range(count)), "Computing features of crops", count)
     for size, alike in groupby(crops, lambda each: Size.of(each[0])):

@@ -14,13 +14,15 @@ class RecipeTraits(NamedTuple):
     pseudo_labels: bool = False
     first_stage: Recipe | None = None
     """The recipe that trains its teacher, whose checkpoints it can share."""
+    places_keypoints: bool = False
 
 
+_STUDENT = RecipeTraits(("steps", "backbone", "from_"), reads_tags=True, pseudo_labels=True, places_keypoints=True)
 _FASTER_RCNN, _REFINER = ("steps", "preset", "bare"), ("epochs", "co_occurrence")
 RECIPES: dict[Recipe, RecipeTraits] = {
-    "default": RecipeTraits(("steps", "backbone", "from_"), reads_tags=True, pseudo_labels=True),
-    "accurate": RecipeTraits(("steps", "backbone", "from_"), reads_tags=True, pseudo_labels=True),
-    "teacher": RecipeTraits(("steps", "backbone"), reads_tags=True),
+    "default": _STUDENT,
+    "accurate": _STUDENT,
+    "teacher": RecipeTraits(("steps", "backbone"), reads_tags=True, places_keypoints=True),
     "yolov8n": RecipeTraits(("epochs", "weights", "bare")),
     "faster-rcnn": RecipeTraits(_FASTER_RCNN),
     "faster-rcnn-pseudo": RecipeTraits(_FASTER_RCNN, pseudo_labels=True, first_stage="faster-rcnn"),

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from trocar.core.arrays import Bools
+from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.tags import UNKNOWN, Tags
 from trocar.project.frames import LabelledFrame, labelled_frames
 from trocar.project.splits import Footage
@@ -25,6 +27,15 @@ def pool_by_video(parts: Sequence[Footage], cap: int) -> list[list[LabelledFrame
     )
     frames = np.concatenate([part.frames for part in parts])[rows]
     return [_audited(part, labelled_frames(part, frames[videos[rows] == number])) for number, part in enumerate(parts)]
+
+
+def placed_keypoints(parts: Sequence[Footage]) -> KeypointSchema:
+    """Those of the project's points that some box of these parts has. Nothing can be learned of the others."""
+    if not (named := parts[0].labels.keypoints).names:
+        return NO_KEYPOINTS
+    boxed = (each for part in parts for each in labelled_frames(part, np.array([*part.labels.boxes], np.int64)))
+    boxes = Boxes.join([each.known.boxes.objects for each in boxed])
+    return named.placed(boxes.labels, boxes.keypoints)
 
 
 def contradicted_frames(part: Footage) -> list[FrameId]:

@@ -12,6 +12,7 @@ from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.frames import FrameLabels
 from trocar.core.progress import Progress
 from trocar.media.writing import encode_jpeg
+from trocar.models.network import Network
 from trocar.project.frames import LabelledFrame, decode
 from trocar.runtime.preprocess import input_size, resize
 from trocar.training.augmentation import RandomAffine, colour_jitter
@@ -51,13 +52,13 @@ def sample_batch(samples: Sequence[Sample[T]], count: int, rng: np.random.Genera
 
 
 def augmented_crop(
-    sample: Sample[Picture], seen: Size, crop: Size, config: AugmentationConfig, rng: np.random.Generator
+    sample: Sample[Picture], network: Network, crop: Size, config: AugmentationConfig, rng: np.random.Generator
 ) -> tuple[Picture, FrameLabels, RandomAffine]:
-    """A random crop of a picture that the network would see whole at size `seen`."""
-    picture = sample.load()
+    """A random crop at about the scale at which the network sees the whole picture."""
+    picture, seen = sample.load(), network.input_size(sample.size)
     boxes = sample.known.boxes.resized(sample.size, Size.of(picture))
     affine = RandomAffine.draw(Size.of(picture), boxes, seen, crop, config, rng)
-    known = replace(sample.known, boxes=affine.boxes(boxes, config.min_visible))
+    known = replace(sample.known, boxes=affine.boxes(boxes, config.min_visible, network.keypoints))
     return colour_jitter(affine.picture(picture), config.blur, rng), known, affine
 
 

@@ -1,6 +1,6 @@
 """Self-training: a student learns from the boxes, from pseudo-labels held to the tags, and by feature distillation."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -10,12 +10,12 @@ from trocar.models.student import Student, create_student
 from trocar.project.frames import LabelledFrame
 from trocar.runtime.proposals import Proposals
 from trocar.training.config import RecipeConfig
-from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.dataset import TrainingSet, oversampled, readable
 from trocar.training.distillation import DistillationHead, distillation_targets
 from trocar.training.features import teacher_proposals
 from trocar.training.pseudo_labels.propagation import propagate
 from trocar.training.run import Run
-from trocar.training.samples import Sample, picture_samples
+from trocar.training.samples import picture_samples
 from trocar.training.student import fit_student
 from trocar.training.teacher import train_teacher
 
@@ -24,7 +24,9 @@ Labels: TypeAlias = Mapping[LabelledFrame, FrameLabels]
 
 def new_student(data: TrainingSet, config: RecipeConfig) -> Student:
     size = data.input.size if data.size else max(data.input.size, config.student.min_size)
-    return create_student(config.student.backbone, data.classes, size, data.input.stride, data.input.boxes, True)
+    return create_student(
+        config.student.backbone, data.classes, size, data.input.stride, data.input.boxes, True, data.keypoints
+    )
 
 
 class SelfTraining:
@@ -48,8 +50,8 @@ class SelfTraining:
 
     def joint_labels(self, propose: Callable[[Picture], Proposals]) -> Labels:
         """The teacher's proposals and another model's vote on each box together."""
-        readable, labels = [each for each in self._data.unfinished if each in self._pictures], {}
-        for each in self._run.progress(readable, "Labelling with both", len(readable)):
+        asked, labels = [each for each in self._data.unfinished if each in self._pictures], {}
+        for each in self._run.progress(asked, "Labelling with both", len(asked)):
             picture = self._pictures[each].load()
             proposals = propose(picture).resized(Size.of(picture), self._pictures[each].size)
             if each in self._proposals:
@@ -57,22 +59,17 @@ class SelfTraining:
             labels[each] = self._data.labeller.label(proposals, self._known(each))
         return labels
 
-    def fit(self, labels: Labels, steps: int, stage: str, favoured: Container[LabelledFrame] = ()) -> None:
-        """The `favoured` frames are repeated until they are about half of the boxed ones, and of the others."""
+    def fit(self, labels: Labels, steps: int, stage: str, favoured: Collection[LabelledFrame] = ()) -> None:
+        """`favoured` frames and those with points make up half of the boxed ones, and of the others."""
         samples = {
             each: replace(sample, known=labels.get(each, each.known), distilled=self._distilled.get(each))
             for each, sample in self._pictures.items()
         }
-
-        def balanced(frames: list[LabelledFrame]) -> list[Sample[Picture]]:
-            repeated = [each for each in frames if each in favoured]
-            repeats = round(len(frames) / max(len(repeated), 1)) - 2
-            return [samples[each] for each in frames + repeated * repeats]
-
-        boxed = boxed_among({each: each for each in samples})
-        pseudo = [each for each in samples if each in labels and not each.known.boxed.any()]
-        student, config = self._student, self._config
-        fit_student(student, self._distillation, balanced(boxed), balanced(pseudo), steps, config, self._run, stage)
+        favoured = {*favoured, *self._data.with_keypoints}
+        boxed = readable(oversampled(self._data.boxed, favoured), samples)
+        unboxed = [each for each in samples if each in labels and not each.known.boxed.any()]
+        pseudo = [samples[each] for each in oversampled(unboxed, favoured)]
+        fit_student(self._student, self._distillation, boxed, pseudo, steps, self._config, self._run, stage)
 
     def _known(self, frame: LabelledFrame) -> FrameLabels:
         return self._carried.get(frame, frame.known)

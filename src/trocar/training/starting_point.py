@@ -1,12 +1,15 @@
 """A trained model that training carries on from, under the classes of the project that adapts it."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import torch
 
 from trocar.core.arrays import Picture
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import class_key
+from trocar.losses.keypoints import CODE
 from trocar.models.device import Device
 from trocar.models.student import Student, create_student
 from trocar.models.weights import load_network
@@ -14,8 +17,6 @@ from trocar.runtime.card import WEIGHTS_FILE
 from trocar.runtime.model import Model
 from trocar.runtime.proposals import Proposals
 from trocar.training.pseudo_labels.labeller import PLAUSIBLE
-
-_LAST_LAYER = ("head.out.weight", "head.out.bias")
 
 
 class StartingPoint:
@@ -29,21 +30,27 @@ class StartingPoint:
         """The project's, and then those that only the model knows."""
         self.videos = {video.content_hash for video in self.card.training.videos}
 
-    def propose(self, picture: Picture) -> Proposals:
+    def keypoints_with(self, labelled: KeypointSchema) -> KeypointSchema:
+        """For each of `classes`, the model's points and then the project's other ones."""
+        theirs, ours = self._model.keypoints.to_dict(self._theirs), labelled.to_dict(self._ours)
+        return KeypointSchema(
+            tuple(tuple(dict.fromkeys(theirs.get(key, []) + ours.get(key, []))) for key in self._ours)
+        )
+
+    def propose(self, keypoints: KeypointSchema, picture: Picture) -> Proposals:
         [boxes] = self._model.detect([picture], PLAUSIBLE)
-        return Proposals.from_boxes(boxes.renamed(self._theirs, self._ours), len(self._ours))
+        boxes = boxes.renamed(self._theirs, self._ours).keypoints_renamed(self._model.keypoints.names, keypoints.names)
+        return Proposals.from_boxes(boxes, len(self._ours), keypoints)
 
     def can_become(self, backbone: str, size: int | None) -> bool:
         """Whether its weights can start such a student. Any other model, and an export, passes on only its labels."""
-        shape = self.card.architecture
-        return (shape.network, shape.backbone, size) == ("student", backbone, None) and (
-            self._folder / WEIGHTS_FILE
-        ).exists()
+        shape, has_weights = self.card.architecture, (self._folder / WEIGHTS_FILE).exists()
+        return has_weights and (shape.network, shape.backbone, size) == ("student", backbone, None)
 
-    def student(self) -> Student:
-        """Its network, with an untrained row of the last layer for each new class."""
-        shape = self.card.architecture
-        student = create_student(shape.backbone, len(self._ours), shape.long_side, shape.stride, shape.boxes, False)
+    def student(self, keypoints: KeypointSchema) -> Student:
+        """Its network, with untrained rows of the last layers for each new class and point."""
+        shape, classes = self.card.architecture, len(self._ours)
+        student = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, False, keypoints)
         self.interpolate(student, 1)
         return student
 
@@ -51,16 +58,14 @@ class StartingPoint:
         """Move a student's weights that share of the way back to these (Wortsman et al., WiSE-FT, arXiv 2109.01903)."""
         weights = {name: value.cpu() for name, value in student.state_dict().items()}
         earlier = load_network(self._folder, self.card, Device("cpu", bf16=False)).state_dict()
-        for name in _LAST_LAYER:
-            rows, count = earlier[name], len(self._theirs)
-            scores = [
-                rows[self._theirs.index(key)] if key in self._theirs else weights[name][label]
-                for label, key in enumerate(self._ours)
-            ]
-            earlier[name] = torch.cat([torch.stack(scores), rows[count:]])
-        student.load_state_dict(
-            {
-                name: value.lerp(earlier[name], share) if value.is_floating_point() else value
-                for name, value in weights.items()
-            }
-        )
+        box_rows = range(len(earlier["head.out.bias"]) - len(self._theirs))
+        rows = {  # what each row of a layer stands for, there and here
+            "head.out": ([*self._theirs, *box_rows], [*self._ours, *box_rows]),
+            "head.keypoints": [[*product(each.keypoints.names, range(CODE))] for each in (self._model, student)],
+        }
+        for name, value in weights.items():
+            if meanings := rows.get(name.rpartition(".")[0]):
+                theirs = dict(zip(meanings[0], earlier.get(name, ()), strict=True))
+                earlier[name] = torch.stack([theirs.get(*row) for row in zip(meanings[1], value, strict=True)])
+            weights[name] = value.lerp(earlier[name], share) if value.is_floating_point() else value
+        student.load_state_dict(weights)

@@ -42,7 +42,7 @@ def fit_student(
 
     def crop(size: Size, rng: np.random.Generator) -> tuple[Picture, FrameLabels, Floats]:
         [sample] = sample_batch(boxed if rng.random() < boxed_share else pseudo, 1, rng)
-        picture, known, affine = augmented_crop(sample, student.input_size(sample.size), size, recipe.augmentation, rng)
+        picture, known, affine = augmented_crop(sample, student, size, recipe.augmentation, rng)
         distilled = not_distilled if sample.distilled is None else sample.distilled
         return picture, known, affine.cells(distilled, student.stride)
 
@@ -56,7 +56,8 @@ def fit_student(
 
     def load_batch(rng: np.random.Generator, _: int) -> tuple[Picture, Floats, Targets]:
         pictures, known, distilled = zip(*(crop_or_mosaic(rng) for _ in range(count)), strict=True)
-        return np.stack(pictures), np.stack(distilled), build_targets(known, size, student.stride, recipe.loss.sigma)
+        targets = build_targets(known, size, student.stride, recipe.loss.sigma, student.keypoints)
+        return np.stack(pictures), np.stack(distilled), targets
 
     def loss(batch: tuple[Picture, Floats, Targets]) -> Tensor:
         pixels, distilled = (torch.from_numpy(array).to(run.device.name) for array in batch[:2])

@@ -20,7 +20,7 @@ from trocar.models.teacher import Teacher
 from trocar.project.frames import LabelledFrame
 from trocar.training.augmentation import mirrored
 from trocar.training.config import RecipeConfig
-from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.dataset import TrainingSet, oversampled, readable
 from trocar.training.features import crop_samples, feature_samples
 from trocar.training.loop import fit
 from trocar.training.run import Run
@@ -30,7 +30,8 @@ _Maps: TypeAlias = tuple[Floats, list[FrameLabels], Size]
 
 
 def new_teacher(data: TrainingSet, config: RecipeConfig, run: Run) -> Teacher:
-    teacher = Teacher(config.teacher.backbone, data.classes, data.input.teacher_size, data.input.boxes, pretrained=True)
+    size, boxes = data.input.teacher_size, data.input.boxes
+    teacher = Teacher(config.teacher.backbone, data.classes, size, boxes, True, data.keypoints)
     return run.device.place(teacher).eval()
 
 
@@ -38,16 +39,19 @@ def train_teacher(
     data: TrainingSet, unfinished: Sequence[LabelledFrame], config: RecipeConfig, run: Run
 ) -> tuple[Teacher, dict[LabelledFrame, Sample[Floats]]]:
     """It learns from the boxes, and from the tags on `unfinished`. The features of all those frames come with it."""
-    teacher, most = new_teacher(data, config, run), min(len(data.boxed), config.teacher.max_boxed_frames)
-    boxed = [data.boxed[row * len(data.boxed) // most] for row in range(most)]
+    teacher, boxed = new_teacher(data, config, run), oversampled(data.boxed, data.with_keypoints)
+    most = min(len(boxed), config.teacher.max_boxed_frames)
+    boxed = [boxed[row * len(boxed) // most] for row in range(most)]
     wanted = {*boxed, *unfinished}
     samples = feature_samples(data.project, teacher, [each for each in data.frames if each in wanted], run.progress)
-    tagged = [samples[each] for each in unfinished if each in samples and each.known.is_tagged]
+    tagged = [
+        samples[each] for each in unfinished if each in samples and each.known.is_tagged and not each.known.boxed.all()
+    ]
     crops = []
     if config.teacher.crops:
-        pictures = picture_samples(boxed, teacher.long_side, run.progress)
-        crops = crop_samples(teacher, boxed_among(pictures), config, run)
-    fit_teacher(teacher, boxed_among(samples), crops, tagged, config, run)
+        pictures = picture_samples([*dict.fromkeys(boxed)], teacher.long_side, run.progress)
+        crops = crop_samples(teacher, readable(boxed, pictures), config, run)
+    fit_teacher(teacher, readable(boxed, samples), crops, tagged, config, run)
     return teacher, samples
 
 
@@ -63,7 +67,8 @@ def fit_teacher(
     config, device = recipe.teacher, run.device.name
 
     def box_loss(output: HeadOutput, known: list[FrameLabels], seen: Size) -> Tensor:
-        return detection_loss(*output, build_targets(known, seen, teacher.stride, recipe.loss.sigma), recipe.loss)
+        targets = build_targets(known, seen, teacher.stride, recipe.loss.sigma, teacher.keypoints)
+        return detection_loss(*output, targets, recipe.loss)
 
     def tag_loss(output: HeadOutput, known: list[FrameLabels], _: Size) -> Tensor:
         tags = torch.from_numpy(np.stack([frame.tags for frame in known])).to(device)
@@ -71,7 +76,7 @@ def fit_teacher(
 
     def load_batch(rng: np.random.Generator, _: int) -> tuple[list[_Maps], list[_Maps]]:
         chosen = [*sample_batch(boxed, config.whole_frames, rng), *sample_batch(crops, config.batch, rng)]
-        stacks = partial(_stacks, stride=teacher.stride, mirror=config.mirror, rng=rng)
+        stacks = partial(_stacks, teacher=teacher, mirror=config.mirror, rng=rng)
         return stacks(chosen), stacks(sample_batch(tagged, config.batch, rng))
 
     def loss(batch: tuple[list[_Maps], list[_Maps]]) -> Tensor:
@@ -87,15 +92,17 @@ def fit_teacher(
     teacher.eval()
 
 
-def _stacks(samples: Sequence[Sample[Floats]], stride: int, mirror: float, rng: np.random.Generator) -> list[_Maps]:
+def _stacks(
+    samples: Sequence[Sample[Floats]], teacher: Teacher, mirror: float, rng: np.random.Generator
+) -> list[_Maps]:
     """One for each shape of feature map. `mirror` is the chance that a map is mirrored."""
     by_size = defaultdict(list)
     for sample in samples:
         features = sample.load()
-        seen = Size(stride * features.shape[1], stride * features.shape[0])
+        seen = Size(teacher.stride * features.shape[1], teacher.stride * features.shape[0])
         boxes = sample.known.boxes.resized(sample.size, seen)
         if rng.random() < mirror:
-            features, boxes = features[:, ::-1], mirrored(boxes, seen.width)
+            features, boxes = features[:, ::-1], mirrored(boxes, seen.width, teacher.keypoints)
         by_size[seen].append((features, replace(sample.known, boxes=boxes)))
     return [
         (np.stack([each for each, _ in maps]), [known for _, known in maps], seen) for seen, maps in by_size.items()

@@ -14,6 +14,7 @@ import numpy as np
 
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.errors import ProjectError
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import class_key
 from trocar.core.progress import Progress
 from trocar.core.words import counted
@@ -25,7 +26,7 @@ from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
 from trocar.training.papers.families import train_faster_rcnn, train_teacher_in_stages
 from trocar.training.papers.yolo import train_yolo
-from trocar.training.pool import contradicted_frames, pool_by_video
+from trocar.training.pool import contradicted_frames, placed_keypoints, pool_by_video
 from trocar.training.recipes.adapt import train_adapted
 from trocar.training.recipes.default import train_default
 from trocar.training.recipes.teacher import train_teacher_alone
@@ -68,19 +69,31 @@ class Trainer:
 
     @cached_property
     def pool(self) -> list[LabelledFrame]:
+        """In the terms of the model to be: its classes and its points."""
         frames = [each for video in pool_by_video(self.parts, self.options.pool) for each in video]
-        return (
-            [replace(each, known=each.known.padded(len(self.start.classes))) for each in frames]
-            if self.start
-            else frames
-        )
+        if self.start:
+            frames = [replace(each, known=each.known.padded(len(self.start.classes))) for each in frames]
+        if named := self.parts[0].labels.keypoints.names:
+            renamed = (each.known.boxes.keypoints_renamed(named, self.keypoints.names) for each in frames)
+            frames = [
+                replace(each, known=replace(each.known, boxes=new)) for each, new in zip(frames, renamed, strict=True)
+            ]
+        return frames
+
+    @cached_property
+    def keypoints(self) -> KeypointSchema:
+        """The points that the model will place: those that some box has, and those of the model that it starts from."""
+        if not self.options.traits.places_keypoints:
+            return NO_KEYPOINTS
+        labelled = placed_keypoints(self.parts)
+        return self.start.keypoints_with(labelled) if self.start else labelled
 
     @cached_property
     def digest(self) -> str:
         """Of everything that decides the first stage's weights. Trainers with one digest may share checkpoints."""
         options = [getattr(self.options.first_stage, field.name) for field in fields(TrainOptions)]
         digest = hashlib.sha256(
-            repr((version("trocar"), options, self.classes, self.start and self.start.card)).encode()
+            repr((version("trocar"), options, self.classes, self.keypoints, self.start and self.start.card)).encode()
         )
         for each in self.pool:
             record = (each.pictures_key, each.frame, astuple(each.known))
@@ -92,7 +105,7 @@ class Trainer:
         options, effort, traits = self.options, self.effort, self.options.traits
         classes = self.start.classes if self.start else self.classes
         recipe = partial(train_adapted, self.start) if self.start else _RECIPES[options.first_stage.recipe]
-        data = TrainingSet(self.project, self.pool, len(classes), options.size)
+        data = TrainingSet(self.project, self.pool, len(classes), options.size, self.keypoints)
         frames = len(self.pool if traits.reads_tags or traits.pseudo_labels else data.boxed)
         with seeded_run(options.seed, progress, self.project, checkpoints) as run:
             logger.info("Learning from %s, %d boxed (%s).", counted(frames, "frame"), effort.boxed_frames, run.device)
@@ -106,6 +119,7 @@ class Trainer:
             format_version=FORMAT_VERSION,
             trocar_version=version("trocar"),
             classes=classes,
+            keypoints=self.keypoints.to_dict(classes),
             threshold=DEFAULT_THRESHOLD,
             architecture=trained.architecture,
             training=Training(

@@ -4,6 +4,7 @@ import numpy as np
 from knowing import boxed, tagged
 
 from trocar.core.boxes import Boxes
+from trocar.core.keypoints import no_keypoints
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN
 from trocar.runtime.proposals import Proposals
 from trocar.training.pseudo_labels.labeller import PseudoLabeller
@@ -12,7 +13,11 @@ LEFT, MIDDLE, RIGHT = (0, 0, 10, 10), (20, 0, 30, 10), (40, 0, 50, 10)
 
 
 def proposals(scores):
-    return Proposals(np.array([*scores], float).reshape(-1, 4), np.array([*scores.values()], float).reshape(-1, 2))
+    return Proposals(
+        np.array([*scores], float).reshape(-1, 4),
+        np.array([*scores.values()], float).reshape(-1, 2),
+        no_keypoints(len(scores)),
+    )
 
 
 def label(scores, known, limits=(1, 1), trusted=(True, True)):

@@ -16,7 +16,7 @@ from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.teacher import Teacher
 from trocar.project.frames import LabelledFrame, decode
 from trocar.training.config import QUICK
-from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.dataset import TrainingSet, readable
 from trocar.training.features import feature_samples, teacher_proposals
 from trocar.training.options import TrainOptions
 from trocar.training.papers.config import configured
@@ -56,7 +56,7 @@ class _FasterRcnnFamily(Family[FasterRcnn]):
         network = run.device.place(FasterRcnn(data.classes, size, config.network, pretrained=not self.bare))
         whole = [each for each in data.frames if each in labels and labels[each].boxed.all()]
         self.pictures |= picture_samples([each for each in whole if each not in self.pictures], size, run.progress)
-        boxed_among(self.pictures)
+        readable(data.boxed, self.pictures)
         samples = [replace(self.pictures[each], known=labels[each]) for each in whole if each in self.pictures]
         fit_faster_rcnn(network, samples, config, run, stage)
         return network
@@ -76,7 +76,7 @@ class _TeacherFamily(Family[Teacher]):
         torch.manual_seed(run.seed)
         teacher = new_teacher(data, config, run)
         samples = feature_samples(data.project, teacher, [each for each in data.frames if each in labels], run.progress)
-        boxed_among(samples)
+        readable(data.boxed, samples)
         labelled = [replace(sample, known=labels[each]) for each, sample in samples.items()]
         fit_teacher(teacher, labelled, [], [], config, run, stage)
         return teacher

@@ -19,7 +19,7 @@ from trocar.media.writing import encode_jpeg
 from trocar.project.frames import LabelledFrame, decode
 from trocar.runtime.card import Architecture
 from trocar.runtime.exported import FILES
-from trocar.training.dataset import TrainingSet, boxed_among
+from trocar.training.dataset import TrainingSet, readable
 from trocar.training.options import TrainOptions
 from trocar.training.papers.yolo_process import DEFAULT_WEIGHTS, Job, fit_yolo, starting_point
 from trocar.training.run import Run, Trained
@@ -99,5 +99,5 @@ def _write_data_set(folder: Path, frames: Sequence[LabelledFrame], classes: int,
         written[each] = ExportedPicture(
             number, "train", file, Size.of(picture), known, video.name, each.frame, video.operation
         )
-    yolo.write(folder, [f"class{label}" for label in range(classes)], boxed_among(written))
+    yolo.write(folder, [f"class{label}" for label in range(classes)], readable(frames, written))
     return len(written)

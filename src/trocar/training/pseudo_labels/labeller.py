@@ -9,8 +9,9 @@ import numpy as np
 from trocar.core.arrays import Bools, Floats, Ints
 from trocar.core.boxes import Boxes, box_containment, box_iou
 from trocar.core.frames import FrameLabels
+from trocar.core.keypoints import UNLABELLED
 from trocar.core.tags import ABSENT, PRESENT
-from trocar.runtime.proposals import Proposals
+from trocar.runtime.proposals import SAME_OBJECT_IOU, Proposals
 
 CONFIDENT = 0.5
 DOUBTFUL = 0.3
@@ -36,15 +37,16 @@ class PseudoLabeller(NamedTuple):
     def label(self, proposals: Proposals, known: FrameLabels, trusted: Bools | bool = True) -> FrameLabels:
         """Complete what is known of a frame with a model's boxes, for the classes that the model is trusted with.
 
-        Boxed classes and verdicts stay as they are. Each class tagged present takes its best free place; if it finds
-        none, it stays unknown. Confident detections are added up to each class's limit. Doubtful ones, and confident
-        ones that a tag or a limit contradicts, become ignore regions, since the tag may be what is wrong.
+        Boxed classes and verdicts stay, and gain the points that they lack. Each class tagged present takes its best
+        free place; if it finds none, it stays unknown. Confident detections are added up to each class's limit.
+        Doubtful ones, and confident ones that a tag or a limit contradicts, become ignore regions, since the tag may be
+        what is wrong.
         """
         wanted = trusted & ~known.boxed
         unplaced = wanted & (known.tags == PRESENT)
         unplaced[known.boxes.objects.labels] = False
         proposals = proposals.of_classes(trusted)
-        boxes, missing = _place_present(proposals, known, unplaced)
+        boxes, missing = _place_present(proposals, _with_keypoints(proposals, known), unplaced)
 
         found = proposals.detections(DOUBTFUL)
         for row in np.flatnonzero(wanted[found.labels]).tolist():
@@ -61,6 +63,18 @@ class PseudoLabeller(NamedTuple):
         return FrameLabels(boxes, known.boxed | (wanted & ~missing) | (known.tags == ABSENT), known.tags)
 
 
+def _with_keypoints(proposals: Proposals, known: FrameLabels) -> FrameLabels:
+    """Boxes take the points that they lack from the plausible proposals on them, of whatever class."""
+    if not proposals.schema.names:
+        return known
+    boxes, best = known.boxes, proposals.scores.max(axis=1)
+    keypoints = proposals.schema.columns(boxes.keypoints)
+    found = ((box_iou(boxes.xyxy, proposals.xyxy) > SAME_OBJECT_IOU) & (best >= PLAUSIBLE)).any(axis=1)
+    voted = proposals.box_voting(boxes[found], best).keypoints
+    keypoints[found] = np.where(keypoints[found, :, 2:] == UNLABELLED, voted, keypoints[found])
+    return replace(known, boxes=replace(boxes, keypoints=keypoints))
+
+
 def _place_present(proposals: Proposals, known: FrameLabels, present: Bools) -> tuple[Boxes, Bools]:
     """Give each present class one box, the surest first. Also return the classes that found none."""
     merit = (1 - _ANY_CLASS) * proposals.scores + _ANY_CLASS * proposals.scores.max(axis=1, keepdims=True)
@@ -72,8 +86,8 @@ def _place_present(proposals: Proposals, known: FrameLabels, present: Bools) -> 
         row, label = np.unravel_index(open_merit.argmax(), merit.shape)
         if open_merit[row, label] < PLAUSIBLE:
             break
-        place = proposals.box_voting(proposals.xyxy[[row]], merit.T[[label]])
-        boxes = Boxes.join([boxes, Boxes.of(place, label, merit[row, label])])
+        placed = proposals.box_voting(Boxes.of(proposals.xyxy[row], label, merit[row, label]), merit.T[[label]])
+        boxes = Boxes.join([boxes, placed])
         missing[label] = False
     return boxes, missing
 

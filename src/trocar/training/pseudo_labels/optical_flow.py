@@ -1,7 +1,7 @@
 """Carry a person's boxes to the frames around them, by following the pixels.
 
 Each box moves with the median optical flow of its middle, as in Median Flow (Kalal et al., 2010). The flow says
-nothing of its size, which comes from the boxed frames alone.
+nothing of its size, which comes from the boxed frames alone, as do the places of its points within it.
 """
 
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from trocar.core.arrays import Bools, Floats, Ints, Picture, Size
 from trocar.core.boxes import NO_TRACK, Boxes, box_iou
 from trocar.core.frames import FrameLabels
+from trocar.core.keypoints import NO_POINT, padded_keypoints
 from trocar.core.tags import ABSENT, PRESENT
 
 LONGEST_BRIDGE = 2.1
@@ -77,13 +78,16 @@ def carry(frames: Sequence[FlowFrame]) -> list[FrameLabels]:
     regions = Boxes.join([end.boxes[end.boxes.ignore] for end in (first, last)])
     settled = first.boxed & last.boxed & ~np.isin(classes, regions.labels)
     completed = []
-    for frame, xyxy in zip(frames, paths.swapaxes(0, 1), strict=True):
+    for frame, xyxy, late in zip(frames, paths.swapaxes(0, 1), _progress(frames), strict=True):
         found = _is_found(xyxy)
         sure = found & paired
         whole = settled & ~np.isin(classes, objects.labels[~sure])
         if not (sure.any() and sure.all()):
             whole &= np.isin(classes, objects.labels)
-        boxes = replace(objects, xyxy=xyxy)[found].resized(Size.of(frame.grey), frame.size).clipped(frame.size)
+        boxes = objects.moved_to(xyxy)
+        from_end = Boxes.join([ends[b], objects[~paired]]).moved_to(xyxy).keypoints
+        boxes = replace(boxes, keypoints=_blended(boxes.keypoints, from_end, late))
+        boxes = boxes[found].resized(Size.of(frame.grey), frame.size).clipped(frame.size)
         completed.append(_completed(frame.known, boxes, whole))
     return completed
 
@@ -159,12 +163,24 @@ def _pair_up(starts: Boxes, ends: Boxes, forwards: Floats, backwards: Floats) ->
 
 def _bridge(frames: Sequence[FlowFrame], forward: Floats, backward: Floats) -> Floats:
     """Take each path's drift out evenly, so that it meets both ends, and blend the two."""
-    times = np.array([frame.time for frame in frames])
-    late = np.interp(times, times[[0, -1]], (0, 1))[:, None]
+    late = _progress(frames)[:, None]
     early = 1 - late
     path = early * (forward + late * (backward - forward)[-1]) + late * (backward + early * (forward - backward)[0])
     patches = np.array([_patch(frame.grey, box) for frame, box in zip(frames, path, strict=True)])
     return np.where((patches @ patches[[0, -1]].T).max(axis=1, keepdims=True) >= _ALIKE_ENDS, path, np.nan)
+
+
+def _progress(frames: Sequence[FlowFrame]) -> Floats:
+    """From 0 on the first frame to 1 on the last."""
+    times = np.array([frame.time for frame in frames])
+    return np.interp(times, times[[0, -1]], (0, 1))
+
+
+def _blended(early: Floats, late: Floats, share: float) -> Floats:
+    """Points that both ends have placed, and both call visible or both hidden. Others are unlabelled."""
+    columns = max(early.shape[1], late.shape[1])
+    early, late = padded_keypoints(early, columns), padded_keypoints(late, columns)
+    return np.where(early[..., 2:] == late[..., 2:], early + share * (late - early), NO_POINT)
 
 
 def _lone(frames: Sequence[FlowFrame], path: Floats) -> Floats:

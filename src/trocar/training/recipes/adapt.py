@@ -4,6 +4,8 @@ The earlier model stands in for the default recipe's first round. It labels the 
 is how it keeps what it knew (Li and Hoiem, Learning without Forgetting, arXiv 1606.09282).
 """
 
+from functools import partial
+
 from trocar.training.config import configured, for_adapting
 from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
@@ -17,10 +19,11 @@ def train_adapted(start: StartingPoint, data: TrainingSet, options: TrainOptions
     config = configured(options, len(data.frames), run.device)
     if inherits := start.can_become(config.student.backbone, options.size):
         config = for_adapting(config, options.steps)
-    student = start.student() if inherits else new_student(data, config)
+    student = start.student(data.keypoints) if inherits else new_student(data, config)
     training = SelfTraining(student, data, config, run)
     new = {each for each in data.frames if each.video.content_hash not in start.videos}
-    training.fit(training.joint_labels(start.propose), config.student.steps, "student", favoured=new)
+    labels = training.joint_labels(partial(start.propose, data.keypoints))
+    training.fit(labels, config.student.steps, "student", favoured=new)
     if inherits and start.videos - {each.video.content_hash for each in data.frames}:
         start.interpolate(student, config.student.earlier_weights)
     trained = save_student(student, config, run)
