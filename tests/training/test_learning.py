@@ -1,5 +1,7 @@
 """Short, seeded trainings on plain scenes. Each test fails if one part of the default recipe stops teaching."""
 
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from trocar.training.distillation import DistillationHead
 
 SIZE = Size(160, 96)
 CLASSES = ["red", "blue"]
-RED, BLUE = (230, 40, 40), (40, 60, 230)
+RED, BLUE, YELLOW = (230, 40, 40), (40, 60, 230), (250, 240, 0)
 
 
 def scene(seed, colour, sides=(28, 56), hollow=False):
@@ -26,11 +28,18 @@ def scene(seed, colour, sides=(28, 56), hollow=False):
     picture[y1:y2, x1:x2] = colour
     if hollow:
         picture[y1 + 9 : y2 - 9, x1 + 9 : x2 - 9] = 255
+    elif colour == RED and sides[0] > 20:
+        cv2.circle(picture, (int(rng.choice([x1 + 6, x2 - 6])), int(rng.choice([y1 + 6, y2 - 6]))), 5, YELLOW, -1)
     return picture, (x1, y1, x2, y2)
 
 
-def add_operation(project, name, scenes, labels, boxed):
-    """Every frame is tagged, and the first few are boxed."""
+def spot(picture):
+    """The middle of the yellow spot in one corner of a solid red block."""
+    return (np.argwhere((picture == YELLOW).all(axis=2)).mean(axis=0)[::-1] + 0.5).tolist()
+
+
+def add_operation(project, name, scenes, labels, boxed, pointed=0):
+    """Every frame is tagged, the first few are boxed, and the first of those have a point on each red block."""
     (folder := project.folder.parent / name).mkdir(parents=True)
     files = [f"{name}_{25 * number:06d}.png" for number in range(len(scenes))]
     for file, (picture, _) in zip(files, scenes, strict=True):
@@ -40,6 +49,12 @@ def add_operation(project, name, scenes, labels, boxed):
         CocoPicture(file, SIZE, Boxes.of(box, n)) for file, (_, box), n in zip(files, scenes, labels, strict=True)
     ]
     write_coco(folder / "boxes.json", CLASSES, pictures[:boxed], "")
+    if pointed:
+        coco = json.loads((folder / "boxes.json").read_text())
+        coco["categories"][0]["keypoints"] = ["tip"]
+        for annotation, (picture, _), label in zip(coco["annotations"][:pointed], scenes, labels, strict=False):
+            annotation["keypoints"] = [] if label else [*spot(picture), 2]
+        (folder / "boxes.json").write_text(json.dumps(coco))
     rows = [f"{25 * number}\t{1 - label}\t{label}\n" for number, label in enumerate(labels)]
     (folder / f"{name}-tool.txt").write_text("".join(["Frame\tred\tblue\n", *rows]))
     project.import_labels(folder / "boxes.json", folder / f"{name}-tool.txt")
@@ -57,7 +72,7 @@ def learned(tmp_path_factory):
     project, losses, loss = trocar.Project(tmp_path_factory.mktemp("learned") / "project"), [], DistillationHead.loss
     kinds = [0, 1] * 6 + [0, 1, 2, 2] * 9
     scenes = [scene(seed, BLUE if kind == 1 else RED, hollow=kind == 2) for seed, kind in enumerate(kinds)]
-    add_operation(project, "a", scenes, [min(kind, 1) for kind in kinds], boxed=12)
+    add_operation(project, "a", scenes, [min(kind, 1) for kind in kinds], boxed=12, pointed=8)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(DistillationHead, "loss", lambda *given: losses.append(loss(*given)) or losses[-1])
         project.train(size=128, steps=200)
@@ -79,6 +94,13 @@ def test_boxes_are_tight_and_of_the_right_size(learned):
     found, ious = best_boxes(learned[0], scenes)
     assert np.median(ious) > 0.8
     assert np.median(np.sqrt(found.areas / Boxes.of([box for _, box in scenes]).areas)) == pytest.approx(1, abs=0.05)
+
+
+def test_points_are_learned_from_some_of_the_boxes_and_only_for_their_class(learned):
+    scenes = [scene(seed, RED) for seed in range(100, 130)]
+    found = best_boxes(learned[0], scenes)[0].keypoints[:, 0, :2]
+    assert np.median(np.linalg.norm(found - [spot(picture) for picture, _ in scenes], axis=1)) < 10  # its middle: 21
+    assert not best_boxes(learned[0], [scene(100, BLUE)])[0].keypoints[..., 2].any()
 
 
 def test_objects_smaller_than_a_cell_are_found(tmp_path):

@@ -15,7 +15,9 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 import trocar
+from trocar.core.arrays import Size
 from trocar.core.errors import ModelError
+from trocar.core.keypoints import KeypointSchema
 from trocar.models.backbones import DINOV2_S, MOBILENET_V4
 from trocar.models.device import Device
 from trocar.models.export import write_onnx
@@ -51,7 +53,8 @@ def make_confident(folder):
 )
 def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(tmp_path, backbone, stride, boxes):
     torch.manual_seed(0)
-    student = Device("cpu", bf16=False).place(create_student(backbone, 3, 96, stride, boxes, pretrained=True))
+    keypoints = KeypointSchema((("tip", "joint") if stride == 8 else (), (), ()))
+    student = Device("cpu", bf16=False).place(create_student(backbone, 3, 96, stride, boxes, True, keypoints))
     torch.nn.init.normal_(student.head.out.weight, std=0.1)
     save_network(student, tmp_path)
     before = {name: value.clone() for name, value in student.state_dict().items()}
@@ -64,10 +67,12 @@ def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged
     for height, width in student.multiple * np.array([(1, 5), (4, 2)]):
         pixels = np.random.default_rng(0).integers(0, 255, (1, height, width, 3), np.uint8)
         with torch.no_grad():
-            cells = student.eval()(torch.from_numpy(pixels))
-        for xyxy, scores in (engine.run(pixels) for engine in engines):
-            np.testing.assert_allclose(xyxy, cells.xyxy, rtol=1e-3, atol=0.05)
-            np.testing.assert_allclose(scores, cells.logits.sigmoid(), atol=1e-4)
+            cells = student.decode(student.eval()(torch.from_numpy(pixels)), Size(width, height))
+        for engine in engines:
+            for found, wanted, tolerance in zip(
+                engine.run(pixels), cells, (0.05, 1e-4, 0.05)[: len(cells)], strict=True
+            ):
+                np.testing.assert_allclose(found, wanted, rtol=1e-3, atol=tolerance)
 
 
 def test_openvinos_first_run_is_alone_since_two_at_once_can_deadlock_its_bindings(folder, monkeypatch):
