@@ -104,8 +104,8 @@ def test_a_held_out_frame_is_never_given_the_models_box(project, url, visit, tmp
 
 def test_each_kind_of_error_opens_as_a_grid_of_frames(project, url, visit, tmp_path):
     import_boxes(project, tmp_path, "held", {frame: [A] for frame in range(40)})
-    found = {"held_0.png": [(OTHER, A)], "held_1.png": [(SQUARE, A), (SQUARE, B)]}
-    results = coco(tmp_path / "found.json", found | {f"held_{n}.png": [] for n in range(2, 40)}, CLASSES, SIZE)
+    found = [[(OTHER, A)], [(SQUARE, A), (SQUARE, B)], *[[]] * 38]
+    results = coco(tmp_path / "found.json", {f"held_{n:06d}.jpg": each for n, each in enumerate(found)}, CLASSES, SIZE)
     results.write_text(results.read_text().replace('"bbox"', '"score": 0.9, "bbox"'))
     report = project.evaluate(predictions=results).report
     with Store(project.folder).writing() as db:

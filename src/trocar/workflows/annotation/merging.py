@@ -1,5 +1,6 @@
 """Three-way merges: of my version and theirs, given the base from which mine was made."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +23,13 @@ def differing_classes(one: Boxes, other: Boxes, classes: int) -> Bools:
 
     columns = max(one.keypoints.shape[1], other.keypoints.shape[1])
 
-    def rows(boxes: Boxes) -> set[tuple[float, ...]]:
+    def rows(boxes: Boxes) -> Counter[tuple[float, ...]]:
         points = np.nan_to_num(padded_keypoints(boxes.keypoints, columns), nan=-1).reshape(len(boxes), 3 * columns)
-        return set(map(tuple, np.column_stack([boxes.labels, boxes.xyxy, boxes.ignore, boxes.tracks, points]).tolist()))
+        table = np.column_stack([boxes.labels, boxes.xyxy, boxes.ignore, boxes.tracks, points])
+        return Counter(map(tuple, table.tolist()))
 
-    return np.isin(np.arange(classes), [label for label, *_ in rows(one) ^ rows(other)])
+    ours, theirs = rows(one), rows(other)
+    return np.isin(np.arange(classes), [label for label, *_ in (ours - theirs) + (theirs - ours)])
 
 
 def merge_frames(base: Version, mine: Version, theirs: Version, classes: int, winner: Winner | None) -> Version | None:
