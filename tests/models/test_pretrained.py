@@ -1,5 +1,6 @@
 import http.server
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -10,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 import trocar
 from trocar.core.errors import ModelError
-from trocar.models.backbones import BACKBONES, MOBILENET_V4
+from trocar.models.backbones import BACKBONES, MOBILENET_V4, weights_file
 from trocar.models.student import MobileStudent
 
 
@@ -54,3 +55,9 @@ def test_a_failed_download_names_the_remedy(tmp_path):
     assert "could not be downloaded" in done.stderr
     assert "TROCAR_WEIGHTS" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_hub_is_asked_for_one_commit(monkeypatch):
+    monkeypatch.delenv("TROCAR_WEIGHTS", raising=False)
+    monkeypatch.setattr("trocar.models.backbones.hf_hub_download", lambda *_, revision, **__: revision)
+    assert all(re.fullmatch("[0-9a-f]{40}", weights_file(name).name) for name in BACKBONES)

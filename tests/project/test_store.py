@@ -239,3 +239,11 @@ def test_a_damaged_or_unknown_snapshot_is_not_restored(project, kept_bytes):
     with pytest.raises(ProjectError, match="no snapshot 7"):
         project.snapshots.restore(7)
     assert contents(project) == before
+
+
+def test_sqlite_gets_its_options_by_name_as_python_3_15_demands(project, monkeypatch):
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda database, /, **options: connect(database, **options))
+    project.videos.remove("a")
+    project.snapshots.restore(project.snapshots.history()[-1].number)
+    assert [*videos_of(project)] == ["a", "b"]

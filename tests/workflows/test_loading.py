@@ -51,7 +51,10 @@ def make_confident(folder):
 @pytest.mark.parametrize(
     ("backbone", "stride", "boxes"), [(MOBILENET_V4, 8, "sizes"), (MOBILENET_V4, 16, "edges"), (DINOV2_S, 8, "sizes")]
 )
-def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(tmp_path, backbone, stride, boxes):
+def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged(
+    tmp_path, monkeypatch, backbone, stride, boxes
+):
+    monkeypatch.delattr("torch.jit._get_trace_graph", raising=False)  # which only the deprecated exporter calls
     torch.manual_seed(0)
     keypoints = KeypointSchema((("tip", "joint") if stride == 8 else (), (), ()))
     student = Device("cpu", bf16=False).place(create_student(backbone, 3, 96, stride, boxes, True, keypoints))

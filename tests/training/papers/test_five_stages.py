@@ -99,3 +99,11 @@ def test_refining_without_tags_is_refused_before_any_training(tmp_path):
 def test_an_option_of_another_recipe_is_refused(trained):
     with pytest.raises(trocar.TrocarError, match="--co-occurrence does not apply to the recipe faster-rcnn"):
         trained.train("faster-rcnn", co_occurrence="off")
+
+
+def test_the_papers_teacher_has_the_default_teachers_head(trained):
+    def architecture(recipe):
+        return trocar.load_model(trained.train(recipe, size=320, steps=2).folder).card.architecture
+
+    assert (papers := architecture("teacher-boxes")) == architecture("teacher")
+    assert papers.boxes == "edges"
