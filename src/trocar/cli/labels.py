@@ -15,7 +15,6 @@ from trocar.cli.terminal import print_json, print_table, print_videos
 from trocar.core.choices import Eye, LabelFormat, ModelFormat, Strategy
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted
-from trocar.workflows.status.display import score_in_words
 
 logger = logging.getLogger(__name__)
 
@@ -116,6 +115,8 @@ def import_(
 @app.command()
 def status(context: Context, json: Json = False) -> None:
     """Show what is there, and the next sensible command."""
+    from trocar.workflows.status.display import score_in_words
+
     now = open_project(context).status()
     if json:
         return print_json(now.to_json())
