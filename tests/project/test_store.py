@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 from clips import write_clip
-from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, draw, videos_of, write
+from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, draw, protect, videos_of, write
 
 from trocar import Project
 from trocar.core.errors import ProjectError
@@ -211,6 +211,16 @@ def test_restoring_can_itself_be_taken_back(project):
     assert reasons(project) == ["before-remove", "before-restore"]
     project.snapshots.restore(2)
     assert contents(project) == after
+
+
+@pytest.mark.parametrize("marked", [{"mask": BOX}, {"out_of_body": range(2, 5)}])
+def test_restoring_names_the_videos_of_which_it_hides_less(project, caplog, marked):
+    protect(project, "a", OTHER_BOX, range(3))
+    project.videos.remove("b")
+    protect(project, "a", **marked)
+    project.snapshots.restore(project.snapshots.history()[-1].number)
+    project.snapshots.restore(project.snapshots.history()[-1].number)
+    assert [message.partition(" had masks")[0] for message in caplog.messages] == ["a"]
 
 
 @pytest.mark.parametrize("kept_bytes", [None, 0, 10, 5000])

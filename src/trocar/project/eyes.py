@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from trocar.core.arrays import Size
 from trocar.core.choices import Eye
 from trocar.core.errors import ProjectError
 from trocar.core.keypoints import HIDDEN
@@ -48,16 +47,6 @@ def cut_to_eye(db: Transaction, video: Video, eye: Eye) -> Video:
         if x1 < right and x2 > left and y1 < bottom and y2 > top:
             add_mask(db, video, (x1 - left, y1 - top, x2 - left, y2 - top), shared=False)
     return video
-
-
-def mask_both_eyes(db: Transaction, video: Video) -> None:
-    """A video that was removed as one eye returns whole, with masks that could be of either half."""
-    query = "SELECT x1, y1, x2, y2, width, height FROM masks WHERE video_id = ?"
-    for x1, y1, x2, y2, *drawn_on in db.execute(query, (video.id,)).fetchall():
-        if video.kind == VideoFile.kind and (size := Size(*drawn_on)) != video.size:
-            across, down = video.size.width - size.width, video.size.height - size.height
-            for x, y in ((0, 0), (across, down)):
-                add_mask(db, video, (x1 + x, y1 + y, x2 + x, y2 + y), shared=False)
 
 
 def _move_boxes(db: Transaction, video: Video, region: dict[str, int], eye: Eye) -> None:

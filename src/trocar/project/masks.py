@@ -23,13 +23,22 @@ def read_masks(db: Transaction, video: Video) -> list[Mask]:
 
 
 def masks_for(db: Transaction, video_id: int | None, size: Size) -> list[Mask]:
-    """Those of a video, even a removed one, and those shared with its size. Footage that was never added has no id."""
+    """Those of a video, even a removed one, and those shared with its size. Footage that was never added has no id.
+
+    Stereo video that was removed as one eye comes back whole, so a mask of half its size covers both eyes.
+    """
     rows = db.execute(
-        """SELECT id, x1, y1, x2, y2, is_shared FROM masks
+        """SELECT id, x1, y1, x2, y2, is_shared, width, height FROM masks
         WHERE video_id = ? OR (is_shared AND width = ? AND height = ?) ORDER BY id""",
         (video_id, *size),
     )
-    return [Mask(number, (x1, y1, x2, y2), bool(shared)) for number, x1, y1, x2, y2, shared in rows]
+    width, height = size
+    other_eye = {(width // 2, height): [(width - width // 2, 0)], (width, height // 2): [(0, height - height // 2)]}
+    return [
+        Mask(number, (x1 + x, y1 + y, x2 + x, y2 + y), bool(shared))
+        for number, x1, y1, x2, y2, shared, *drawn_on in rows
+        for x, y in [(0, 0), *other_eye.get((*drawn_on,), [])]
+    ]
 
 
 def add_mask(db: Transaction, video: Video, rectangle: Rectangle, shared: bool) -> None:

@@ -29,7 +29,6 @@ from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
 from trocar.media.stills import PICTURE_SUFFIXES
 from trocar.media.video import VideoFile
-from trocar.project.eyes import mask_both_eyes
 from trocar.project.former import former_video
 from trocar.project.naming import file_stem, name_key, plain_name, tidy
 from trocar.project.store import Transaction
@@ -127,8 +126,6 @@ class Registry:
         operation = operation or (found.name if is_from_roboflow(found.name) else name)
         namesakes = [video for video in self._by_stem[_stem_key(plain)] if plain_name(video.name) == plain]
         video = self._refresh(insert_video(self._db, name, operation, "test" if held_out else split, found.source))
-        if former:
-            mask_both_eyes(self._db, video)
         if video.split != split and video.split == "test":
             logger.info("%s is held out, as is the operation %s that it joins.", name, operation)
         for other in namesakes:  # or labels for either would silently land on the first
