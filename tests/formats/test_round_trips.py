@@ -11,6 +11,7 @@ from PIL import Image
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.frames import FrameLabels
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import TaggedVideo, class_key
 from trocar.core.timed import in_pixels
 from trocar.formats.exported import ExportedPicture
@@ -38,7 +39,7 @@ def rows_of(boxes, class_names, tracks):
 @example(classes=["a", "b", "c"], frames=[[]])
 @given(classes=classes, frames=frames)
 def test_boxes_come_back(name, classes, frames):
-    writer, tracks = WRITERS[name], name not in ("yolo", "voc")
+    writer, tracks = WRITERS[name], name not in ("yolo", "yolo-pose", "voc")
     with TemporaryDirectory() as scratch:
         folder, written = Path(scratch), []
         for number, rows in enumerate(frames, 1):
@@ -53,7 +54,7 @@ def test_boxes_come_back(name, classes, frames):
             Image.new("L", SIZE).save(folder / file)
             known = FrameLabels(boxes, np.ones(3, bool), np.zeros(3, np.int8))
             written.append(ExportedPicture(number, "train", file, SIZE, known, "v", 25 * number, "v"))
-        writer.write(folder, classes, written)
+        writer.write(folder, classes, written, KeypointSchema())
         [labels] = read_labels([folder])
     pictures = [replace(p, boxes=in_pixels(p.boxes, SIZE)) if p.in_fractions else p for p in labels.pictures]
     assert name == "voc" or list(labels.classes) == classes

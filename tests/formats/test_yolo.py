@@ -46,7 +46,10 @@ def test_rows(read_set, rows, expected):
 
 
 def test_keypoints_are_not_a_polygon(read_set):
-    assert pixels(read_set(ROW.strip() + " 0 0 1 1", NAMES + "\nkpt_shape: [2, 2]").pictures[0]) == BOX
+    assert (
+        pixels(read_set(ROW.strip() + " 0 0 1 1", NAMES + "\nkpt_shape: [2, 2]").pictures[0]).xyxy.tolist()
+        == BOX.xyxy.tolist()
+    )
 
 
 def test_a_box_outside_is_reported_by_line(read_set):

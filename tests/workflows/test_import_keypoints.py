@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from clips import write_clip
-from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, draw, points_of, tracks_of, write
+from clips import SIZE, write_clip
+from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, draw, points_of, protect, tracks_of, write
 
 from trocar import Project
 from trocar.core.boxes import Boxes
-from trocar.core.errors import LabelError
+from trocar.core.errors import LabelError, ProjectError
 from trocar.core.keypoints import HIDDEN, NO_POINT, VISIBLE
 from trocar.project.people import begin_edit
-from trocar.project.point_names import read_schema, set_point_names
+from trocar.project.point_names import read_schema
 from trocar.project.queue import read_draft, write_draft
 from trocar.project.store import Store
 from trocar.project.videos import list_videos
@@ -40,8 +40,7 @@ def names_of(project):
 
 
 def name(project, *points):
-    with Store(project.folder).writing() as db:
-        set_point_names(db, "hook", points)
+    project.classes.name_points("hook", *points)
 
 
 def test_each_point_is_visible_hidden_or_unlabelled(project, tmp_path):
@@ -139,3 +138,40 @@ def test_a_draft_keeps_its_points(project, tracks):
         [video] = list_videos(db)
         write_draft(db, begin_edit(db, "tester"), video, 3, boxes, "begun")
         assert read_draft(db, video, 3).boxes == boxes
+
+
+def test_a_renamed_point_keeps_its_labels(project, tips):
+    project.import_labels(tips)
+    name(project, "tip", "joint")
+    with pytest.raises(ProjectError, match="has both"):
+        project.classes.rename_point("tip", "Joint")
+    project.classes.rename_point("Tip", "hook tip")
+    assert project.classes.points() == {"hook": ["hook tip", "joint"]}
+    assert points_of(project, "v") == {1: [{"hook tip": TIP["tip"]}]}
+
+
+@pytest.mark.parametrize("label_format", ["coco", "yolo-pose", "cvat", "cvat-video"])
+def test_an_export_has_the_points_but_for_those_under_a_mask(project, tmp_path, label_format):
+    boxes = {"v_1.png": [("hook", BOX, 12, 14, 2, 28, 27, 2)]}
+    project.import_labels(coco(tmp_path / "a.json", boxes, points={"hook": ["tip", "joint"]}))
+    protect(project, "v", mask=(25, 25, 40, 40))
+    project.export_labels(tmp_path / "out", label_format)
+    other = Project(tmp_path / "other")
+    other.add(tmp_path / "v" / "v.mp4")
+    other.import_labels(tmp_path / "out", video="v")
+    assert (points_of(other, "v"), other.classes.points()) == ({1: [TIP]}, {"hook": ["tip", "joint"]})
+
+
+def test_a_format_without_points_says_so(project, tips, tmp_path, caplog):
+    project.import_labels(tips)
+    project.export_labels(tmp_path / "out", "yolo")
+    assert "yolo has boxes only" in caplog.text
+    assert len((tmp_path / "out" / "labels" / "train" / "v_000001.txt").read_text().split()) == 5
+
+
+def test_points_move_with_a_cut_to_one_eye(project, tmp_path):
+    middle = SIZE[0] // 2
+    box = ("hook", [middle + 2, 10, middle + 22, 30], middle + 12, 14, 2, middle - 3, 20, 2, 0, 0, 1)
+    project.import_labels(coco(tmp_path / "a.json", {"v_1.png": [box]}, points={"hook": ["tip", "shaft", "joint"]}))
+    project.add(tmp_path / "v" / "v.mp4", eye="right")
+    assert points_of(project, "v") == {1: [TIP | {"shaft": (-3, 20, HIDDEN), "joint": HIDDEN}]}

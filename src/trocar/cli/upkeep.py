@@ -15,7 +15,7 @@ from trocar.core.errors import TrocarError
 logger = logging.getLogger(__name__)
 
 commands = typer.Typer()
-classes = typer.Typer(help="Rename and merge classes.", no_args_is_help=True)
+classes = typer.Typer(help="Rename and merge classes, and name their points.", no_args_is_help=True)
 commands.add_typer(classes, name="classes")
 
 _NAMES = "Videos, or whole operations."
@@ -82,6 +82,38 @@ def merge(
     project.classes.merge(*names, into=into)
     print(f"Merged {', '.join(names)} into {into}")
     logger.info("`trocar restore %d` takes this back.", project.snapshots.history()[-1].number)
+
+
+@classes.command()
+def points(
+    context: Context,
+    name: Annotated[str | None, Argument(metavar="[CLASS]", help="By itself, the command lists all points.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="[POINT]...", help="Such as left_tip right_tip.")] = None,
+    none: Annotated[bool, Option("--none", help="Leave the class without points.")] = False,
+) -> None:
+    """Name a class's keypoints, or list them."""
+    if (name is not None) != (bool(names) != none) or (names and none):
+        raise TrocarError("Give a class and either its points or --none, as in `trocar classes points hook tip`.")
+    of_project = open_project(context).classes
+    before = {point for each in of_project.points().values() for point in each}
+    if name is not None:
+        of_project.name_points(name, *names or ())
+    if named := of_project.points():
+        print_table(("Class", "Points"), [(key, ", ".join(each)) for key, each in named.items()], text_columns=2)
+    else:
+        print("No class has points.")
+    if gone := sorted(before.difference(*named.values())):
+        logger.info(
+            "Labels of %s are kept, and return with that name. `trocar classes rename-point` carries them to another.",
+            ", ".join(gone),
+        )
+
+
+@classes.command()
+def rename_point(context: Context, old: str, new: str) -> None:
+    """Give a keypoint another name."""
+    open_project(context).classes.rename_point(old, new)
+    print(f"{old} is now called {new}")
 
 
 @commands.command()

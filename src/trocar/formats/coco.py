@@ -12,7 +12,7 @@ import numpy as np
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
-from trocar.core.keypoints import KeypointSchema
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.core.shapes import DECIMALS
 from trocar.core.words import counted
@@ -20,6 +20,7 @@ from trocar.formats.coco_records import Annotation, Dataset, unpack
 from trocar.formats.exported import ExportedPicture, box_rows, grouped
 from trocar.formats.files import MODEL_LABELLED, first_file, write_text
 from trocar.formats.json_files import check, load
+from trocar.formats.keypoints import placed_points
 
 NAME = "COCO"
 
@@ -126,10 +127,14 @@ def _picture_folders(path: Path) -> list[Path]:
 
 
 def write(
-    folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], categories: Sequence[int] = ()
+    folder: Path,
+    classes: Sequence[str],
+    pictures: Sequence[ExportedPicture],
+    keypoints: KeypointSchema = NO_KEYPOINTS,
+    categories: Sequence[int] = (),
 ) -> None:
-    records = map(_coco_picture, pictures)
-    write_coco(folder / "annotations.json", classes, records, "Labels exported by Trocar", categories=categories)
+    path, records = folder / "annotations.json", map(_coco_picture, pictures)
+    write_coco(path, classes, records, "Labels exported by Trocar", categories=categories, keypoints=keypoints)
 
 
 def _coco_picture(picture: ExportedPicture) -> CocoPicture:
@@ -148,6 +153,7 @@ def write_coco(
     *,
     scores: bool = False,
     categories: Sequence[int] = (),
+    keypoints: KeypointSchema = NO_KEYPOINTS,
 ) -> None:
     """Write labels, or with `scores` detections. `categories` are the classes' ids.
 
@@ -159,20 +165,27 @@ def write_coco(
     for position, picture in enumerate(pictures, 1):
         taken.add(number := next(each for each in count(picture.id or position) if each not in taken))
         images.append({**picture.extra, "id": number, "file_name": picture.file_name, **picture.size._asdict()})
-        for record in _box_records(picture.boxes, categories, scores or picture.extra.get("origin") == MODEL_LABELLED):
+        scored = scores or picture.extra.get("origin") == MODEL_LABELLED
+        for record in _box_records(picture.boxes, categories, keypoints, scored):
             annotations.append({"id": len(annotations) + 1, "image_id": number, **record})
+    named = {name: {"keypoints": points, "skeleton": []} for name, points in keypoints.to_dict(classes).items()}
     dataset = {
         "info": {"description": description},
         "licenses": [],
-        "categories": [{"id": number, "name": name} for number, name in zip(categories, classes, strict=True)],
+        "categories": [
+            {"id": number, "name": name, **named.get(name, {})}
+            for number, name in zip(categories, classes, strict=True)
+        ],
         "images": images,
         "annotations": annotations,
     }
     write_text(path, json.dumps(dataset, allow_nan=False, default=np.generic.item))
 
 
-def _box_records(boxes: Boxes, categories: Sequence[int], scores: bool) -> Iterator[dict[str, object]]:
-    for (left, top, right, bottom), label, score, ignore, track in box_rows(boxes):
+def _box_records(
+    boxes: Boxes, categories: Sequence[int], keypoints: KeypointSchema, scores: bool
+) -> Iterator[dict[str, object]]:
+    for (left, top, right, bottom), label, score, ignore, track, points in box_rows(boxes):
         width, height = round(right - left, DECIMALS), round(bottom - top, DECIMALS)
         record = {
             "category_id": categories[label],
@@ -184,4 +197,9 @@ def _box_records(boxes: Boxes, categories: Sequence[int], scores: bool) -> Itera
             record["score"] = score
         if track != NO_TRACK:
             record["track_id"] = track
+        if keypoints.names and (names := keypoints.by_class[label]):
+            placed = placed_points(points, keypoints)
+            triples = (placed.get(name, (0, 0, 0)) for name in names)
+            record["keypoints"] = [value for x, y, flag in triples for value in (x, y, int(flag))]
+            record["num_keypoints"] = len(placed.keys() & names)
         yield record

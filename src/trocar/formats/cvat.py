@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
@@ -18,8 +19,10 @@ from trocar.core.frames import FrameId
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.core.shapes import around, around_turned
 from trocar.formats import xml_files
+from trocar.formats.cvat_points import MARKS, box_around, group_of, read_mark
 from trocar.formats.exported import grouped
 from trocar.formats.files import MODEL_LABELLED, files_in, first_file, refuse_namesakes, video_names
+from trocar.formats.marks import MarkedPicture, positions, with_marks
 from trocar.formats.values import EMPTY, corners, merge_classes, number, refuse_fractions, whole_number
 from trocar.formats.xml_files import line_of, text_of
 from trocar.media.stills import PICTURE_SUFFIXES
@@ -27,6 +30,7 @@ from trocar.media.stills import PICTURE_SUFFIXES
 NAME = "CVAT XML"
 
 _SHAPES = ("box", "polygon", "mask", "ellipse")
+_READ = (*_SHAPES, *MARKS)
 CORNERS = ("xtl", "ytl", "xbr", "ybr")
 _LONGEST_TASK = 10**6
 _NO_BOXES = Boxes.of()
@@ -41,6 +45,29 @@ class _Task(NamedTuple):
     """What a project export has added to its frame numbers."""
     frames: range
     subset: str
+
+
+class _Drawn(NamedTuple):
+    """What to make of a file's shapes."""
+
+    path: Path
+    labels: Mapping[str, int]
+    skeletons_are_objects: bool
+
+    def on(self, picture: BoxedPicture, shapes: Sequence[tuple[Element, Element]]) -> MarkedPicture:
+        """Each shape comes with what has its label: its track, or the shape itself."""
+        boxes, marks = [], []
+        groups: list[object] = []
+        for shape, owner in shapes:
+            if shape.tag in _SHAPES:
+                boxes.append(_box(self.path, shape, owner, self.labels))
+                groups.append(group_of(owner))
+            elif len(positions(mark := read_mark(self.path, shape, owner))):
+                if shape.tag == "skeleton" and self.skeletons_are_objects:
+                    boxes.append(_box(self.path, shape, owner, self.labels))
+                    groups.append((mark := mark._replace(group=shape)).group)
+                marks.append(mark)
+        return MarkedPicture(replace(picture, boxes=Boxes.join(boxes)), groups, marks)
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -67,14 +94,17 @@ def read_tree(path: Path, root: Element) -> LabelSet:
         for label in root.iterfind("meta/*/labels/label")
         if text_of(label, "type") in ("", "any", "rectangle", *_SHAPES) and not label.findtext("parent")
     ]
-    used = [each.get("label", "") for tag in _SHAPES for each in root.findall(f"image/{tag}")]
-    used += [track.get("label", "") for track in root.iterfind("track") if any(s.tag in _SHAPES for s in track)]
+    used, skeletons = _used(root, _SHAPES), _used(root, ["skeleton"])
+    points = {*_used(root, ["points"])} - {*used}
+    declared, used = [name for name in declared if name not in points], used or skeletons
     classes, labels = merge_classes(name for name in declared + used if class_key(name) not in ("", class_key(EMPTY)))
     label_set = LabelSet(path, NAME, classes, declares_classes=bool(declared))
     tasks = _tasks(path, root)
     refuse_namesakes((task.video for task in tasks.values() if task.is_video), path)
-    label_set.pictures.extend(_images(path, root, tasks, labels))
-    label_set.pictures.extend(_tracks(path, root, tasks, labels))
+    drawn = _Drawn(path, labels, skeletons_are_objects=used is skeletons)
+    label_set = with_marks(label_set, chain(_images(path, root, tasks, drawn), _tracks(path, root, tasks, drawn)))
+    if skeletons and used is skeletons:
+        label_set.notes.append(f"{path}: it has skeletons and no boxes, so each skeleton got a box around its points.")
     if text_of(root, "meta/origin") != MODEL_LABELLED:
         label_set.pictures[:] = map(_certain, label_set.pictures)
     if untouched := sum(
@@ -84,11 +114,17 @@ def read_tree(path: Path, root: Element) -> LabelSet:
             f"{path}: {untouched:,} of its shapes and tracks came from a model or a file, and were not edited. "
             "They count as checked by a person."
         )
-    others = (each for each in root.findall("image/*") + root.findall("track/*") if each.tag not in _SHAPES)
+    others = (each for each in root.findall("image/*") + root.findall("track/*") if each.tag not in _READ)
     for kind, unread in grouped((each for each in others if not _says_empty(each)), lambda each: each.tag).items():
         label_set.notes.append(f"{line_of(path, unread[0])}: skipped {len(unread)} of <{kind}>, which is not a box.")
     refuse_fractions((picture.boxes for picture in label_set.pictures), path)
     return label_set
+
+
+def _used(root: Element, tags: Sequence[str]) -> list[str]:
+    """The labels of the shapes of these kinds."""
+    tracks = (track for track in root.iterfind("track") if any(shape.tag in tags for shape in track))
+    return [each.get("label", "") for each in chain(*(root.iterfind(f"image/{tag}") for tag in tags), tracks)]
 
 
 def _certain(picture: BoxedPicture) -> BoxedPicture:
@@ -134,12 +170,10 @@ def _task_of(path: Path, element: Element, tasks: Mapping[str | None, _Task]) ->
     raise LabelError(f"{line_of(path, element)}: it belongs to none of the project's tasks. Export each task alone.")
 
 
-def _images(
-    path: Path, root: Element, tasks: Mapping[str | None, _Task], labels: Mapping[str, int]
-) -> Iterator[BoxedPicture]:
+def _images(path: Path, root: Element, tasks: Mapping[str | None, _Task], drawn: _Drawn) -> Iterator[MarkedPicture]:
     find_picture = _picture_finder(path)
     for image in root.iterfind("image"):
-        shapes = [_box(path, shape, shape, labels) for shape in image if shape.tag in _SHAPES]
+        shapes = [(shape, shape) for shape in image if shape.tag in _READ]
         if not shapes and any(shape.tag != "tag" for shape in image):
             continue
         where, name, task = line_of(path, image), image.get("name", "").replace("\\", "/"), _task_of(path, image, tasks)
@@ -150,28 +184,27 @@ def _images(
         if task.is_video and (numbered := re.fullmatch(r"frame_(\d{1,15})", PurePosixPath(name).stem)):
             target, media = FrameId(task.video, int(numbered[1]) - task.offset), task.media or media
         looked_at = any(map(_says_empty, image))
-        yield BoxedPicture(target, Boxes.join(shapes), where, size if all(size) else None, media, looked_at)
+        yield drawn.on(BoxedPicture(target, _NO_BOXES, where, size if all(size) else None, media, looked_at), shapes)
 
 
-def _tracks(
-    path: Path, root: Element, tasks: Mapping[str | None, _Task], labels: Mapping[str, int]
-) -> Iterator[BoxedPicture]:
+def _tracks(path: Path, root: Element, tasks: Mapping[str | None, _Task], drawn: _Drawn) -> Iterator[MarkedPicture]:
     """An export has the interpolated boxes already, and its frame numbers include the task's start and step."""
-    found: defaultdict[_Task, defaultdict[int, list[tuple[str, Boxes]]]] = defaultdict(lambda: defaultdict(list))
+    found: defaultdict[_Task, defaultdict[int, list[tuple[Element, Element]]]] = defaultdict(lambda: defaultdict(list))
     for track in root.iterfind("track"):
         task = _task_of(path, track, tasks)
         for shape in track:
-            if shape.tag in _SHAPES and shape.get("outside") != "1":
+            if shape.tag in _READ and shape.get("outside") != "1":
                 where = line_of(path, shape)
                 frame = whole_number(shape.get("frame", ""), "the frame", where, least=task.offset) - task.offset
-                found[task][frame].append((where, _box(path, shape, track, labels)))
+                found[task][frame].append((shape, track))
     find_picture = _picture_finder(path)
     for task, frames in found.items():
         for frame in sorted({*frames, *(task.frames if root.find("image") is None else ())}):
-            shapes = frames.get(frame)
-            where, boxes = (shapes[0][0], Boxes.join([box for _, box in shapes])) if shapes else (str(path), _NO_BOXES)
+            shapes = frames.get(frame, [])
+            where = line_of(path, shapes[0][0]) if shapes else str(path)
             media = task.media or find_picture(task.subset, f"frame_{frame + task.offset:06d}")
-            yield BoxedPicture(FrameId(task.video, frame), boxes, where, task.size, media, looked_at=False)
+            picture = BoxedPicture(FrameId(task.video, frame), _NO_BOXES, where, task.size, media, looked_at=False)
+            yield drawn.on(picture, shapes)
 
 
 def _picture_finder(path: Path) -> Callable[[str, str], Path | None]:
@@ -204,6 +237,8 @@ def _box(path: Path, shape: Element, owner: Element, labels: Mapping[str, int]) 
     if shape.tag == "polygon":
         points = (point.partition(",")[::2] for point in shape.get("points", "").split(";"))
         xyxy = around([number(value, "a point", where) for point in points for value in point])
+    elif shape.tag == "skeleton":
+        xyxy, degrees = box_around(read_mark(path, shape, owner)), 0
     elif shape.tag == "mask":
         left, top, width, height = values("left", "top", "width", "height")
         xyxy = corners(left, top, width, height, where)

@@ -32,5 +32,5 @@ def _table(names: Sequence[str], rows: Iterable[FrameDetections]) -> Iterator[Se
     yield COLUMNS
     for row in rows:
         frame = (as_text(row.source), row.frame, f"{row.time:.3f}")
-        for xyxy, label, score, _, track in box_rows(row.boxes):
+        for xyxy, label, score, _, track, _ in box_rows(row.boxes):
             yield *frame, names[label], f"{score:.6f}", *(f"{x:.2f}" for x in xyxy), "" if track == NO_TRACK else track

@@ -11,6 +11,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.frames import FrameLabels
 from trocar.core.shapes import DECIMALS
+from trocar.formats.keypoints import Point
 
 T = TypeVar("T")
 K = TypeVar("K")
@@ -39,11 +40,13 @@ class BoxRow(NamedTuple):
     score: float
     ignore: bool
     track: int
+    points: list[Point]
 
 
 def box_rows(boxes: Boxes) -> Iterator[BoxRow]:
     columns = (boxes.xyxy.astype(float).round(DECIMALS), boxes.labels, boxes.scores, boxes.ignore, boxes.tracks)
-    return map(BoxRow._make, zip(*(column.tolist() for column in columns), strict=True))
+    points = boxes.keypoints.round(DECIMALS).tolist()
+    return map(BoxRow._make, zip(*(column.tolist() for column in columns), points, strict=True))
 
 
 def pixels(value: float) -> str:

@@ -1,6 +1,8 @@
 """What the formats that have keypoints share."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from trocar.core.errors import LabelError
 from trocar.core.keypoints import HIDDEN, NO_POINT, UNLABELLED, VISIBLE, KeypointSchema
 from trocar.core.labels import class_key
 
-Point = tuple[float, float, float]
+Point: TypeAlias = tuple[float, float, float]
 
 
 def schema_of(classes: int, listed: Iterable[tuple[int, Sequence[str]]], where: str) -> KeypointSchema:
@@ -39,3 +41,8 @@ def flagged_point(x: float, y: float, flag: float) -> Point:
     if flag == HIDDEN:
         return (x, y, HIDDEN) if x or y else (np.nan, np.nan, HIDDEN)
     return x, y, VISIBLE
+
+
+def placed_points(points: Sequence[Point], schema: KeypointSchema) -> dict[str, Point]:
+    """By name, those of one box that have a position. No format can say that a point is hidden without one."""
+    return {name: point for name, point in zip(schema.names, points, strict=False) if not math.isnan(point[0])}

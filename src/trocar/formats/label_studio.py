@@ -16,6 +16,7 @@ from pydantic import AliasChoices, Field
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import VISIBLE
 from trocar.core.labels import BoxedPicture, LabelSet, TimedLabels, class_key
 from trocar.core.shapes import around, around_turned
 from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags
@@ -23,6 +24,7 @@ from trocar.core.timed import Span, Spans, Track, Tracks
 from trocar.core.words import counted
 from trocar.formats.files import files_in, first_file, refuse_namesakes, video_names
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
+from trocar.formats.marks import Mark, MarkedPicture, with_marks
 from trocar.formats.values import merge_classes
 from trocar.media.names import as_uploaded
 from trocar.media.recordings import VIDEO_SUFFIXES
@@ -44,6 +46,11 @@ class _Rectangle(Record):
         return [self.x / 100, self.y / 100, (self.x + self.width) / 100, (self.y + self.height) / 100, self.rotation]
 
 
+class _Keypoint(Record):
+    x: Number
+    y: Number
+
+
 class _Keyframe(_Rectangle):
     frame: Annotated[Count, Field(ge=1)]
     enabled: bool = True
@@ -60,7 +67,8 @@ class _Range(Record):
 
 class _Region(Record):
     labels: list[Name] = Field(
-        [], validation_alias=AliasChoices("rectanglelabels", "polygonlabels", "timelinelabels", "labels")
+        [],
+        validation_alias=AliasChoices("rectanglelabels", "polygonlabels", "timelinelabels", "keypointlabels", "labels"),
     )
     points: tuple[tuple[Number, Number], ...] = ()
     sequence: tuple[_Keyframe, ...] = ()
@@ -79,6 +87,7 @@ class _Region(Record):
 class _Result(Record):
     id: object = None
     """A region that has its labels from a separate control comes twice under one id: bare, and as `labels`."""
+    parent: object = Field(None, alias="parentID")
     type: str
     value: object = None
     original_width: Count = 0
@@ -103,6 +112,7 @@ class _Submitted(NamedTuple):
     video: str
     media: Path | None
     results: list[tuple[_Result, _Region]]
+    marks: list[Mark]
 
     @property
     def shapes(self) -> list[_Region]:
@@ -113,7 +123,17 @@ class _Submitted(NamedTuple):
         return [region for _, region in self.results if region.is_stretch]
 
 
-_REGIONS = ("rectanglelabels", "polygonlabels", "timelinelabels", "labels", "rectangle", "polygon", "videorectangle")
+_KEYPOINT = "keypointlabels"
+_REGIONS = (
+    _KEYPOINT,
+    "rectanglelabels",
+    "polygonlabels",
+    "timelinelabels",
+    "labels",
+    "rectangle",
+    "polygon",
+    "videorectangle",
+)
 _REMARKS = ("choices", "textarea", "rating", "number", "taxonomy", "relation")
 """Results that place no object."""
 
@@ -148,9 +168,10 @@ def _read_tasks(path: Path) -> list[LabelSet]:
     submitted = []
     for where, file, regions in done:
         media = first_file(path.parent / below for below in (file, file.name, f"images/{file.name}"))
-        submitted.append(
-            _Submitted(where, file, videos[str(file)], media or beside.get(as_uploaded(file.name)), regions)
-        )
+        media = media or beside.get(as_uploaded(file.name))
+        marks = [_mark(result, region, where) for result, region in regions if result.type == _KEYPOINT]
+        others = [(result, region) for result, region in regions if result.type != _KEYPOINT]
+        submitted.append(_Submitted(where, file, videos[str(file)], media, others, marks))
     label_sets = [_boxes(path, submitted, notes)]
     if any(task.timelines for task in submitted):
         label_sets.append(_timelines(path, submitted, _rate([region for task in submitted for region in task.shapes])))
@@ -161,15 +182,17 @@ def _boxes(path: Path, tasks: Sequence[_Submitted], notes: list[str]) -> LabelSe
     names = (region.labels[0] for task in tasks for region in task.shapes)
     classes, labels = merge_classes(sorted(names, key=class_key))
     label_set = LabelSet(path, NAME, classes, declares_classes=False, notes=notes)
+    marked = []
     for task in tasks:
-        where, file, video, media, results = task
+        where, file, video, media, results, marks = task
         if file.suffix.lower() not in VIDEO_SUFFIXES:
             size = next((Size(result.original_width, result.original_height) for result, _ in results), None)
             boxes = Boxes.join([_box(result, region, labels, where) for result, region in results])
-            label_set.pictures.append(BoxedPicture(str(file), boxes, where, size, media, looked_at=True))
+            picture = BoxedPicture(str(file), boxes, where, size, media, looked_at=True)
+            marked.append(MarkedPicture(picture, [result.id for result, _ in results], marks))
         elif task.shapes or (classes and not results):
             label_set.timed.append(_video(video, media, task.shapes, labels, where))
-    return label_set
+    return with_marks(label_set, marked)
 
 
 def _results(task: _Task, where: str, notes: list[str]) -> list[_Result] | None:
@@ -217,6 +240,12 @@ def _box(result: _Result, region: _Region, labels: Mapping[str, int], where: str
         [*np.divide(around(region.points), 100), 0] if region.points else check(result.value, _Rectangle, where).shape
     )
     return Boxes.of(around_turned(size * shape[:4], shape[4], pivot=0), labels[region.labels[0]])
+
+
+def _mark(result: _Result, region: _Region, where: str) -> Mark:
+    point = check(result.value, _Keypoint, where)
+    x, y = point.x * result.original_width / 100, point.y * result.original_height / 100
+    return Mark({region.labels[0]: (x, y, VISIBLE)}, result.parent)
 
 
 def _video(

@@ -10,12 +10,14 @@ from pydantic import Field
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.keypoints import HIDDEN, VISIBLE
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.core.shapes import around
 from trocar.core.words import counted
 from trocar.formats.exported import grouped
 from trocar.formats.files import picture_of, pictures_near
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
+from trocar.formats.marks import Mark, MarkedPicture, with_marks
 from trocar.formats.values import EMPTY, merge_classes, refuse_fractions
 
 NAME = "LabelMe"
@@ -24,6 +26,7 @@ _OUTLINES = ("polygon", "mask")
 """One object may have several, where tissue covers its middle. They then share a label and a group."""
 _AREAS = ("rectangle", "rotation", "orientedrectangle", "quadrilateral", "circle", *_OUTLINES)
 """A turned rectangle is given by its turned corners."""
+_POINT = "point"
 
 
 class _Shape(Record):
@@ -77,21 +80,26 @@ def _read_folder(folder: Path, files: Sequence[Path]) -> LabelSet:
     shapes = [shape for annotation in annotations.values() for shape in annotation.shapes]
     classes, labels = merge_classes(sorted((shape.label for shape in shapes if shape.kind in _AREAS), key=class_key))
     label_set = LabelSet(folder, NAME, classes, declares_classes=False, notes=_notes(folder, shapes))
-    pictures = pictures_near(folder)
+    pictures, marked = pictures_near(folder), []
     for file, annotation in annotations.items():
         areas = [shape for shape in annotation.shapes if shape.kind in _AREAS]
-        if areas or not annotation.shapes:
+        marks = [
+            Mark({shape.label: (*shape.points[0], HIDDEN if shape.difficult else VISIBLE)}, shape.group_id)
+            for shape in annotation.shapes
+            if shape.kind == _POINT
+        ]
+        if areas or marks or not annotation.shapes:
             target, media = picture_of(file, PureWindowsPath(annotation.picture or ""), pictures, label_set.notes)
             size = Size(annotation.width, annotation.height) if annotation.width and annotation.height else None
             # Both tools can save a file for a picture that was merely passed, or that a model found nothing on.
-            label_set.pictures.append(
-                BoxedPicture(target, _boxes(areas, labels), str(file), size, media, looked_at=annotation.says_empty)
-            )
-    refuse_fractions((picture.boxes for picture in label_set.pictures), folder)
-    return label_set
+            objects = _objects(areas, labels)
+            picture = BoxedPicture(target, _boxes(objects, labels), str(file), size, media, annotation.says_empty)
+            marked.append(MarkedPicture(picture, [first.group_id for first, *_ in objects], marks))
+    refuse_fractions((each.picture.boxes for each in marked), folder)
+    return with_marks(label_set, marked)
 
 
-def _boxes(shapes: Sequence[_Shape], labels: Mapping[str, int]) -> Boxes:
+def _objects(shapes: Sequence[_Shape], labels: Mapping[str, int]) -> list[list[_Shape]]:
     def owner(shape: _Shape) -> object:
         return (
             (labels[shape.label], shape.group_id)
@@ -99,7 +107,10 @@ def _boxes(shapes: Sequence[_Shape], labels: Mapping[str, int]) -> Boxes:
             else id(shape)
         )
 
-    objects = list(grouped(shapes, owner).values())
+    return list(grouped(shapes, owner).values())
+
+
+def _boxes(objects: Sequence[Sequence[_Shape]], labels: Mapping[str, int]) -> Boxes:
     groups = Counter(first.group_id for first, *_ in objects)
     return Boxes.of(
         [around([point for shape in parts for point in shape.outline]) for parts in objects],
@@ -113,7 +124,7 @@ def _boxes(shapes: Sequence[_Shape], labels: Mapping[str, int]) -> Boxes:
 
 
 def _notes(folder: Path, shapes: Sequence[_Shape]) -> list[str]:
-    unread = Counter(shape.kind for shape in shapes if shape.kind not in _AREAS)
+    unread = Counter(shape.kind for shape in shapes if shape.kind not in (*_AREAS, _POINT))
     notes = [
         f"{folder}: skipped {counted(count, 'shape')} of type {kind}, which is not a box."
         for kind, count in unread.items()

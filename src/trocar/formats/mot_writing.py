@@ -43,7 +43,7 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
 
 def _true_rows(pictures: Sequence[ExportedPicture], spare_ids: Iterator[int]) -> Iterator[str]:
     for picture in pictures:
-        for xyxy, label, _, ignore, track in box_rows(picture.known.boxes):
+        for xyxy, label, _, ignore, track, _ in box_rows(picture.known.boxes):
             number, kind = next(spare_ids) if track == NO_TRACK else track, _DISTRACTOR if ignore else _SCORED
             yield f"{picture.frame + 1},{number},{_box(*xyxy)},{int(not ignore)},{kind},1,{label + 1}\n"
 
@@ -52,7 +52,7 @@ def write_results(path: Path, frames: Iterable[tuple[int, Boxes]]) -> None:
     """One video's detections as they come, with the score seventh."""
     with disk_errors(path, "write"), output(path) as scratch, scratch.open("w", encoding="ascii") as file:
         for frame, boxes in frames:
-            for xyxy, label, score, _, track in box_rows(boxes):
+            for xyxy, label, score, _, track, _ in box_rows(boxes):
                 file.write(f"{frame + 1},{track},{_box(*xyxy)},{score:.6f},{_SCORED},-1,{label + 1}\n")
 
 

@@ -101,7 +101,7 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
     for picture in pictures:
         root = xml_files.fill(Element("annotation"), folder="JPEGImages", filename=picture.file.name)
         xml_files.add(root, "size", **picture.size._asdict(), depth=3)
-        for (left, top, right, bottom), label, _, ignore, _ in box_rows(picture.known.boxes):
+        for (left, top, right, bottom), label, _, ignore, *_ in box_rows(picture.known.boxes):
             item = xml_files.add(
                 root, "object", name=classes[label], pose="Unspecified", truncated=0, difficult=+ignore
             )

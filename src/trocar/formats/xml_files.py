@@ -59,7 +59,7 @@ def line_of(path: Path, element: Element) -> str:
     return f"{path}, line {element.get('line')}"
 
 
-def add(parent: Element, tag: str, **children: object) -> Element:
+def add(parent: Element, tag: str, /, **children: object) -> Element:
     """Append an element whose children each hold one value."""
     return fill(SubElement(parent, tag), **children)
 

@@ -1,7 +1,7 @@
 """YOLO: one text file per picture, with rows of class, centre and size as fractions of the picture."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +11,17 @@ import yaml
 
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import BoxedPicture, LabelSet
 from trocar.core.shapes import around
 from trocar.core.words import counted
 from trocar.formats import tables
 from trocar.formats.exported import ExportedPicture, grouped
 from trocar.formats.files import MEGABYTE, MODEL_LABELLED, companion, files_in, first_file, read_bytes, write_text
-from trocar.formats.json_files import Count, Name, Record, check
+from trocar.formats.json_files import Count, Name, check
+from trocar.formats.keypoints import Point, in_columns, schema_of
 from trocar.formats.values import fraction_corners, merge_classes, number, require_names, whole_number
+from trocar.formats.yolo_pose import Pose, PoseSettings, pose_columns, pose_settings
 from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "YOLO"
@@ -30,18 +33,16 @@ _UNNAMED = "\0"
 _ROW = re.compile(r"\s*\d+(\.0*)?([ \t]+-?[\d.,][-\d.,e]*){4}")
 
 
-class _Settings(Record):
+class _Settings(PoseSettings):
     names: list[Name] | dict[Count, Name]
     nc: Count | None = None
     path: object = None
-    kpt_shape: object = None
-    """Where it is set, the numbers after a row's box are keypoints."""
 
 
 class _Names(NamedTuple):
     source: Path | str
     names: Sequence[str]
-    keypoints: bool = False
+    pose: Pose | None = None
     vouches_for_empty: bool | None = None
     """Whether an empty file means that someone looked, if the tool that wrote it is known."""
 
@@ -50,6 +51,7 @@ class _Row(NamedTuple):
     label: int
     xyxy: tuple[float, ...]
     track: int
+    points: Mapping[str, Point]
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -128,7 +130,7 @@ def _read_settings(path: Path) -> _Names:
         raise LabelError(f"{path}: names must count from 0 without gaps, and be as many as nc. Correct it.")
     is_cvat = settings.path == "." and any(str(value).endswith(".txt") for value in data.values())
     return _Names(
-        path, [names[label] for label in sorted(names)], settings.kpt_shape is not None, False if is_cvat else None
+        path, [names[label] for label in sorted(names)], settings.pose(len(names)), False if is_cvat else None
     )
 
 
@@ -141,12 +143,19 @@ def _picture_folders(folder: Path) -> list[Path]:
 
 def _read_folder(folder: Path, files: Sequence[Path], names: _Names) -> LabelSet:
     classes, labels = merge_classes(name for name in names.names if name != _UNNAMED)
-    label_set = LabelSet(folder, NAME, classes, declares_classes=True)
+    in_order, pose = [labels.get(name) for name in names.names], names.pose
+    listed = ((label, pose.listed(n)) for n, label in enumerate(in_order) if pose and label is not None)
+    schema = schema_of(len(classes), listed, f"{names.source}, kpt_names")
+    label_set = LabelSet(folder, NAME, classes, declares_classes=True, keypoints=schema)
     pictures = {file.stem: file for near in _picture_folders(folder) for file in files_in(near, PICTURE_SUFFIXES)}
-    in_order = [labels.get(name) for name in names.names]
     for file in files:
-        rows = list(dict.fromkeys(_read_rows(file, in_order, names.keypoints, label_set.notes)))
-        boxes = Boxes.of([row.xyxy for row in rows], [row.label for row in rows], tracks=[row.track for row in rows])
+        rows = list({row[:3]: row for row in _read_rows(file, in_order, pose, label_set.notes)}.values())
+        boxes = Boxes.of(
+            [row.xyxy for row in rows],
+            [row.label for row in rows],
+            tracks=[row.track for row in rows],
+            keypoints=in_columns([row.points for row in rows], schema) if pose else None,
+        )
         picture = pictures.get(file.stem)
         name, looked_at = picture.name if picture else f"{file.stem}.jpg", names.vouches_for_empty
         label_set.pictures.append(BoxedPicture(name, boxes, str(file), None, picture, looked_at, in_fractions=True))
@@ -156,7 +165,7 @@ def _read_folder(folder: Path, files: Sequence[Path], names: _Names) -> LabelSet
     return label_set
 
 
-def _read_rows(path: Path, labels: Sequence[int | None], keypoints: bool, notes: list[str]) -> Iterator[_Row]:
+def _read_rows(path: Path, labels: Sequence[int | None], pose: Pose | None, notes: list[str]) -> Iterator[_Row]:
     for line, text in enumerate(tables.read_lines(path), 1):
         if not (cells := text.replace(",", ".").split()):
             continue
@@ -167,15 +176,16 @@ def _read_rows(path: Path, labels: Sequence[int | None], keypoints: bool, notes:
         if (label := labels[class_number]) is None:
             raise LabelError(f"{where}: the name of class {class_number} is blank. Fill it in under names.")
         # CVAT can add a track's id. It makes the coordinates odd in number, and unlike a score it has no point.
-        has_track = not keypoints and len(cells) > 5 and len(cells) % 2 == 0 and cells[-1].isdecimal()
+        has_track = not pose and len(cells) > 5 and len(cells) % 2 == 0 and cells[-1].isdecimal()
         track = whole_number(cells.pop(), "the track", where) if has_track else NO_TRACK
-        if not keypoints and len(cells) == 7 and cells[-1].isdecimal() and all("." in cell for cell in cells[1:-1]):
+        if not pose and len(cells) == 7 and cells[-1].isdecimal() and all("." in cell for cell in cells[1:-1]):
             raise LabelError(
                 f"{where}: the row is like a detection with its score and track. Write the first 5 values."
             )
-        values = [number(cell, "a coordinate", where) for cell in cells[1 : 5 if keypoints else None]]
-        if len(values) == 4:
-            x, y, width, height = values
+        values = [number(cell, "a coordinate", where) for cell in cells[1:]]
+        points = pose.points(class_number, values[4:], where) if pose else {}
+        if len(values) == 4 or points:
+            x, y, width, height = values[:4]
             box = [x - width / 2, y - height / 2, width, height]
         elif len(values) > 4 and len(values) % 2 == 0:
             left, top, right, bottom = around(values)
@@ -186,13 +196,18 @@ def _read_rows(path: Path, labels: Sequence[int | None], keypoints: bool, notes:
         left, top, right, bottom = fraction_corners(box, where)
         if min(right, bottom) <= 0 or max(left, top) >= 1:
             notes.append(f"{where}: the box lies outside the picture.")
-        yield _Row(label, (left, top, right, bottom), track)
+        yield _Row(label, (left, top, right, bottom), track, points)
 
 
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+def write(
+    folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], keypoints: KeypointSchema = NO_KEYPOINTS
+) -> None:
+    """With keypoints it is a pose data set, which a detector would misread as outlines."""
     for picture in pictures:
         boxes = picture.known.boxes
         fractions = np.hstack([boxes.xyxy[:, :2] + boxes.sides / 2, boxes.sides]) / np.tile(picture.size, 2)
+        if keypoints.names:
+            fractions = np.hstack([fractions, pose_columns(boxes, picture.size, keypoints)])
         rows = zip(boxes.labels.tolist(), fractions.tolist(), strict=True)
         text = "".join(f"{label} {' '.join(f'{value:.8f}' for value in row)}\n" for label, row in rows)
         write_text(folder / "labels" / picture.part / f"{picture.file.stem}.txt", text)
@@ -203,7 +218,7 @@ def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPictu
         "train": train,
         "val": ["images/test"] if "test" in parts else [*train],
         "names": dict(enumerate(classes)),
-    }
+    } | (pose_settings(keypoints) if keypoints.names else {})
     warning = (
         "" if "test" in parts else "# Nothing is held out, so val is the training set and its scores mean nothing.\n"
     )

@@ -3,12 +3,15 @@
 import hashlib
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from trocar.core.arrays import Picture, Size
+from trocar.core.boxes import Boxes
+from trocar.core.keypoints import HIDDEN
 from trocar.media.source import Source
 
 Rectangle: TypeAlias = tuple[float, float, float, float]
@@ -64,6 +67,15 @@ def black_out(picture: Picture, rectangles: Sequence[Rectangle]) -> Picture:
     for x1, y1, x2, y2 in rectangles:
         masked[math.floor(y1) : math.ceil(y2), math.floor(x1) : math.ceil(x2)] = 0
     return masked
+
+
+def hide_points(boxes: Boxes, rectangles: Sequence[Rectangle]) -> Boxes:
+    """A keypoint under a mask is hidden, and loses its position."""
+    if not (rectangles and boxes.keypoints.size):
+        return boxes
+    xy, corners = boxes.keypoints[..., None, :2], np.array(rectangles)
+    is_under = ((xy >= np.floor(corners[:, :2])) & (xy < np.ceil(corners[:, 2:]))).all(axis=3).any(axis=2)
+    return replace(boxes, keypoints=np.where(is_under[..., None], (np.nan, np.nan, HIDDEN), boxes.keypoints))
 
 
 def pictures_key(content_hash: str, source: Source) -> str:

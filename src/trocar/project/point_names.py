@@ -1,5 +1,6 @@
 """What each class calls its keypoints."""
 
+import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -40,3 +41,17 @@ def set_point_names(db: Transaction, name: str, points: Sequence[str]) -> None:
     members = "SELECT id FROM classes WHERE ? IN (id, merged_into)"
     db.execute(f"DELETE FROM point_names WHERE class_id IN ({members})", (class_id,))
     db.executemany("INSERT INTO point_names VALUES (NULL, ?, ?, NULL)", [(class_id, point) for point in points])
+
+
+def rename_point(db: Transaction, old: str, new: str) -> None:
+    """In every class that has it, and on every box."""
+    key = class_key(old)
+    names = db.execute("SELECT id, name FROM point_names").fetchall()
+    db.executemany(
+        "UPDATE point_names SET name = ? WHERE id = ?", [(new, n) for n, name in names if class_key(name) == key]
+    )
+    for table in ("boxes", "draft_boxes"):
+        for number, text in db.execute(f"SELECT id, points FROM {table} WHERE points NOT NULL").fetchall():
+            if key in (points := json.loads(text)):
+                points[class_key(new)] = points.pop(key)
+                db.execute(f"UPDATE {table} SET points = ? WHERE id = ?", (json.dumps(points), number))

@@ -12,7 +12,7 @@ import numpy as np
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
-from trocar.media.masked import Rectangle, black_out
+from trocar.media.masked import Rectangle, black_out, hide_points
 from trocar.media.source import Source
 from trocar.project.former import former_video
 from trocar.project.masks import masks_for, read_masks
@@ -67,7 +67,7 @@ class Redaction:
         return ((frame, self.picture(frame, picture)) for frame, picture in source.pictures(frames))
 
     def boxes(self, frame: int, boxes: Boxes) -> Boxes:
-        return boxes[:0] if self.hides(frame) else boxes
+        return boxes[:0] if self.hides(frame) else hide_points(boxes, self.rectangles)
 
 
 def _same_footage(db: Transaction, size: Size, source: Source) -> set[int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Ints
 from trocar.core.choices import Split
-from trocar.media.masked import pictures_key
+from trocar.media.masked import MaskedSource, hide_points, pictures_key
 from trocar.media.source import Source
 from trocar.project.labels import VideoLabels
 from trocar.project.masks import apply_masks
@@ -59,7 +59,10 @@ def footage_of(db: Transaction, video: Video, split: Split, opener: Opener = ope
     frames = source.frames[rows]
     worked, seconds = logged_work(db, video)
     logged = float(seconds[_held_out(db, video, worked) == (split == "test")].sum())
-    return Footage(video, source, frames, source.times[rows], VideoLabels.read(db, video.id).only(frames), logged)
+    labels = VideoLabels.read(db, video.id).only(frames)
+    if isinstance(source, MaskedSource):
+        labels = replace(labels, boxes={n: hide_points(boxes, source.rectangles) for n, boxes in labels.boxes.items()})
+    return Footage(video, source, frames, source.times[rows], labels, logged)
 
 
 def usable(db: Transaction, video: Video, split: Split, frames: Ints) -> Bools:

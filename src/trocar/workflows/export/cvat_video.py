@@ -6,6 +6,7 @@ from pathlib import Path
 
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
+from trocar.core.keypoints import KeypointSchema
 from trocar.formats.cvat_writing import write_label_list, write_video
 from trocar.formats.exported import grouped
 from trocar.project.frames import LabelledFrame
@@ -15,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 def write_tracks(
-    folder: Path, classes: Sequence[str], boxed: Mapping[Split, Sequence[LabelledFrame]]
+    folder: Path, classes: Sequence[str], keypoints: KeypointSchema, boxed: Mapping[Split, Sequence[LabelledFrame]]
 ) -> tuple[int, int]:
     """Returns how many frames were written, and how many were left out for a class that is unknown on them."""
     frames = [(split, each) for split, group in boxed.items() for each in group if each.video.kind == "video"]
@@ -38,6 +39,7 @@ def write_tracks(
             video.frames,
             boxes,
             by_model=False,
+            keypoints=keypoints,
         )
-    write_label_list(folder / "cvat-labels.json", classes)
+    write_label_list(folder / "cvat-labels.json", classes, keypoints)
     return len(known), len(frames) - len(known)

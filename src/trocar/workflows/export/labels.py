@@ -14,6 +14,7 @@ from trocar.core.arrays import Ints, Picture, Size
 from trocar.core.choices import Split
 from trocar.core.detector import Detector
 from trocar.core.errors import LabelError, ProjectError
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import TaggedVideo
 from trocar.core.progress import Progress
 from trocar.core.tags import UNKNOWN, Tags
@@ -30,6 +31,7 @@ from trocar.project.frames import LabelledFrame, boxed_by_split, decode, labelle
 from trocar.project.ids import category_ids
 from trocar.project.labels import class_names
 from trocar.project.naming import file_stem, picture_name
+from trocar.project.point_names import read_schema
 from trocar.project.queue import read_queue
 from trocar.project.splits import Footage, footage, stretches
 from trocar.project.store import Store, Transaction
@@ -64,10 +66,14 @@ def export_labels(
         raise LabelError("For a model's boxes as CVAT tracks, run `trocar detect VIDEO --track --out found.xml`.")
     with store.reading() as db:
         classes, videos = class_names(db), {video: _manifest_entry(db, video) for video in list_videos(db)}
-        categories = category_ids(db, classes)
+        categories, keypoints = category_ids(db, classes), read_schema(db)
         unboxed = unboxed_frames(db, for_a_model=detector is not None)
         boxed = boxed_by_split(db)
         tagged = {split: _tagged(footage(db, split)) for split in get_args(Split) if label_format == "tags"}
+    if label_format == "yolo-pose" and not keypoints.names:
+        raise ProjectError("No class has points, so there is no pose to export. Use `--format yolo`.")
+    if keypoints.names and label_format in WRITERS and not WRITERS[label_format].says_points:
+        logger.warning("%s has boxes only. For the points too, export as coco, yolo-pose or cvat.", label_format)
     by_model: Iterable[tuple[LabelledFrame, Picture]] = ()
     if detector:
         labeller = PseudoLabeller.for_frames((each.known for each in boxed.get("train", [])), len(classes))
@@ -78,17 +84,17 @@ def export_labels(
         if label_format == "tags":
             exported = _write_tags(scratch, classes, tagged, [each for each, _ in by_model])
         elif label_format == "cvat-video":
-            written, left_out = write_tracks(scratch, classes, boxed)
+            written, left_out = write_tracks(scratch, classes, keypoints, boxed)
             exported = Exported(folder, written, left_out=left_out)
         else:
             writer = WRITERS[label_format]
             if label_format == "coco":  # the others can only count their classes
                 writer = writer._replace(write=partial(coco.write, categories=categories))
-            exported = _write_boxes(scratch, classes, writer, boxed, by_model, progress)
+            exported = _write_boxes(scratch, classes, keypoints, writer, boxed, by_model, progress)
         labelled = {each.video for group in (*boxed.values(), unboxed) for each in group}
         labelled |= {video for group in tagged.values() for video, _, _ in group}
         write_manifest(scratch, {file_stem(video.name): entry for video, entry in videos.items() if video in labelled})
-    if label_format == "yolo" and not (folder / "images" / "test").exists():
+    if label_format.startswith("yolo") and not (folder / "images" / "test").exists():
         logger.warning(
             "No held-out frame is in the export, so `val` in data.yaml is the training set, and scores on it mean "
             "nothing. Run `trocar hold-out`, and box some of its frames."
@@ -105,6 +111,7 @@ def _manifest_entry(db: Transaction, video: Video) -> ManifestVideo:
 def _write_boxes(
     folder: Path,
     classes: Sequence[str],
+    keypoints: KeypointSchema,
     writer: Writer,
     boxed: Mapping[Split, Sequence[LabelledFrame]],
     by_model: Iterable[tuple[LabelledFrame, Picture]],
@@ -140,7 +147,7 @@ def _write_boxes(
         )
     if not written:
         raise ProjectError("No frame has boxes yet, so there are no labels to export. Run `trocar import` first.")
-    writer.write(folder, classes, written)
+    writer.write(folder, classes, written, keypoints)
     return Exported(folder, len(written), sum(picture.part == MODEL_LABELLED for picture in written), left_out)
 
 

@@ -1,5 +1,6 @@
 """What becomes of a file's keypoints on their way into a project."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,14 +9,20 @@ import numpy as np
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.keypoints import HIDDEN, KeypointSchema, padded_keypoints
-from trocar.core.labels import LabelSet, numbered_names
+from trocar.core.labels import LabelSet
+
+
+def _is_numbered(name: str) -> bool:
+    return bool(re.fullmatch(r"point_\d+(_[lr])?", name))
 
 
 def points_named(labels: LabelSet, names: Sequence[str], known: Mapping[str, Sequence[str]]) -> LabelSet:
     """Points that a file only numbers are those of their class, in order, if the project has named as many."""
     old = labels.keypoints
     by_class = [
-        tuple(own) if (own := known.get(name)) and points == numbered_names(len(own)) else points
+        tuple(own)
+        if (own := known.get(name)) and len(own) == len(points) and all(map(_is_numbered, points))
+        else points
         for name, points in zip(names, old.by_class, strict=False)
     ]
     if (new := KeypointSchema(tuple(by_class))) == old:
