@@ -14,12 +14,13 @@ import av
 import clips
 
 from trocar.core.boxes import Boxes
+from trocar.core.keypoints import NO_KEYPOINTS
 
 
 class NumberReader:
     """Finds one box, whose left edge is the picture's number modulo 50."""
 
-    classes, threshold = ("hook",), 0.4
+    classes, keypoints, threshold = ("hook",), NO_KEYPOINTS, 0.4
 
     def __init__(self, before=lambda number: None):
         self.before = before

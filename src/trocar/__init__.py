@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from trocar.runtime.model import Model as Model
     from trocar.runtime.results import Detection as Detection
     from trocar.runtime.results import Detections as Detections
+    from trocar.runtime.results import Keypoint as Keypoint
     from trocar.runtime.tracking import Tracker as Tracker
     from trocar.workflows.analysis.analyze import Analysis as Analysis
     from trocar.workflows.analysis.tables import Rows as Rows
@@ -63,6 +64,7 @@ _HOMES = {
     "DetectedFrame": "workflows.inference.frames",
     "Detection": "runtime.results",
     "Detections": "runtime.results",
+    "Keypoint": "runtime.results",
     "Evaluation": "workflows.evaluation.evaluate",
     "Exported": "workflows.export.labels",
     "ExportedVideo": "workflows.export.video",

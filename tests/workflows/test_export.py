@@ -9,6 +9,7 @@ from pycocotools.coco import COCO
 from trocar import Project
 from trocar.core.boxes import Boxes
 from trocar.core.errors import TrocarError
+from trocar.core.keypoints import NO_KEYPOINTS
 from trocar.core.progress import silent
 from trocar.formats.writing import WRITERS
 from trocar.media.names import frame_of
@@ -30,7 +31,7 @@ TRUTH = {("a", 0): [], ("a", 3): [("=hook", BOX)], ("b", 2): [("../../clip", BOX
 class EvenHooks:
     """Finds a hook on the pictures with an even number."""
 
-    classes, threshold = ["other", *CLASSES], 0.3
+    classes, keypoints, threshold = ["other", *CLASSES], NO_KEYPOINTS, 0.3
 
     def detect(self, pictures, min_score=None):
         return [Boxes.of([] if number_of(picture) % 2 else BOX, 1, 0.75) for picture in pictures]

@@ -16,6 +16,7 @@ from project.projects import BOX, OTHER_BOX, boxes_of, contents, tags_of
 
 import trocar
 from trocar import Boxes, Detection, Detections, Project, TrocarError
+from trocar.core.keypoints import NO_KEYPOINTS
 
 PICTURE = numbered_picture(0x1234)
 
@@ -23,7 +24,7 @@ PICTURE = numbered_picture(0x1234)
 class NumberReader:
     """A detector that puts a box at the number which a picture shows."""
 
-    classes, threshold = ("<b>hook</b>",), 0.5
+    classes, keypoints, threshold = ("<b>hook</b>",), NO_KEYPOINTS, 0.5
 
     def detect(self, pictures, min_score=None):
         return [Boxes.of([number_of(picture) / 100, 0, 40, 40], scores=0.9) for picture in pictures]

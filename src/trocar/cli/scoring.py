@@ -138,7 +138,7 @@ def describe(
 
 
 def print_evaluation(result: "Evaluation", frame: str = "held-out frame") -> None:
-    from trocar.reports.scores import error_tables, presence_section, tracking_section
+    from trocar.reports.scores import error_tables, keypoint_section, presence_section, tracking_section
     from trocar.reports.stability import video_tables
 
     scores, presence = result.scores, result.presence
@@ -154,7 +154,8 @@ def print_evaluation(result: "Evaluation", frame: str = "held-out frame") -> Non
         )
     else:
         _print(presence_section(presence).tables[0])
-    for table in (*error_tables(result.errors), *tracking_section(result.tracking).tables):
+    further = (keypoint_section(result.keypoints), tracking_section(result.tracking))
+    for table in (*error_tables(result.errors), *(table for section in further for table in section.tables)):
         print()
         _print(table)
     for table in video_tables(result.stability)[:1]:

@@ -73,6 +73,11 @@ class KeypointSchema:
 NO_KEYPOINTS = KeypointSchema()
 
 
+def point_columns(names: Sequence[str]) -> list[str]:
+    """The headings of their positions in a table."""
+    return [f"{name}_{axis}" for name in names for axis in "xy"]
+
+
 def no_keypoints(objects: int, columns: int = 0) -> Floats:
     return np.full((objects, columns, 3), NO_POINT)
 

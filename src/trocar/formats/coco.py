@@ -20,7 +20,7 @@ from trocar.formats.coco_records import Annotation, Dataset, unpack
 from trocar.formats.exported import ExportedPicture, box_rows, grouped
 from trocar.formats.files import MODEL_LABELLED, first_file, write_text
 from trocar.formats.json_files import check, load
-from trocar.formats.keypoints import placed_points
+from trocar.formats.keypoints import in_schema, placed_points
 
 NAME = "COCO"
 
@@ -94,13 +94,8 @@ def _by_known_classes(whole: LabelSet) -> list[LabelSet]:
         known = tuple(name for label, name in enumerate(whole.classes) if label not in unknown)
         schema = KeypointSchema.of(known, whole.keypoints.to_dict(whole.classes))
         partial = [
-            replace(
-                picture,
-                boxes=picture.boxes.renamed(whole.classes, known).keypoints_renamed(
-                    whole.keypoints.names, schema.names
-                ),
-            )
-            for picture in pictures
+            replace(each, boxes=in_schema(each.boxes.renamed(whole.classes, known), whole.keypoints, schema))
+            for each in pictures
         ]
         sets.append(LabelSet(whole.path, NAME, known, declares_classes=True, pictures=partial, keypoints=schema))
     return sets

@@ -115,7 +115,7 @@ def unpack(dataset: Dataset, path: Path) -> Unpacked:
         {image.id: position for position, image in enumerate(dataset.images)},
         {category_id: labels[name] for category_id, name in names.items()},
         path,
-        lambda items: in_columns([_points(item, points[item.category_id], path) for item in items], schema),
+        lambda items: in_columns([read_points(item, points[item.category_id], path) for item in items], schema),
     )
     return Unpacked(classes, schema, [boxes[position] for position in range(len(dataset.images))])
 
@@ -159,7 +159,7 @@ def _boxes(
     )
 
 
-def _points(annotation: Annotation, names: Sequence[str], path: Path) -> dict[str, Point]:
+def read_points(annotation: Annotation, names: Sequence[str], path: Path) -> dict[str, Point]:
     if not any(values := annotation.keypoints or []):
         return {}
     if len(values) != 3 * len(names):

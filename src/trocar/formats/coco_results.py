@@ -6,19 +6,25 @@ from pathlib import Path, PurePosixPath
 
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import class_key
 from trocar.core.words import counted
 from trocar.formats.coco_ids import FRAMES_PER_BLOCK, ProjectIds, image_id
-from trocar.formats.coco_records import Annotation, Dataset, Id, group, unpack
+from trocar.formats.coco_records import Annotation, Dataset, Id, group, read_points, unpack
 from trocar.formats.files import disk_errors
 from trocar.formats.json_files import check, load
+from trocar.formats.keypoints import Point, in_columns, in_schema
 from trocar.formats.picture_names import match_names
 
 logger = logging.getLogger(__name__)
 
 
 def read_predictions(
-    path: Path, file_names: Sequence[str | None], classes: Sequence[str], ids: ProjectIds | None = None
+    path: Path,
+    file_names: Sequence[str | None],
+    classes: Sequence[str],
+    ids: ProjectIds | None = None,
+    keypoints: KeypointSchema = NO_KEYPOINTS,
 ) -> list[Boxes]:
     """A detector's boxes on each of the named pictures, with labels that point into `classes`.
 
@@ -28,14 +34,21 @@ def read_predictions(
     with disk_errors(path, "read"):
         data = load(path)
     if isinstance(data, list):
-        boxes = _read_results(path, check(data, list[Annotation], path), file_names, classes, ids or ProjectIds())
+        boxes = _read_results(
+            path, check(data, list[Annotation], path), file_names, classes, ids or ProjectIds(), keypoints
+        )
     else:
-        boxes = _read_detections(path, check(data, Dataset, path), file_names, classes)
+        boxes = _read_detections(path, check(data, Dataset, path), file_names, classes, keypoints)
     return [Boxes.of() if name is None else boxes.get(position, Boxes.of()) for position, name in enumerate(file_names)]
 
 
 def _read_results(
-    path: Path, results: Sequence[Annotation], file_names: Sequence[str | None], classes: Sequence[str], ids: ProjectIds
+    path: Path,
+    results: Sequence[Annotation],
+    file_names: Sequence[str | None],
+    classes: Sequence[str],
+    ids: ProjectIds,
+    keypoints: KeypointSchema,
 ) -> dict[int, Boxes]:
     _require_scores(results, path)
     for result in results:
@@ -47,7 +60,15 @@ def _read_results(
         positions = _positions_by_name(given, file_names, path)
         if all(result.category_id in counted_from_1 for result in results):  # as Ultralytics counts a YOLO export's
             labels = counted_from_1
-    return group(results, positions, labels, path)
+    if not (keypoints.names and any(result.keypoints for result in results)):
+        return group(results, positions, labels, path)
+
+    def points(result: Annotation) -> dict[str, Point]:
+        """Its class's own, as in a COCO export, or those of all classes, as in YOLO pose."""
+        own = keypoints.by_class[labels[result.category_id]]
+        return read_points(result, own if len(result.keypoints or ()) == 3 * len(own) else keypoints.names, path)
+
+    return group(results, positions, labels, path, lambda some: in_columns([*map(points, some)], keypoints))
 
 
 def _positions_by_id(
@@ -79,10 +100,10 @@ def _positions_by_name(given: Sequence[Id], file_names: Sequence[str | None], pa
 
 
 def _read_detections(
-    path: Path, dataset: Dataset, file_names: Sequence[str | None], classes: Sequence[str]
+    path: Path, dataset: Dataset, file_names: Sequence[str | None], classes: Sequence[str], keypoints: KeypointSchema
 ) -> dict[int, Boxes]:
     _require_scores(dataset.annotations, path)
-    its_classes, _, boxes = unpack(dataset, path)
+    its_classes, its_points, boxes = unpack(dataset, path)
     its_keys, keys = [class_key(name) for name in its_classes], [class_key(name) for name in classes]
     if strangers := [name for name in its_classes if class_key(name) not in keys]:
         if len(strangers) == len(its_classes):
@@ -91,7 +112,7 @@ def _read_detections(
 
     positions = match_names([image.file_name for image in dataset.images], file_names, path)
     found = {
-        positions[image.file_name]: its_boxes.renamed(its_keys, keys)
+        positions[image.file_name]: in_schema(its_boxes.renamed(its_keys, keys), its_points, keypoints)
         for image, its_boxes in zip(dataset.images, boxes, strict=True)
         if image.file_name in positions
     }

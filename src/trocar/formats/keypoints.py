@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from trocar.core.arrays import Floats
+from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.keypoints import HIDDEN, NO_POINT, UNLABELLED, VISIBLE, KeypointSchema
 from trocar.core.labels import class_key
@@ -32,6 +33,13 @@ def in_columns(objects: Sequence[Mapping[str, Point]], schema: KeypointSchema) -
     keyed = ({class_key(name): point for name, point in points.items()} for points in objects)
     rows = [[points.get(key, NO_POINT) for key in keys] for points in keyed]
     return np.array(rows, np.float64).reshape(len(objects), len(keys), 3)
+
+
+def in_schema(boxes: Boxes, old: KeypointSchema, new: KeypointSchema) -> Boxes:
+    """Carry points by name, however it is spelt."""
+    if not boxes.keypoints.shape[1] or old.names == new.names:
+        return boxes
+    return boxes.keypoints_renamed(*([class_key(name) for name in schema.names] for schema in (old, new)))
 
 
 def flagged_point(x: float, y: float, flag: float) -> Point:

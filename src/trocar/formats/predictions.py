@@ -9,13 +9,15 @@ from typing import NamedTuple
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
 from trocar.core.frames import FrameId
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import class_key
 from trocar.formats import coco_results, cvat, tables, xml_files
 from trocar.formats.coco_ids import ProjectIds
 from trocar.formats.coco_records import Dataset, unpack
-from trocar.formats.detections_csv import COLUMNS
+from trocar.formats.detections_csv import COLUMNS, point_names_in, read_point
 from trocar.formats.files import disk_errors, files_in
 from trocar.formats.json_files import Count, Name, Record, check, load
+from trocar.formats.keypoints import in_schema
 from trocar.formats.values import corners, number, whole_number
 from trocar.media.recordings import VIDEO_SUFFIXES
 
@@ -47,14 +49,19 @@ class _Found(NamedTuple):
     frame: int
     boxes: Boxes
     classes: Sequence[str]
+    keypoints: KeypointSchema = NO_KEYPOINTS
 
 
 def read_predictions(
-    path: Path, pictures: Sequence[ScoredPicture | None], classes: Sequence[str], ids: ProjectIds | None = None
+    path: Path,
+    pictures: Sequence[ScoredPicture | None],
+    classes: Sequence[str],
+    ids: ProjectIds | None = None,
+    keypoints: KeypointSchema = NO_KEYPOINTS,
 ) -> list[Boxes]:
-    """The boxes on each picture, with labels that point into `classes`. A folder holds a file for each video.
+    """The boxes on each picture, with labels that point into `classes` and points by `keypoints`.
 
-    `None` stands for a picture of an export that is not scored.
+    A folder holds a file for each video. `None` stands for a picture of an export that is not scored.
     """
     if path.suffix.lower() in VIDEO_SUFFIXES:
         raise LabelError(f"{path} is a video. Run `trocar detect` with --out found.json, and score that file.")
@@ -69,13 +76,14 @@ def read_predictions(
                 [each for file in files for each in _of_text(file, classes, only)],
                 scored,
                 classes,
+                keypoints,
                 lists_all=False,
             )
         elif (found := _of_coco(path)) is not None:
-            placed = _placed(path, found, scored, classes, lists_all=True)
+            placed = _placed(path, found, scored, classes, keypoints, lists_all=True)
         else:
             return coco_results.read_predictions(
-                path, [picture.name if picture else None for picture in pictures], classes, ids
+                path, [picture.name if picture else None for picture in pictures], classes, ids, keypoints
             )
     return [placed[picture] if picture else Boxes.of() for picture in pictures]
 
@@ -84,16 +92,20 @@ def _of_coco(path: Path) -> list[_Found] | None:
     """Only if `detect` wrote it, since it then says which file and frame each image is."""
     match data := load(path):
         case {"images": [{"source": _, "frame": _}, *_] as images}:
-            names, _, boxes = unpack(check(data, Dataset, path), path)
+            names, schema, boxes = unpack(check(data, Dataset, path), path)
             places = check(images, list[_Place], path)
-            return [_Found(at.source, at.frame, each, names) for at, each in zip(places, boxes, strict=True)]
+            return [_Found(at.source, at.frame, each, names, schema) for at, each in zip(places, boxes, strict=True)]
     return None
 
 
 def _of_text(path: Path, classes: Sequence[str], only_video: str | None) -> Iterable[_Found]:
     if path.suffix.lower() == ".xml":
         labels = cvat.read_tree(path, xml_files.parse(path))
-        return (_Found(*p.target, p.boxes, labels.classes) for p in labels.pictures if isinstance(p.target, FrameId))
+        return (
+            _Found(*p.target, p.boxes, labels.classes, labels.keypoints)
+            for p in labels.pictures
+            if isinstance(p.target, FrameId)
+        )
     return _of_csv(path) if path.suffix.lower() == ".csv" else _of_mot(path, classes, only_video or path.stem)
 
 
@@ -106,12 +118,14 @@ def _of_csv(path: Path) -> Iterator[_Found]:
     if (found := tables.find_tables(path, fit)) and not found[0].rows:
         return  # the detector found nothing
     for table in tables.read_tables(path, fit, ", ".join(needed)):
+        schema = KeypointSchema((point_names_in(table.headings),))
         for where, cells in table.rows:
-            row = dict(zip(map(str.lower, table.headings), cells, strict=False))
+            row = dict(zip(map(str.casefold, table.headings), cells, strict=False))
             score, x1, y1, x2, y2 = (number(row[key].replace(",", "."), key, where) for key in needed[3:])
             track = whole_number(row.get("track") or str(NO_TRACK), "the track", where, least=NO_TRACK)
-            boxes = Boxes.of(corners(x1, y1, x2 - x1, y2 - y1, where), 0, score, tracks=track)
-            yield _Found(row["source"], whole_number(row["frame"], "the frame", where), boxes, [row["class"]])
+            points = [[read_point(row, name, where) for name in schema.names]] if schema.names else None
+            boxes = Boxes.of(corners(x1, y1, x2 - x1, y2 - y1, where), 0, score, tracks=track, keypoints=points)
+            yield _Found(row["source"], whole_number(row["frame"], "the frame", where), boxes, [row["class"]], schema)
 
 
 def _of_mot(path: Path, classes: Sequence[str], video: str) -> Iterator[_Found]:
@@ -131,13 +145,18 @@ def _of_mot(path: Path, classes: Sequence[str], video: str) -> Iterator[_Found]:
 
 
 def _placed(
-    path: Path, found: Sequence[_Found], pictures: Sequence[ScoredPicture], classes: Sequence[str], lists_all: bool
+    path: Path,
+    found: Sequence[_Found],
+    pictures: Sequence[ScoredPicture],
+    classes: Sequence[str],
+    keypoints: KeypointSchema,
+    lists_all: bool,
 ) -> dict[ScoredPicture, Boxes]:
     index, keys = _by_source(pictures), [class_key(name) for name in classes]
     parts: defaultdict[ScoredPicture, list[Boxes]] = defaultdict(list)
     seen: set[str] = set()
     names_found: set[str] = set()
-    for source, frame, boxes, names in found:
+    for source, frame, boxes, names, schema in found:
         given = PureWindowsPath(source)  # either kind of slash
         videos = {
             v: frames for v, frames in index.get(given.name, {}).items() if _may_be(given, next(iter(frames.values())))
@@ -147,7 +166,9 @@ def _placed(
         seen.update(videos)
         for picture in (frames[frame] for frames in videos.values() if frame in frames):
             names_found.update(names[label] for label in boxes.labels.tolist())
-            parts[picture].append(boxes.renamed([class_key(name) for name in names], keys))
+            parts[picture].append(
+                in_schema(boxes.renamed([class_key(name) for name in names], keys), schema, keypoints)
+            )
     if lists_all:
         _refuse_missing(path, "pictures", [picture.name for picture in pictures if picture not in parts])
     elif missing := list(dict.fromkeys(picture.video for picture in pictures if picture.video not in seen)):

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,8 @@ import numpy as np
 from trocar.core.arrays import Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
-from trocar.core.keypoints import NO_POINT, VISIBLE, KeypointSchema
+from trocar.core.keypoints import KeypointSchema
+from trocar.formats.detections_csv import point_names_in, read_point
 from trocar.formats.files import disk_errors
 from trocar.formats.tables import separator_of, split
 from trocar.formats.values import corners, merge_classes, number, whole_number
@@ -53,9 +54,7 @@ def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, 
     separator = separator_of(first)
     typed = split(first.strip(), separator)
     header = [cell.casefold() for cell in typed]
-    points = tuple(
-        dict.fromkeys(x[:-2] for x in typed if x[-2:].casefold() == "_x" and f"{x[:-2]}_y".casefold() in header)
-    )
+    points = point_names_in(typed)
     if wrong := [name for name in _NEEDED if header.count(name) != 1]:
         raise LabelError(
             f"{path} needs one column each of {', '.join(wrong)} in its first line. "
@@ -78,13 +77,5 @@ def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, 
         frame, track = (whole_number(row[name], name, where) for name in ("frame", "track"))
         label = names.setdefault(row["class"], len(names))
         values[row["source"]].extend([frame, track, label, *corners(x1, y1, x2 - x1, y2 - y1, where)])
-        values[row["source"]].extend(value for name in points for value in _point(row, name, where))
+        values[row["source"]].extend(value for name in points for value in read_point(row, name, where))
     return list(names), points, values
-
-
-def _point(row: Mapping[str, str], name: str, where: str) -> Sequence[float]:
-    """R writes an empty cell back as NA."""
-    cells = {column: row[column.casefold()] for column in (f"{name}_x", f"{name}_y")}
-    if set(cells.values()) <= {"", "NA"}:
-        return NO_POINT
-    return *(number(cell, column, where) for column, cell in cells.items()), VISIBLE

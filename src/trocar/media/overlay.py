@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import NO_TRACK, Boxes, box_intersections
+from trocar.core.keypoints import VISIBLE
 
 Colour: TypeAlias = tuple[int, int, int]
 
@@ -48,7 +49,7 @@ def class_colour(label: int) -> Colour:
 
 
 def draw_boxes(picture: Picture, boxes: Boxes, classes: Sequence[str], show_scores: bool = True) -> Picture:
-    """A copy with labelled boxes, the best on top. Ignore regions are grey."""
+    """A copy with labelled boxes, the best on top. Ignore regions are grey, and hidden keypoints are rings."""
     canvas, size = picture.copy(), Size.of(picture)
     boxes = boxes.clipped(size)
     boxes = boxes[boxes.areas > 0].best_first()
@@ -69,6 +70,10 @@ def draw_boxes(picture: Picture, boxes: Boxes, classes: Sequence[str], show_scor
         _outline(canvas, _grown(box, thickness + 1, size), thickness, colour)
     for tag, (left, top, _, _) in tags[::-1]:
         _paste(canvas, tag, left, top)
+    for points, colour in zip(boxes.keypoints[::-1].tolist(), colours[::-1], strict=True):
+        for x, y, visibility in points:
+            if 0 <= x <= size.width and 0 <= y <= size.height:
+                _dot(canvas, x, y, 2 * thickness, colour, is_filled=visibility == VISIBLE)
     return canvas
 
 
@@ -106,6 +111,16 @@ def _outline(canvas: Picture, box: list[int], thickness: int, colour: Colour) ->
     left, top, right, bottom = box
     area = canvas[top:bottom, left:right]
     area[:thickness] = area[-thickness:] = area[:, :thickness] = area[:, -thickness:] = colour
+
+
+def _dot(canvas: Picture, x: float, y: float, radius: int, colour: Colour, is_filled: bool) -> None:
+    left, top = max(int(x) - radius - 2, 0), max(int(y) - radius - 2, 0)
+    area = canvas[top : int(y) + radius + 3, left : int(x) + radius + 3]
+    rows, columns = np.ogrid[: area.shape[0], : area.shape[1]]
+    distance = np.hypot(left + columns + 0.5 - x, top + rows + 0.5 - y)
+    is_drawn = distance >= (0 if is_filled else 0.6 * radius)
+    area[is_drawn & (distance <= radius + 1)] = _INK
+    area[is_drawn & (distance <= radius)] = colour
 
 
 def _place(tag: Size, box: list[int], thickness: int, size: Size, taken: list[list[int]]) -> list[int]:

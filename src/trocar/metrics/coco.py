@@ -6,6 +6,7 @@ Keeping them apart lets one matching serve every operation's score and every boo
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from trocar.metrics.frames import ScoredFrame
 
 UNPAIRED = -1
 
+_NOWHERE = 1e6
 _FRAMES_AT_ONCE = 1000  # the library wants a dict per box, which for millions of boxes would take gigabytes
 
 
@@ -70,6 +72,32 @@ def pair_up(truth: Sequence[Boxes], found: Sequence[Boxes], classes: int) -> Int
     found_rows, true_rows = _matched_rows(evaluator).T
     partners[found_rows] = true_rows
     return partners
+
+
+def oks_curves(truth: Sequence[Boxes], found: Sequence[Boxes], sigma: float) -> Floats:
+    """Precision of one class by object keypoint similarity: 10 similarities × 101 recalls."""
+    sigmas = [sigma] * truth[0].keypoints.shape[1]
+    evaluator = COCOeval_faster(
+        _with_keypoints(truth, 0),
+        _with_keypoints(found, _NOWHERE),
+        "keypoints",
+        kpt_oks_sigmas=sigmas,
+        separate_eval=True,
+    )
+    evaluator.params.areaRng = evaluator.params.areaRng[:1]
+    evaluator.evaluate()
+    evaluator.accumulate()
+    return np.asarray(evaluator.eval["precision"][..., 0, 0, 0])
+
+
+def _with_keypoints(frames: Sequence[Boxes], missing: float) -> COCO:
+    """`missing` stands for the position of a point that has none."""
+    dataset = _dataset([replace(frame, labels=np.zeros_like(frame.labels)) for frame in frames], 1)
+    keypoints = Boxes.join(frames).keypoints
+    keypoints[np.isnan(keypoints[..., 0])] = missing, missing, 0
+    for annotation, points in zip(dataset.dataset["annotations"], keypoints, strict=True):
+        annotation |= {"keypoints": points.ravel().tolist(), "num_keypoints": np.count_nonzero(points[:, 2])}
+    return dataset
 
 
 def _matched_rows(evaluator: COCOeval_faster) -> Ints:

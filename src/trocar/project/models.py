@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trocar.core.errors import ModelError
+from trocar.core.keypoints import KeypointSchema
 from trocar.project.classes import present_names
 from trocar.project.store import Transaction
 from trocar.project.videos import operations_by_content
@@ -111,7 +112,12 @@ def record_evaluation(db: Transaction, number: int, score: Score) -> None:
 def in_present_terms(db: Transaction, card: "ModelCard") -> "ModelCard":
     """A model's card with the names that its classes and operations have now in this project."""
     card = card.with_operations(operations_by_content(db))
-    return card.model_copy(update={"classes": present_names(db, card.classes)})
+    classes, schema = present_names(db, card.classes), KeypointSchema.of(card.classes, card.keypoints)
+    keypoints: dict[str, list[str]] = {}
+    for name, points in zip(classes, schema.by_class, strict=True):
+        if keypoints.setdefault(name, [*points]) != [*points]:  # after a merge; all of them keep the columns in order
+            keypoints[name] = [*schema.names]
+    return card.model_copy(update={"classes": classes, "keypoints": {k: each for k, each in keypoints.items() if each}})
 
 
 def _folder(db: Transaction, number: int) -> Path:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from trocar.core.words import percent
 from trocar.metrics.errors import KINDS, ErrorSplit
+from trocar.metrics.keypoints import NEAR_PIXELS, OKS_SIGMA, KeypointScores
 from trocar.metrics.presence import Presence
 from trocar.metrics.slices import Slice
 from trocar.metrics.summary import Spread
@@ -24,6 +25,35 @@ def presence_section(presence: Presence) -> Section:
         "say so. Guessing scores about the share of frames that show the class.",
         [Table("By class", ["Class"], ["Frames", "In view", "Presence AP"], classes)]
         + [Table("By operation", ["Operation"], ["Presence mAP"], operations)] * (len(operations) > 1),
+    )
+
+
+def keypoint_section(scores: KeypointScores | None) -> Section:
+    tables = []
+    if scores:
+        points = [*scores.per_point.items(), *[("All", scores.overall)] * (len(scores.per_point) > 1)]
+        rows = [
+            Row(
+                [name],
+                [
+                    count_cell(each.points),
+                    count_cell(each.missed),
+                    MISSING if each.median_error is None else Cell(f"{each.median_error:.1f} px"),
+                    percent_cell(each.within_20_px),
+                ],
+            )
+            for name, each in points
+        ]
+        similarity = Row(["All"], [count_cell(scores.frames), *map(percent_cell, (scores.oks_ap50, scores.oks_ap))])
+        tables = [
+            Table("By point", ["Point"], ["Visible", "Missed", "Median error", f"Within {NEAR_PIXELS} px"], rows),
+            Table("Object keypoint similarity", ["Points"], ["Frames", "OKS AP50", "OKS AP"], [similarity]),
+        ]
+    return Section(
+        "Keypoints",
+        "On the frames that have labelled points. The points of an instrument that was not found are missed, and count "
+        f"as infinitely far off. OKS AP is COCO's, scaled by the box's area, with σ = {OKS_SIGMA} for every point.",
+        tables,
     )
 
 

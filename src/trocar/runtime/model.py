@@ -72,7 +72,7 @@ class Model:
             for each, picture, boxes in zip(batch, pictures, self.detect(pictures, min_score), strict=True):
                 is_file = isinstance(each, str | os.PathLike)  # a long list of files would not fit in memory
                 again = partial(_as_picture, Path(each).absolute()) if is_file else picture.view
-                found.append(Detections.on(again, boxes, self.classes))
+                found.append(Detections.on(again, boxes, self.classes, self.keypoints.names))
         return found[0] if is_one else found
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import isnan
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from trocar.core.arrays import Bools, Ints, Picture
 from trocar.core.boxes import COLUMNS, NO_TRACK, Boxes
 from trocar.core.display import html_table
+from trocar.core.keypoints import UNLABELLED, VISIBLE, padded_keypoints, point_columns
 from trocar.core.words import counted
 
 if TYPE_CHECKING:
@@ -20,6 +22,14 @@ KEYS = ("class", "score", "x1", "y1", "x2", "y2", "track")
 """Of a box as a dictionary or a table's row."""
 
 
+class Keypoint(NamedTuple):
+    """A hidden one may have no position, and then has NaN."""
+
+    x: float
+    y: float
+    visible: bool = True
+
+
 class Detection(NamedTuple):
     """One box."""
 
@@ -28,6 +38,8 @@ class Detection(NamedTuple):
     xyxy: tuple[float, float, float, float]
     track: int | None = None
     ignore: bool = False
+    points: Mapping[str, Keypoint] = {}
+    """By name, without those that are unlabelled."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -36,12 +48,18 @@ class Detections(Boxes):
 
     classes: Sequence[str]
     """The names that `labels` point into."""
+    point_names: Sequence[str]
+    """What the columns of `keypoints` stand for."""
     _picture: Callable[[], Picture] = field(compare=False)
 
     @classmethod
-    def on(cls, picture: Callable[[], Picture], boxes: Boxes, classes: Sequence[str]) -> Self:
+    def on(
+        cls, picture: Callable[[], Picture], boxes: Boxes, classes: Sequence[str], point_names: Sequence[str] = ()
+    ) -> Self:
         """The picture is fetched only if someone asks for it."""
-        return cls(*(getattr(boxes, column) for column in COLUMNS), classes=classes, _picture=picture)
+        columns = {column: getattr(boxes, column) for column in COLUMNS}
+        columns["keypoints"] = padded_keypoints(boxes.keypoints[:, : len(point_names)], len(point_names))
+        return cls(**columns, classes=classes, point_names=point_names, _picture=picture)
 
     @property
     def picture(self) -> Picture:
@@ -54,8 +72,10 @@ class Detections(Boxes):
 
     def __iter__(self) -> Iterator[Detection]:
         columns = (self.names, self.scores.tolist(), self.xyxy.tolist(), self.tracks.tolist(), self.ignore.tolist())
-        for name, score, xyxy, track, ignore in zip(*columns, strict=True):
-            yield Detection(name, score, tuple(xyxy), None if track == NO_TRACK else track, ignore)
+        for name, score, xyxy, track, ignore, row in zip(*columns, self.keypoints.tolist(), strict=True):
+            named = zip(self.point_names, row, strict=True)
+            points = {key: Keypoint(x, y, flag == VISIBLE) for key, (x, y, flag) in named if flag != UNLABELLED}
+            yield Detection(name, score, tuple(xyxy), None if track == NO_TRACK else track, ignore, points)
 
     @overload
     def __getitem__(self, rows: int) -> Detection: ...
@@ -68,6 +88,9 @@ class Detections(Boxes):
 
     def renamed(self, old: Sequence[str], new: Sequence[str]) -> Self:
         return replace(super().renamed(old, new), classes=new)
+
+    def keypoints_renamed(self, old: Sequence[str], new: Sequence[str]) -> Self:
+        return replace(super().keypoints_renamed(old, new), point_names=new)
 
     def only(self, *names: str) -> Self:
         """The boxes of these classes."""
@@ -84,10 +107,22 @@ class Detections(Boxes):
         return Image.fromarray(draw_boxes(self.picture, self, self.classes))
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        return [dict(zip(KEYS, (each.name, each.score, *each.xyxy, each.track), strict=True)) for each in self]
+        """A point without a position has None."""
+        keys = (*KEYS, *point_columns(self.point_names))
+        places = self.keypoints[..., :2].reshape(len(self), 2 * len(self.point_names)).tolist()
+        return [
+            dict(
+                zip(
+                    keys,
+                    (box.name, box.score, *box.xyxy, box.track, *(None if isnan(x) else x for x in xy)),
+                    strict=True,
+                )
+            )
+            for box, xy in zip(self, places, strict=True)
+        ]
 
     def to_pandas(self) -> "pd.DataFrame":
-        return data_frame(self.to_dicts())
+        return data_frame(self.to_dicts(), point_names=self.point_names)
 
     def to_supervision(self) -> "sv.Detections":
         """`tracker_id` is None unless some box has a track."""
@@ -101,6 +136,17 @@ class Detections(Boxes):
             data={"class_name": np.array(self.names, str)},
         )
 
+    def to_supervision_keypoints(self) -> "sv.KeyPoints":
+        """Row by row with `to_supervision`. A point that is not visible has no confidence, and may be at 0, 0."""
+        import supervision as sv
+
+        if not (len(self) and self.point_names):
+            return sv.KeyPoints.empty()
+        xy, is_visible = np.nan_to_num(self.keypoints[..., :2]).astype(np.float32), self.keypoints[..., 2] == VISIBLE
+        return sv.KeyPoints(
+            xy, self.labels.copy(), is_visible.astype(np.float32), data={"class_name": np.array(self.names, str)}
+        )
+
     def __repr__(self) -> str:
         boxes = (f"{box.name}{'' if box.track is None else f' #{box.track}'} {box.score:.2f}" for box in self)
         return f"Detections({', '.join(boxes)})"
@@ -111,11 +157,15 @@ class Detections(Boxes):
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[object, ...]]:
         """A copy or a pickle takes the picture along, since it cannot take an open video."""
-        return self.on, (self.picture.view, Boxes.join([self]), self.classes)
+        return self.on, (self.picture.view, Boxes.join([self]), self.classes, self.point_names)
 
 
-def data_frame(boxes: Iterable[Mapping[str, Any]], before: Sequence[str] = ()) -> "pd.DataFrame":
+def data_frame(
+    boxes: Iterable[Mapping[str, Any]], before: Sequence[str] = (), point_names: Sequence[str] = ()
+) -> "pd.DataFrame":
     """One row a box. It has its columns even without rows, and tracks stay whole numbers."""
     import pandas as pd
 
-    return pd.DataFrame(list(boxes), columns=[*before, *KEYS]).astype({"track": "Int64"})
+    points = point_columns(point_names)
+    table = pd.DataFrame(list(boxes), columns=[*before, *KEYS, *points])
+    return table.astype({"track": "Int64"} | dict.fromkeys(points, "float64"))

@@ -14,11 +14,13 @@ from trocar.core.boxes import Boxes
 from trocar.core.cost import whole_seconds
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import LabelError, MediaError, ProjectError
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import class_key
 from trocar.core.progress import Progress
 from trocar.core.tags import UNKNOWN
 from trocar.core.words import counted
 from trocar.formats.coco_ids import ProjectIds
+from trocar.formats.keypoints import in_schema
 from trocar.formats.predictions import ScoredPicture, read_predictions
 from trocar.metrics.stability import Stability
 from trocar.metrics.tracking import has_tracks
@@ -26,6 +28,7 @@ from trocar.project.frames import LabelledFrame, decode, labelled_frames
 from trocar.project.ids import project_ids
 from trocar.project.labels import class_names
 from trocar.project.naming import picture_name
+from trocar.project.point_names import read_schema
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
 from trocar.runtime.card import ModelCard
@@ -65,12 +68,14 @@ class Predictions:
     qualities: dict[LabelledFrame, Floats] = field(default_factory=dict)
     """Blur and brightness."""
     stability: list[Stability] = field(default_factory=list)
+    keypoints: KeypointSchema = NO_KEYPOINTS
+    """The project's, if `found` has points."""
 
 
 def detect_held_out(store: Store, subject: Subject, threshold: float, progress: Progress) -> Predictions:
     with store.surveying() as db:
         classes, train, test = class_names(db), list(footage(db, "train")), list(footage(db, "test"))
-        ids = project_ids(db)
+        ids, keypoints = project_ids(db), read_schema(db)
     source, frames = subject.source, frames_to_score(test)
     if not frames:
         check_split(store, train, test, progress)  # so that nobody labels a split that will be refused
@@ -83,9 +88,15 @@ def detect_held_out(store: Store, subject: Subject, threshold: float, progress: 
         seen = [each.content_hash for each in source.card.training.videos]
         checked = check_split(store, train, test, progress, seen, scored={each.video for each in frames})
         blank = Predictions(subject.title, classes, {}, checked.optimistic, [*left_out, *checked.caveats])
-        return _by_model(blank, source, frames, threshold, progress)
+        return _by_model(
+            replace(blank, keypoints=keypoints if source.keypoints.names else NO_KEYPOINTS),
+            source,
+            frames,
+            threshold,
+            progress,
+        )
 
-    found = _read(source, frames, classes, ids, others=sum(len(part.labels.boxes) for part in train))
+    found = _read(source, frames, classes, keypoints, ids, others=sum(len(part.labels.boxes) for part in train))
     checked = check_split(store, train, test, progress, scored={each.video for each in found})
     unchecked = "Another tool made these detections, so Trocar cannot check that it never trained on these operations."
     tracked = {
@@ -95,7 +106,13 @@ def detect_held_out(store: Store, subject: Subject, threshold: float, progress: 
         for each in video
     }
     given = Predictions(
-        subject.title, classes, found, checked.optimistic, [*checked.caveats, unchecked], tracked=tracked
+        subject.title,
+        classes,
+        found,
+        checked.optimistic,
+        [*checked.caveats, unchecked],
+        tracked=tracked,
+        keypoints=keypoints if any(boxes.keypoints[..., 2].any() for boxes in found.values()) else NO_KEYPOINTS,
     )
     return with_pictures_measured(store.folder, given, threshold)
 
@@ -143,7 +160,8 @@ def _by_model(
 
     for _, video in groupby(sightings(), lambda pair: pair[0].video):
         for each, boxes in rescore(video, len(theirs), SCORING_FLOOR):
-            found[each] = (boxes if each.known.boxed.any() else _best_of_each_class(boxes)).renamed(theirs, ours)
+            best = boxes if each.known.boxed.any() else _best_of_each_class(boxes)
+            found[each] = in_schema(best.renamed(theirs, ours), model.keypoints, blank.keypoints)
     tracked = {
         each: boxes.clipped(each.source.size(each.frame))
         for frames in to_track
@@ -167,7 +185,12 @@ def _best_of_each_class(ranked: Boxes) -> Boxes:
 
 
 def _read(
-    file: Path, frames: Sequence[LabelledFrame], classes: list[str], ids: ProjectIds, others: int
+    file: Path,
+    frames: Sequence[LabelledFrame],
+    classes: list[str],
+    keypoints: KeypointSchema,
+    ids: ProjectIds,
+    others: int,
 ) -> dict[LabelledFrame, Boxes]:
     """Frames that have only tags are scored if the file covers them. It may cover as many `others` as an export has."""
     boxed = [each for each in frames if each.known.boxed.any()]
@@ -175,9 +198,8 @@ def _read(
 
     def read(some: Sequence[LabelledFrame]) -> dict[LabelledFrame, Boxes]:
         pictures = [ScoredPicture(picture_name(e.video.name, e.frame), e.source.file(e.frame), e.frame) for e in some]
-        return dict(
-            zip(some, read_predictions(file, [*[None] * others, *pictures], classes, ids)[others:], strict=True)
-        )
+        found = read_predictions(file, [*[None] * others, *pictures], classes, ids, keypoints)
+        return dict(zip(some, found[others:], strict=True))
 
     if tagged and boxed:
         with suppress(LabelError):

@@ -11,6 +11,7 @@ from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress
 from trocar.media.owned import refuse_foreign
 from trocar.metrics.errors import Diagnosis, ErrorSplit
+from trocar.metrics.keypoints import KeypointScores, score_keypoints
 from trocar.metrics.presence import Presence, score_presence
 from trocar.metrics.scores import Scores, score
 from trocar.metrics.slices import Slice, slices
@@ -21,7 +22,7 @@ from trocar.project.store import Store
 from trocar.project.tallies import tallies
 from trocar.reports.evaluation import Context, render
 from trocar.reports.page import write_page
-from trocar.reports.scores import error_section, presence_section, slice_section, tracking_section
+from trocar.reports.scores import error_section, keypoint_section, presence_section, slice_section, tracking_section
 from trocar.reports.tables import Section
 from trocar.workflows.evaluation.caveats import limits
 from trocar.workflows.evaluation.detections import Predictions, Subject, detect_held_out
@@ -48,9 +49,13 @@ class Evaluation:
     qualifiers: list[str]
     """What must be said beside any of these figures, such as `not pretrained`."""
     report: Path
+    keypoints: KeypointScores | None = None
+    """Where both the labels and the detections have points."""
 
     def to_json(self) -> dict[str, Any]:
+        keypoints = {"keypoints": self.keypoints.to_json()} if self.keypoints else {}
         return self.scores.to_json() | {
+            **keypoints,
             "presence": self.presence.to_json(),
             "tracking": self.tracking and self.tracking.to_json(),
             "errors": asdict(self.errors) | {"file": str(errors_file(self.report))},
@@ -98,6 +103,8 @@ def conclude(store: Store, found: Predictions, options: ReportOptions, more: Seq
     except TrocarError as error:
         tracking, caveats = None, [*caveats, str(error)]
 
+    keypoints = score_keypoints(frames, found.keypoints, threshold) if found.keypoints.names else None
+
     diagnosis, shown = Diagnosis.of(frames), [frame.above(np.full(len(classes), threshold)) for frame in frames]
     errors = list(Diagnosis.of(shown).errors(shown))
     split = ErrorSplit.of(diagnosis, errors)
@@ -111,6 +118,7 @@ def conclude(store: Store, found: Predictions, options: ReportOptions, more: Seq
     write_errors(errors_file(options.path), errors, classes)
     sections = [
         *more,
+        keypoint_section(keypoints),
         presence_section(presence),
         tracking_section(tracking),
         error_section(split, threshold, errors_file(options.path).name),
@@ -135,6 +143,7 @@ def conclude(store: Store, found: Predictions, options: ReportOptions, more: Seq
         caveats,
         found.qualifiers,
         report,
+        keypoints,
     )
 
 

@@ -77,7 +77,8 @@ def export_labels(
     by_model: Iterable[tuple[LabelledFrame, Picture]] = ()
     if detector:
         labeller = PseudoLabeller.for_frames((each.known for each in boxed.get("train", [])), len(classes))
-        by_model = model_labelled(detector, classes, labeller, progress(decode(unboxed), "Detecting", len(unboxed)))
+        pictures = progress(decode(unboxed), "Detecting", len(unboxed))
+        by_model = model_labelled(detector, classes, keypoints, labeller, pictures)
     elif unboxed:
         boxed["train"] = sorted([*boxed.get("train", []), *unboxed], key=lambda each: (each.video.id, each.frame))
     with disk_errors(folder, "write"), filling(folder) as scratch:

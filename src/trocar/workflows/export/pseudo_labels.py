@@ -8,8 +8,11 @@ import numpy as np
 from trocar.core.arrays import Picture, Size
 from trocar.core.cost import whole_seconds
 from trocar.core.detector import Detector
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import class_key
 from trocar.core.tags import PRESENT
+from trocar.formats.keypoints import in_schema
+from trocar.media.masked import MaskedSource, hide_points
 from trocar.project.frames import LabelledFrame, labelled_frames
 from trocar.project.splits import footage
 from trocar.project.store import Transaction
@@ -36,16 +39,18 @@ def unboxed_frames(db: Transaction, for_a_model: bool) -> list[LabelledFrame]:
 def model_labelled(
     detector: Detector,
     classes: Sequence[str],
+    keypoints: KeypointSchema,
     labeller: PseudoLabeller,
     pictures: Iterable[tuple[LabelledFrame, Picture]],
 ) -> Iterator[tuple[LabelledFrame, Picture]]:
     """The frames that get a box. Finding nothing is no evidence that a frame is empty."""
     theirs, ours = ([class_key(name) for name in names] for names in (detector.classes, classes))
     for each, picture, found in detect_stream(detector, pictures, PLAUSIBLE):
-        boxes = found.renamed(theirs, ours).clipped(Size.of(picture))
+        boxes = in_schema(found.renamed(theirs, ours), detector.keypoints, keypoints).clipped(Size.of(picture))
         known = labeller.label(
-            Proposals.from_boxes(boxes[boxes.areas > 0], len(ours)), each.known, np.isin(ours, theirs)
+            Proposals.from_boxes(boxes[boxes.areas > 0], len(ours), keypoints), each.known, np.isin(ours, theirs)
         )
         if labels := known.boxes.objects.labels.tolist():
             tags = np.where(np.isin(range(len(ours)), labels), PRESENT, known.tags).astype(np.int8)
-            yield replace(each, known=replace(known, tags=tags)), picture
+            shown = hide_points(known.boxes, each.source.rectangles if isinstance(each.source, MaskedSource) else ())
+            yield replace(each, known=replace(known, boxes=shown, tags=tags)), picture

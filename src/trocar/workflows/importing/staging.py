@@ -13,9 +13,10 @@ from trocar.core.arrays import Bools, Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.keypoints import KeypointSchema, padded_keypoints
-from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo, class_key
+from trocar.core.labels import BoxedPicture, LabelSet, TaggedVideo
 from trocar.core.tags import PRESENT, UNKNOWN, Tags
 from trocar.core.words import counted
+from trocar.formats.keypoints import in_schema
 from trocar.project.classes import present_names
 from trocar.project.completion import completed
 from trocar.project.labels import class_names, merge_classes
@@ -72,7 +73,6 @@ class StagedLabels:
         labels = self.matcher.placed(labels)
         self.notes += labels.notes
         covered = stated | assumed
-        old, new = ([class_key(name) for name in each.names] for each in (labels.keypoints, self.keypoints))
         for video, pictures in self.matcher.pictures(labels):
             exists = np.isin([frame for frame, _ in pictures], self.matcher.source(video).frames if video else [])
             if not exists.all():
@@ -82,7 +82,7 @@ class StagedLabels:
                 )
             for (frame, picture), found in zip(pictures, exists, strict=True):
                 if video and found and covered.any():
-                    ours = replace(picture, boxes=picture.boxes.keypoints_renamed(old, new)) if old else picture
+                    ours = replace(picture, boxes=in_schema(picture.boxes, labels.keypoints, self.keypoints))
                     self._gather_boxes(video, frame, ours, names, covered, assumed)
         for tagged in labels.videos:
             if video := self.matcher.video(tagged.video, labels.path):

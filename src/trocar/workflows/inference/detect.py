@@ -116,7 +116,7 @@ def detect(
     failures = output.result.failures
     failures += discovery.failures
     with closing(detected_frames(store, predictor, discovery.found, failures, progress)) as frames:
-        return output.write(predictor.detector.classes, frames)
+        return output.write(predictor.detector, frames)
 
 
 def detected_frames(
@@ -130,7 +130,8 @@ def detected_frames(
 
     Looking ahead holds no pictures. One that is asked for is decoded a second time.
     """
-    jobs, classes = list(_jobs(inputs, store, predictor.every_frame)), predictor.detector.classes
+    jobs = list(_jobs(inputs, store, predictor.every_frame))
+    names = predictor.detector.classes, predictor.detector.keypoints.names
     with (_found_by_workers if is_distributed() else _found_here)(predictor, jobs, failures) as found:
         for job, frames in groupby(found, key=lambda each: each[0]):
             source = job.found.source
@@ -140,7 +141,7 @@ def detected_frames(
                 picture = partial(_redacted, pictures, job.input.redaction, frame)
                 file = job.folder + source.file(frame).name
                 shown = job.input.redaction.boxes(frame, boxes)  # a track may have bridged the stretch
-                yield DetectedFrame(file, frame, time, size, Detections.on(picture, shown, classes), job.input)
+                yield DetectedFrame(file, frame, time, size, Detections.on(picture, shown, *names), job.input)
 
 
 def _jobs(inputs: Sequence[Found], store: Store | None, every_frame: bool) -> Iterator[_Job]:

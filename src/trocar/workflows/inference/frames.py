@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from trocar.core.arrays import Picture
 from trocar.core.choices import DEFAULT_FPS
 from trocar.core.display import html_text
+from trocar.core.keypoints import point_columns
 from trocar.core.shapes import DECIMALS
 from trocar.formats.detections_csv import FrameDetections
 from trocar.media.overlay import draw_boxes
@@ -69,13 +70,19 @@ class DetectedFrame(FrameDetections):
         return [self.place | box for box in self.boxes.to_dicts()]
 
     def to_pandas(self) -> "pd.DataFrame":
-        return data_frame(self.to_dicts(), _PLACE)
+        return data_frame(self.to_dicts(), _PLACE, self.boxes.point_names)
 
     def to_supervision(self) -> "sv.Detections":
         return self.boxes.to_supervision()
 
+    def to_supervision_keypoints(self) -> "sv.KeyPoints":
+        return self.boxes.to_supervision_keypoints()
+
     def to_json(self) -> dict[str, object]:
-        boxes = [box | {key: round(box[key], n) for key, n in _DECIMALS.items()} for box in self.boxes.to_dicts()]
+        decimals = _DECIMALS | dict.fromkeys(point_columns(self.boxes.point_names), DECIMALS)
+        boxes = [
+            box | {key: box[key] and round(box[key], n) for key, n in decimals.items()} for box in self.boxes.to_dicts()
+        ]
         return self.place | self.size._asdict() | {"boxes": boxes}
 
     def _repr_html_(self) -> str:
@@ -85,8 +92,10 @@ class DetectedFrame(FrameDetections):
 class FrameStream(Iterator[DetectedFrame]):
     """Frames as they are detected, once through. Leaving a `with` block, or `close`, stops the work at once."""
 
-    def __init__(self, frames: Generator[DetectedFrame, None, None], inputs: Sequence[str]) -> None:
-        self._frames, self._inputs = frames, inputs
+    def __init__(
+        self, frames: Generator[DetectedFrame, None, None], inputs: Sequence[str], point_names: Sequence[str]
+    ) -> None:
+        self._frames, self._inputs, self._point_names = frames, inputs, point_names
 
     def __next__(self) -> DetectedFrame:
         return next(self._frames)
@@ -102,7 +111,7 @@ class FrameStream(Iterator[DetectedFrame]):
 
     def to_pandas(self) -> "pd.DataFrame":
         """Go through the remaining frames. The columns are those of `detect`'s CSV."""
-        return data_frame((box for frame in self for box in frame.to_dicts()), _PLACE)
+        return data_frame((box for frame in self for box in frame.to_dicts()), _PLACE, self._point_names)
 
     def __repr__(self) -> str:
         return f"<FrameStream of {', '.join(self._inputs)}: loop over it, or call to_pandas()>"

@@ -29,7 +29,10 @@ def watch(
             )
             picture = stream.redaction.picture(frame, whole)
             boxes = predictor.follow(detector.detect([picture], predictor.floor)[0], time, size)
-            yield DetectedFrame(name, frame, time, size, Detections.on(picture.view, boxes, detector.classes), stream)
+            shown = Detections.on(
+                picture.view, stream.redaction.boxes(frame, boxes), detector.classes, detector.keypoints.names
+            )
+            yield DetectedFrame(name, frame, time, size, shown, stream)
 
 
 def detect_live(
@@ -48,7 +51,7 @@ def detect_live(
             return None
         output = Output(out, predictor.origin if predictor.tracks else None)
         output.check([])
-        return output.write(predictor.detector.classes, _passed_on(frames, on_frame, output.result))
+        return output.write(predictor.detector, _passed_on(frames, on_frame, output.result))
 
 
 def _passed_on(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+from trocar.core.detector import Detector
 from trocar.core.errors import MediaError, OutputError, TrocarError
 from trocar.core.keypoints import KeypointSchema
 from trocar.formats.coco import CocoPicture, write_coco
@@ -58,17 +59,18 @@ class Output:
         if self.suffix == ".xml" and not (inputs and inputs[0].is_file()):
             raise TrocarError(f"{out} is for a CVAT task that is made of a video file. For other inputs, write .json.")
 
-    def write(self, classes: Sequence[str], frames: Iterable[DetectedFrame]) -> Detected:
-        out, counted = self.result.out, self._counted(frames)
+    def write(self, detector: Detector, frames: Iterable[DetectedFrame]) -> Detected:
+        classes, keypoints = detector.classes, detector.keypoints
+        out, counted = self.result.out, self._counted(frames, keypoints)
         if self.suffix == ".csv":
-            write_csv(out, classes, counted)
+            write_csv(out, classes, counted, keypoints.names)
         elif self.suffix == ".json":
             pictures, ids = map(_coco_picture, counted), self._categories(classes)
-            write_coco(out, classes, pictures, "Detections by Trocar", scores=True, categories=ids)
+            write_coco(out, classes, pictures, "Detections by Trocar", scores=True, categories=ids, keypoints=keypoints)
         elif self.suffix == ".txt":
             write_results(out, ((each.frame, each.boxes) for each in counted))
         elif self.suffix == ".xml":
-            self._write_tracks(classes, counted)
+            self._write_tracks(classes, keypoints, counted)
         else:
             self._write_overlay(counted)
         if self._tracks:
@@ -82,22 +84,31 @@ class Output:
         with self._store.reading() as db:
             return category_ids(db, classes)
 
-    def _counted(self, frames: Iterable[DetectedFrame]) -> Iterator[DetectedFrame]:
+    def _counted(self, frames: Iterable[DetectedFrame], keypoints: KeypointSchema) -> Iterator[DetectedFrame]:
         result = self.result
         for each in frames:
             result.frames += 1
             result.boxes += len(each.boxes)
             if result.usage_files:
                 if each.input.name not in result.usage:
-                    result.usage[each.input.name] = Usage(each.classes, KeypointSchema(), each.size, each.input.fps)
+                    result.usage[each.input.name] = Usage(each.classes, keypoints, each.size, each.input.fps)
                 result.usage[each.input.name].add(each.boxes, each.time)
             yield each
 
-    def _write_tracks(self, classes: Sequence[str], frames: Iterator[DetectedFrame]) -> None:
+    def _write_tracks(self, classes: Sequence[str], keypoints: KeypointSchema, frames: Iterator[DetectedFrame]) -> None:
         if (first := next(frames, None)) is None:
             raise MediaError(f"{self.result.out} would hold no frames. Give an input that has some.")
         boxes = {each.frame: each.boxes for each in chain([first], frames)}
-        write_video(self.result.out, classes, first.source, first.size, max(boxes) + 1, boxes, by_model=True)
+        write_video(
+            self.result.out,
+            classes,
+            first.source,
+            first.size,
+            max(boxes) + 1,
+            boxes,
+            by_model=True,
+            keypoints=keypoints,
+        )
 
     def _write_overlay(self, frames: Iterator[DetectedFrame]) -> None:
         if (first := next(frames, None)) is None:

@@ -23,11 +23,12 @@ def stream(
     progress: Progress = silent,
 ) -> FrameStream:
     """Nothing is detected until the first frame is asked for. An input that fails raises once the others are done."""
+    point_names = predictor.detector.keypoints.names
     if any(map(is_live, inputs)):
         if len(inputs) > 1:
             raise TrocarError("A camera or a stream must be the only input. Detect on each in a loop of its own.")
         address = os.fspath(inputs[0])
-        return FrameStream(watch(predictor, address, Event(), store), [live_name(address)])
+        return FrameStream(watch(predictor, address, Event(), store), [live_name(address)], point_names)
     discovery = find_inputs(store, inputs, fps)
 
     def frames() -> Generator[DetectedFrame, None, None]:
@@ -35,4 +36,4 @@ def stream(
         if discovery.failures:
             raise MediaError("\n".join(map(str, discovery.failures)))
 
-    return FrameStream(frames(), [found.name for found in discovery.found])
+    return FrameStream(frames(), [found.name for found in discovery.found], point_names)

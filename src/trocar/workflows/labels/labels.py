@@ -10,6 +10,7 @@ import numpy as np
 from trocar.core.choices import Split
 from trocar.core.tags import intervals_from_tags
 from trocar.project.labels import class_names
+from trocar.project.point_names import read_schema
 from trocar.project.splits import Footage, footage_of
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import find_videos, list_videos
@@ -64,7 +65,7 @@ class Labels:
                 pictures, video = OnDemand(part.source), part.video
                 for frame, boxes in part.labels.boxes.items():
                     time = float(part.times[part.frames.searchsorted(frame)])
-                    found = Detections.on(partial(pictures.picture, frame), boxes, classes)
+                    found = Detections.on(partial(pictures.picture, frame), boxes, classes, part.labels.keypoints.names)
                     covered = [classes[label] for label in np.flatnonzero(part.labels.covered[frame])]
                     boxed.append(BoxedFrame(video.name, frame, time, video.operation, split, found, covered))
         return boxed
@@ -87,7 +88,9 @@ class Labels:
             for each in self.boxes(*names)
             for box, ignore in zip(each.boxes.to_dicts(), each.boxes.ignore.tolist(), strict=True)
         )
-        return data_frame(rows, (*place, "ignore"))
+        with self._store.reading() as db:
+            point_names = read_schema(db).names
+        return data_frame(rows, (*place, "ignore"), point_names)
 
     def write(
         self,
@@ -101,6 +104,7 @@ class Labels:
         """Store labels that a person has made or checked.
 
         `boxes` maps a frame to all its boxes, each `(name, (x1, y1, x2, y2))` or a `Detection`; none means empty.
+        A third item gives its keypoints, as in `{"tip": (x, y)}`, or `(x, y, False)` for one that is hidden.
         `tags` are `(name, present, frames)`, or each a `Tag`. `classes` are those that were looked for in boxing.
         """
         from trocar.workflows.importing.import_labels import ImportOptions, import_sets
