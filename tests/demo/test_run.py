@@ -20,7 +20,7 @@ def demo(tmp_path_factory):
 
 def test_the_demo_learns_to_find_the_tools_in_a_clip_that_it_never_saw(demo):
     """The one test of the whole recipe's accuracy, and most of the suite's time."""
-    _, evaluation, overlay = demo
+    _, evaluation, overlay, _ = demo
     assert min(scores.ap50 for scores in evaluation.scores.per_class.values()) > 0.8
     assert "synthetic" in evaluation.report.read_text(encoding="utf-8")
     assert len(VideoFile.scan(overlay).frames) == 200

@@ -1,13 +1,16 @@
 """The command that turns videos into figures about their operations."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
 from trocar.cli.app import Device, Fps, ModelOption, Ray, app, exit_on, model_choice, open_project
 from trocar.cli.terminal import print_table
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_RATE, DEFAULT_THRESHOLD
+
+if TYPE_CHECKING:
+    from trocar.workflows.analysis.analyze import Analysis
 
 
 @app.command()
@@ -42,7 +45,11 @@ def analyze(
         rate=rate,
         fps=fps,
     )
-    header, *rows = result.summary.lines()
-    print_table(header, rows)
-    print(f"\nReport: {result.report}\nThe tables and figures are beside it.")
+    print_analysis(result)
     exit_on(result.failures)
+
+
+def print_analysis(analysis: "Analysis") -> None:
+    header, *rows = analysis.summary.lines()
+    print_table(header, rows)
+    print(f"\nAnalysis: {analysis.report}\nIts tables and figures are beside it.")

@@ -9,6 +9,7 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Context, Option
 
+from trocar.cli.analysis import print_analysis
 from trocar.cli.app import Device, Ray, app, model_choice, open_project
 from trocar.cli.scoring import print_evaluation
 from trocar.cli.terminal import progress
@@ -86,9 +87,10 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to put it
     """Run the whole loop on a generated scene."""
     from trocar.demo.run import run_demo
 
-    evaluation, overlay = run_demo(folder, progress)
+    evaluation, overlay, analysis = run_demo(folder, progress)
     print_evaluation(evaluation)
-    print(f"Overlay: {overlay}")
+    print(f"Overlay: {overlay}\n")
+    print_analysis(analysis)
 
 
 @contextmanager

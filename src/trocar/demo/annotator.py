@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trocar.core.boxes import Boxes
 from trocar.core.progress import Progress
-from trocar.demo.scene import CLASSES, Scene
+from trocar.demo.scene import CLASSES, KEYPOINTS, Scene
 from trocar.formats.coco import CocoPicture, write_coco
 from trocar.media.owned import output
 from trocar.media.writing import VideoWriter
@@ -31,7 +31,7 @@ class Annotator:
         filmed = path.exists()  # by an earlier demo, whose labels depend on it
         with nullcontext() if filmed else VideoWriter(path, scene.size, FPS) as writer:
             for frame in progress(range(seconds * FPS), f"Filming {name}", seconds * FPS):
-                picture, boxes = scene.render(frame / FPS)
+                picture, boxes = scene.render(frame / FPS, tips=True)
                 if writer:
                     writer.write(picture)
                 self._truth[name].append(boxes)
@@ -48,11 +48,11 @@ class Annotator:
         return path
 
     def box(self, queue: Iterable[QueuedFrame]) -> Path:
-        """Write a COCO file with the boxes of the queued frames, and of no others."""
+        """Write a COCO file with the boxes and tips of the queued frames, and of no others."""
         path = self.folder / "labels" / "boxes.json"
         pictures = (
             CocoPicture(picture_name(video, frame), self.scenes[video].size, self._truth[video][frame])
             for video, frame, _ in queue
         )
-        write_coco(path, CLASSES, pictures, "The truth of a synthetic scene")
+        write_coco(path, CLASSES, pictures, "The truth of a synthetic scene", keypoints=KEYPOINTS)
         return path

@@ -15,8 +15,9 @@ from trocar.demo import props
 from trocar.demo.motion import Motion
 from trocar.demo.sprites import Sprite, fill, moved, pose
 
-CLASSES = ("grasper", "scissors", "hook", "bean")
-KEYPOINTS = KeypointSchema.of(CLASSES, dict.fromkeys(CLASSES[:-1], ("tip",)))
+INSTRUMENTS = ("grasper", "scissors", "hook")
+CLASSES = (*INSTRUMENTS, "bean")
+KEYPOINTS = KeypointSchema.of(CLASSES, dict.fromkeys(INSTRUMENTS, ("tip",)))
 DEFAULT_SIZE = Size(640, 360)
 
 # Lengths are in picture widths.
@@ -78,7 +79,7 @@ class Scene:
         self._bean_length = BEAN_LENGTH if bean_pixels is None else bean_pixels / size.width
         self._motion = Motion(seed, size.height / size.width, beans, grip=min(1, 0.5 * self._bean_length / BEAN_LENGTH))
         self._bean = Sprite.mould(props.KIDNEY, props.BEAN, 0.28, self._bean_length * size.width)
-        self._heads = {tool: props.head(tool, HEAD_LENGTH * size.width) for tool in CLASSES[:-1]}
+        self._heads = {tool: props.head(tool, HEAD_LENGTH * size.width) for tool in INSTRUMENTS}
         self._pad = props.pad(rng, Size(round(OVERSCAN * size.width), round(OVERSCAN * size.height)))
         self._light = _endoscope_light(rng, size)
 
