@@ -190,6 +190,13 @@ def test_a_shared_mask_hides_its_pixels_everywhere_and_changes_the_cache_keys(pr
     assert key() == before
 
 
+def test_a_mask_that_is_no_longer_shared_stays_on_the_video_that_it_was_drawn_on(client):
+    client.post("/api/masks", json={"video": "one", "xyxy": [0, 0, 20, 20], "shared": True})
+    [mask] = client.get("/api/masks", params={"video": "two"}).json()
+    client.post("/api/masks/share", json={"masks": [mask["id"]], "shared": False})
+    assert [len(client.get("/api/masks", params={"video": name}).json()) for name in ("one", "two")] == [1, 0]
+
+
 def test_review_never_opens_held_out_frames(project, client):
     project.hold_out_block("one", 3)
     assert client.get("/api/footage", params={"video": "held"}).status_code == 400

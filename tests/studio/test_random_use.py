@@ -8,11 +8,14 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from studio.harness import FRAMES, runs, truth, wait_until
+from project.projects import draw, tag
+from studio.harness import CLASSES, FRAMES, runs, truth, wait_until
 from studio.person import drawn_boxes
 
 from trocar import TrocarError
 from trocar.core.boxes import Boxes
+from trocar.project.people import annotator_names
+from trocar.project.store import Store
 
 STEPS = 60
 BOXED = [("two", frame) for frame in (3, 4, 5)]
@@ -161,6 +164,8 @@ def agree(compare):
 def test_the_export_equals_the_screens(project, studio, visit, tmp_path, people, seed):
     rng = random.Random(seed)
     project.hold_out("one")  # only so that the training queue has none of its frames
+    draw(project, *BOXED[0], CLASSES[0], truth(*BOXED[0]))
+    tag(project, "one", range(60, 80), CLASSES[1], True)
     users = [
         RandomUser(visit(studio.url + ["#box", "#tag/one"][seed % 2], f"person {n}"), studio, rng)
         for n in range(people)
@@ -195,4 +200,5 @@ def test_the_export_equals_the_screens(project, studio, visit, tmp_path, people,
         assert tile.locator("p").first.get_attribute("title") == "{}, frame {}".format(*key)
         wait_until(lambda: tile.locator("canvas").evaluate("canvas => canvas.outlines !== undefined"))  # noqa: B023
         assert drawn_boxes(tile.locator("canvas")) == [(pytest.approx(box, abs=0.1), False) for box in expected]
-    assert boxes or (tags >= 0).any()
+    with Store(project.folder).reading() as db:
+        assert len(annotator_names(db)) == people  # each of them got edits through

@@ -26,7 +26,7 @@ class TestFromVideosAlone:
         wait_until(lambda: person.brightest() > 200)
         person.drag(*truth("one", 49))
         person.click("Continue")
-        expect(person.page.get_by_label("held 1 video")).to_be_checked()
+        expect(person.page.get_by_role("checkbox", name="held 1 video")).to_be_checked()
         assert not project.status().queued_frames
         person.click("Start boxing")
         assert person.frame()[0] != "held"

@@ -49,6 +49,11 @@ def add_mask(db: Transaction, video: Video, rectangle: Rectangle, shared: bool) 
     db.insert("masks", video_id=video.id, x1=x1, y1=y1, x2=x2, y2=y2, is_shared=shared, **video.size._asdict())
 
 
+def share_mask(db: Transaction, number: int, shared: bool) -> None:
+    """The video that it was drawn on keeps it either way."""
+    db.execute("UPDATE masks SET is_shared = ? WHERE id = ?", (shared, number))
+
+
 def remove_mask(db: Transaction, number: int) -> None:
     db.execute("DELETE FROM masks WHERE id = ?", (number,))
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from trocar.project.masks import add_mask, read_masks, remove_mask
+from trocar.project.masks import add_mask, read_masks, remove_mask, share_mask
 from trocar.studio.state import Studio
 from trocar.workflows.annotation.changes import Corners, Frame, Index
 from trocar.workflows.annotation.library import moving_jpeg
@@ -33,7 +33,6 @@ class NewMask(BaseModel):
 
 
 class Sharing(BaseModel):
-    video: str
     masks: list[Index]
     shared: bool
 
@@ -72,11 +71,8 @@ def mask(studio: Studio, new: NewMask) -> None:
 @router.post("/masks/share")
 def share(studio: Studio, body: Sharing) -> None:
     with studio.store.writing() as db:
-        video = studio.library.open(db, body.video)[0]
-        for each in read_masks(db, video):
-            if each.id in body.masks:
-                remove_mask(db, each.id)
-                add_mask(db, video, each.rectangle, body.shared)
+        for number in body.masks:
+            share_mask(db, number, body.shared)
     studio.assistant.learn()
 
 

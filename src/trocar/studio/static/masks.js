@@ -19,15 +19,15 @@ export async function editMasks(key) {
   let masks = await get("masks", { video });
   let changing = Promise.resolve();
   // Other videos rely on these, so clearing the tick leaves them alone.
-  const sharedBefore = new Set(masks.filter((mask) => mask.shared).map((mask) => String(mask.rectangle)));
+  const sharedBefore = new Set(masks.filter((mask) => mask.shared).map((mask) => mask.id));
 
   function inTurn(change) {
     changing = changing.then(change, change).then(show);
   }
 
   function share() {
-    const own = masks.filter((mask) => !sharedBefore.has(String(mask.rectangle)));
-    return post("masks/share", { video, masks: own.map((mask) => mask.id), shared: everywhere.checked });
+    const own = masks.filter((mask) => !sharedBefore.has(mask.id));
+    return post("masks/share", { masks: own.map((mask) => mask.id), shared: everywhere.checked });
   }
 
   async function show() {

@@ -18,6 +18,7 @@ class Stage(NamedTuple):
 
 TRAINING_STAGES = (
     Stage("Computing features", "Looking through the videos", 20),
+    Stage("Reading pictures", "Looking through the videos", 1),
     Stage("Computing features of crops", "Looking through the videos", 8),
     Stage("Training the teacher", "Learning from your boxes", 10),
     Stage("Labelling with the teacher", "Finding instruments in other frames", 2),
@@ -52,8 +53,8 @@ class Forecast:
     def update(self, step: Step, now: float) -> None:
         if not self._is_planned and (not step.done or not self._stages):
             self._begin([Stage(step.description, step.description, 1)])
-        stage = next((n for n, each in enumerate(self._stages) if each.description == step.description), -1)
-        if stage < max(self._stage, 0):
+        ahead = range(max(self._stage, 0), len(self._stages))
+        if (stage := next((n for n in ahead if self._stages[n].description == step.description), None)) is None:
             return
         weights = [each.weight for each in self._stages]
         if stage > self._stage:

@@ -13,7 +13,8 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.errors import LeakageError, MediaError
-from trocar.core.frames import FrameId
+from trocar.core.frames import FrameId, FrameLabels
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.progress import Progress, silent
 from trocar.core.tags import ABSENT
 from trocar.metrics.scores import score
@@ -33,6 +34,7 @@ from trocar.training.config import QUICK
 from trocar.training.features import feature_samples
 from trocar.training.input_config import InputConfig
 from trocar.training.options import TrainOptions
+from trocar.training.pool import placed_keypoints
 from trocar.training.pseudo_labels.labeller import DOUBTFUL, PseudoLabeller
 from trocar.training.run import seeded_run
 from trocar.training.samples import Sample
@@ -80,15 +82,17 @@ class Learner:
         """Carry on from the last head, unless that has seen frames or pictures which training may no longer use."""
         with self._library.store.surveying() as db:
             self._classes, class_ids = class_names(db), tuple(labels_by_id(db))
-            schema = read_schema(db)
+            self._point_names = read_schema(db).names
             self._train, self._test = self._library.footage(db, "train"), self._library.footage(db, "test")
         boxed, self._pool = boxed_sample(self._train), pool_sample(self._train)
         self._predicted: set[FrameId] = set()
         self._scored = False
         plan = self._plan(boxed)
-        basis = (class_ids, schema, plan.boxes, [(part.pictures_key, len(part.frames)) for part in self._train])
+        keypoints = placed_keypoints(self._train) if self._train else NO_KEYPOINTS
+        pictures = [(part.pictures_key, len(part.frames)) for part in self._train]
+        basis = (class_ids, self._point_names, keypoints, plan.boxes, pictures)
         if basis != self._basis:
-            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(plan)
+            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(plan, keypoints)
         if not any(len(each.known.boxes.objects) for each in boxed):
             return Refitted(0, class_ids)
 
@@ -109,7 +113,7 @@ class Learner:
                 self._teacher, samples, [], tagged, QUICK.with_teacher(steps=self._settings.steps or steps), run
             )
         self._fits += 1
-        return Refitted(self._fits, class_ids, schema.names)
+        return Refitted(self._fits, class_ids, self._point_names)
 
     def tasks(self, request: LearnerRequest) -> Iterator[Prediction | RefitScore | Unscored | None]:
         """Short pieces of work that are not done yet. Before the first fit, that is features alone."""
@@ -129,8 +133,9 @@ class Learner:
         frames = [(each.known.boxes, each.video.size) for each in boxed] or [(Boxes.of(), Size(1, 1))]
         return InputConfig.for_boxes(frames, max(1, len(self._classes)), self._settings.size)
 
-    def _new_teacher(self, plan: InputConfig) -> Teacher:
-        teacher = Teacher(QUICK.teacher.backbone, max(1, len(self._classes)), plan.teacher_size, plan.boxes, True)
+    def _new_teacher(self, plan: InputConfig, keypoints: KeypointSchema) -> Teacher:
+        classes = max(1, len(self._classes))
+        teacher = Teacher(QUICK.teacher.backbone, classes, plan.teacher_size, plan.boxes, True, keypoints)
         return self._device.place(teacher).eval()
 
     def _cached_samples(self, wanted: Sequence[LabelledFrame]) -> list[Sample[Floats]]:
@@ -159,10 +164,12 @@ class Learner:
     def _predict(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
         self._predicted.add(_key(each))
         found = proposals.detections(DOUBTFUL)
-        boxes = self._labeller.label(proposals, each.known).boxes
+        boxes = self._labeller.label(proposals, self._for_teacher(each.known)).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]
         proposed = replace(boxes, ignore=np.zeros_like(boxes.ignore))
+        names = self._teacher.keypoints.names, self._point_names
+        found, proposed = found.keypoints_renamed(*names), proposed.keypoints_renamed(*names)
         return Prediction(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
 
     def _score(self) -> Iterator[RefitScore | Unscored | None]:
@@ -192,7 +199,11 @@ class Learner:
         for _, group in groupby(wanted, lambda each: each.video):
             with suppress(MediaError):
                 samples += [*feature_samples(folder, self._teacher, list(group), progress).values()]
-        return samples
+        return [replace(sample, known=self._for_teacher(sample.known)) for sample in samples]
+
+    def _for_teacher(self, known: FrameLabels) -> FrameLabels:
+        """It has columns only for the points that some box has."""
+        return replace(known, boxes=known.boxes.keypoints_renamed(self._point_names, self._teacher.keypoints.names))
 
     def _propose(self, sample: Sample[Floats]) -> Proposals:
         return self._teacher.propose_from_features(sample.load()[None], sample.size, self._device)[0]
