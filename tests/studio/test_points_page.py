@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from project.projects import draw
 from studio.harness import CLASSES, stored, truth
 
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
 from trocar.core.keypoints import HIDDEN, NO_POINT, VISIBLE
 from trocar.core.progress import silent
-from trocar.project.labels import write_boxes
-from trocar.project.people import begin_edit
 from trocar.project.point_names import set_point_names
 from trocar.project.store import Store
 from trocar.training.options import TrainOptions
@@ -101,11 +100,9 @@ def test_the_model_proposes_points_on_its_boxes_and_on_a_persons_but_not_on_held
 
 @pytest.mark.usefixtures("with_tips")
 def test_the_background_model_learns_only_the_points_that_have_been_placed(project):
-    def with_right_tip(xyxy):
-        return Boxes.of(xyxy, keypoints=[[NO_POINT, [xyxy[0] + 30, xyxy[1] + 10, VISIBLE]]]), np.ones(2, bool)
-
-    with Store(project.folder).writing() as db:
-        write_boxes(db, begin_edit(db, "first"), 1, {n: with_right_tip(truth("one", n)) for n in range(0, 40, 5)})
+    for frame in range(0, 40, 5):
+        x, y, *_ = box = truth("one", frame)
+        draw(project, "one", frame, CLASSES[0], box, keypoints=[[NO_POINT, [x + 30, y + 10, VISIBLE]]])
     learner = Learner(Library(Store(project.folder)), TrainOptions(size=96, steps=150))
     assert learner.refit(silent).point_names == ("left tip", "right tip")
     prediction = next(learner.tasks(LearnerRequest(upcoming=(FrameId("one", 22),))))

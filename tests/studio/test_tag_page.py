@@ -64,6 +64,9 @@ def test_x_a_click_and_x_put_that_stretch_out_of_body_and_hide_it_until_asked(pr
 
 
 def test_out_of_body_frames_are_hidden_in_the_filmstrip_and_while_scrubbing(project, person, url):
+    person.page.set_viewport_size({"width": 1100, "height": 720})  # a lower window has no filmstrip
+    person.page.reload()
+    person.arrive(0)
     wait_until(lambda: person.brightest(".film") > 200)
     person.drag_lane(OUTSIDE, 0, FRAMES - 1)
     person.saved()
