@@ -4,11 +4,12 @@ Torch takes seconds to import, and FFmpeg and OpenCV more than `status` can spar
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
 
 from trocar.core.choices import (
     DEFAULT_FPS,
@@ -27,7 +28,7 @@ from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.signatures import taking
 from trocar.core.words import counted
-from trocar.project.models import ModelEntry, find_model, in_present_terms
+from trocar.project.models import ModelEntry, find_model, in_present_terms, list_models
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
 from trocar.training.options import TrainOptions
@@ -62,8 +63,13 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-ModelChoice: TypeAlias = int | AnyPath | None
-"""A model's number in the project, a model's folder, or None for the project's latest."""
+T = TypeVar("T", bound=AnyPath)
+
+AnyModel: TypeAlias = "int | AnyPath | ModelEntry | SavedModel"
+ModelChoice: TypeAlias = "AnyModel | None"
+"""A model, its number in the project or its folder, or None for the project's latest."""
+Paths: TypeAlias = AnyPath | Iterable[AnyPath]
+"""One, or several such as `glob` gives."""
 
 
 class Project:
@@ -91,7 +97,7 @@ class Project:
 
     def add(
         self,
-        *paths: AnyPath,
+        *paths: Paths,
         operation: str | None = None,
         test: bool = False,
         fps: float | None = None,
@@ -106,9 +112,9 @@ class Project:
 
         return add(self._store, _paths(paths), operation, test, fps, eye)
 
-    def hold_out(self, *operations: str, undo: bool = False) -> list[str]:
+    def hold_out(self, *operations: str | Iterable[str], undo: bool = False) -> list[str]:
         """Keep whole operations out of training and selection, or with `undo` give them back. Returns their names."""
-        return move_operations(self._store, operations, "train" if undo else "test")
+        return move_operations(self._store, _flat(operations), "train" if undo else "test")
 
     def hold_out_block(self, video: str, start: float = 0, end: float | None = None) -> range:
         """Hold out part of a video, in seconds, for a project with one operation. Returns the frames."""
@@ -116,7 +122,7 @@ class Project:
 
     def import_labels(
         self,
-        *paths: AnyPath,
+        *paths: Paths,
         format: str | None = None,  # noqa: A002
         classes: Sequence[str] | None = None,
         video: str | None = None,
@@ -227,13 +233,15 @@ class Project:
         options = ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
         return evaluate(self._store, subject, options, self._progress)
 
-    def compare(self, a: int | AnyPath, b: int | AnyPath, *, report: AnyPath | None = None) -> "Comparison":
+    def compare(self, a: AnyModel, b: AnyModel, *, report: AnyPath | None = None) -> "Comparison":
         """Score two detectors on the same held-out frames. Each is a model's number or folder, or a results file."""
         from trocar.runtime.card import CARD_FILE
         from trocar.workflows.evaluation.compare import compare
 
         first, second = (
-            self._subject(each) if isinstance(each, int) or Path(each, CARD_FILE).exists() else _results(Path(each))
+            _results(Path(each))
+            if isinstance(each, str | PathLike) and not Path(each, CARD_FILE).exists()
+            else self._subject(each)
             for each in (a, b)
         )
         path = self._report(report, f"{first.stem}-against-{second.stem}")
@@ -313,7 +321,7 @@ class Project:
     @overload
     def detect(
         self,
-        *inputs: AnyPath,
+        *inputs: Paths,
         out: None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -325,7 +333,7 @@ class Project:
     @overload
     def detect(
         self,
-        *inputs: AnyPath,
+        *inputs: Paths,
         out: AnyPath,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -337,7 +345,7 @@ class Project:
     ) -> "Detected": ...
     def detect(
         self,
-        *inputs: AnyPath,
+        *inputs: Paths,
         out: AnyPath | None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -358,12 +366,13 @@ class Project:
         from trocar.workflows.inference.detect import detect
         from trocar.workflows.inference.streaming import stream
 
-        if out is not None and any(map(is_live, inputs)):
+        given = _flat(inputs)
+        if out is not None and any(map(is_live, given)):
             raise TrocarError("`detect` writes files from recordings. For a camera or a stream, call `detect_live`.")
         predictor = _predictor(self.model(model), min_score, track, rescore, every_frame)
         if out is None:
-            return stream(self._store, predictor, inputs, fps, self._progress)
-        return detect(self._store, predictor, inputs, Path(out), fps, caption, self._progress)
+            return stream(self._store, predictor, given, fps, self._progress)
+        return detect(self._store, predictor, given, Path(out), fps, caption, self._progress)
 
     def detect_live(
         self,
@@ -384,7 +393,7 @@ class Project:
 
     def analyze(
         self,
-        *inputs: AnyPath,
+        *inputs: Paths,
         out: AnyPath | None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -409,7 +418,7 @@ class Project:
         options = AnalysisOptions(rate, fps, classes, operation, diagonal_mm, note)
         origin = Finder.of(self.model(model), min_score) if tracks is None else Path(tracks)
         folder = self.folder / "reports" / "analysis" if out is None else Path(out)
-        return analyze(self._store, inputs, origin, folder, options, self._progress)
+        return analyze(self._store, _flat(inputs), origin, folder, options, self._progress)
 
     def export_labels(
         self,
@@ -458,8 +467,14 @@ class Project:
         return Path(given) if given else self.folder / "reports" / f"{stem}.html"
 
     def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
-        if not isinstance(model, int | None):
+        if isinstance(model, str | PathLike):
             return None, Path(model).resolve()
+        if not isinstance(model, int | None):
+            if not self._store.file.exists():
+                return None, model.folder
+            with self._store.reading() as db:
+                numbers = {entry.folder: entry.number for entry in list_models(db)}
+            return numbers.get(model.folder), model.folder
         with self._store.reading() as db:
             entry = find_model(db, model)
         return entry.number, entry.folder
@@ -479,14 +494,17 @@ def load_model(folder: AnyPath) -> "SavedModel":
     return loading.load_model(Path(folder))
 
 
-def watch(source: AnyPath, model: Detector, *, min_score: float | None = None, track: bool = False) -> "FrameStream":
+def watch(
+    source: AnyPath, model: Detector | AnyPath, *, min_score: float | None = None, track: bool = False
+) -> "FrameStream":
     """Detect in a video or a folder, or on a camera (`camera:0`) or a stream (`rtsp://...`).
 
     A recording gives every frame. Of live input, each turn of the loop gets the newest.
     """
     from trocar.workflows.inference.streaming import stream
 
-    return stream(None, _predictor(model, min_score, track), [source])
+    detector = load_model(model) if isinstance(model, str | PathLike) else model
+    return stream(None, _predictor(detector, min_score, track), [source])
 
 
 def download_weights(folder: AnyPath, *backbones: str) -> list[Path]:
@@ -496,8 +514,14 @@ def download_weights(folder: AnyPath, *backbones: str) -> list[Path]:
     return copy_weights(Path(folder), backbones)
 
 
-def _paths(paths: Sequence[AnyPath]) -> list[Path]:
-    return [Path(path) for path in paths]
+def _paths(paths: Iterable[Paths]) -> list[Path]:
+    return [Path(path) for path in _flat(paths)]
+
+
+def _flat(given: Iterable[T | Iterable[T]]) -> list[T]:
+    """Arguments, each of which may be a list of them."""
+    groups: Iterable[Any] = ([each] if isinstance(each, str | PathLike) else each for each in given)
+    return [each for group in groups for each in group]
 
 
 def _predictor(

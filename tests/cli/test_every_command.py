@@ -77,7 +77,12 @@ LINES = [
     f"audit {QUICK} --test --report >audited.html",
     f"learning-curve {QUICK} --report >curve.html",
     f"evaluate --folds 2 {QUICK} --pictures",
-    *(f"export labels >{name}/ --format {name} --pseudo-labels" for name in get_args(LabelFormat)),
+    *(
+        f"export labels >{name}/ --format {name} --pseudo-labels"
+        for name in get_args(LabelFormat)
+        if name != "cvat-video"
+    ),
+    "export labels >tracks/ --format cvat-video",
     "export video a >shared.mp4",
     "export model >deployed/",
     "study trial.toml --pictures",

@@ -1,6 +1,7 @@
 """Labels and detections on their way through CVAT, which is played here by its documented rules."""
 
 import json
+from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +9,8 @@ from clips import write_clip
 from project.projects import BOX, OTHER_BOX
 
 from trocar import Detection, Project, TrocarError
+from trocar.core.choices import LabelFormat
+from trocar.workflows.export.labels import LABEL_FORMATS
 
 BUILT_IN = {"occluded", "outside", "keyframe", "track_id", "rotation"}
 
@@ -60,3 +63,7 @@ def test_detections_are_labels_only_once_they_have_been_through_cvat(trained, tm
     assert (result.videos, result.boxed_frames) == (["v"], 3)
     assert any("came from a model" in note for note in result.notes)
     assert {box.score for frame in trained.labels.boxes("v") for box in frame.boxes} == {1}
+
+
+def test_the_command_line_offers_every_format_that_is_written():
+    assert set(get_args(LabelFormat)) == set(LABEL_FORMATS)

@@ -22,7 +22,7 @@ Eye: TypeAlias = Literal["left", "right", "top", "bottom"]
 Preset: TypeAlias = Literal["paper", "cpu"]
 CoOccurrence: TypeAlias = Literal["sigmoid", "printed", "off"]
 ModelFormat: TypeAlias = Literal["onnx", "openvino"]
-LabelFormat: TypeAlias = Literal["coco", "yolo", "yolo-pose", "voc", "cvat", "mot", "tags"]
+LabelFormat: TypeAlias = Literal["coco", "yolo", "yolo-pose", "voc", "cvat", "cvat-video", "mot", "tags"]
 
 DEFAULT_FPS = 25.0
 """The clock of an image sequence's frame numbers."""

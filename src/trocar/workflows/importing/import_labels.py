@@ -74,6 +74,7 @@ def import_labels(
     overwrite: bool = False,
     sheet: Path | None = None,
 ) -> Imported:
+    classes = _listed(classes)
     if sheet and sheet.suffix.lower() not in (".jpg", ".jpeg"):
         raise LabelError(f"{sheet}: a contact sheet is a JPEG picture. Give a name that ends in .jpg.")
     if not (sets := read_labels(paths, label_format, classes, empty)):
@@ -98,7 +99,7 @@ def import_sets(store: Store, sets: Sequence[LabelSet], options: ImportOptions) 
 def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -> Imported:
     overwrite, sheet = options.overwrite, options.sheet
     old_classes, old_videos = class_names(db), {video.id for video in list_videos(db)}
-    staged, named = stage(db, sets, Matcher(db, options.video, options.fps), options.classes or ())
+    staged, named = stage(db, sets, Matcher(db, options.video, options.fps), _listed(options.classes))
     if sheet:
         write_sheet(db, sheet, staged)
     _refuse_misfits(staged, sheet)
@@ -120,6 +121,8 @@ def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -
         new_videos=[video.name for video in list_videos(db) if video.id not in old_videos],
     )
     if not (result.boxed_frames or result.tagged_frames or staged.out_of_body):
+        if not staged.classes and any(labels.pictures for labels in sets):
+            raise LabelError(f"{sets[0].path} has no boxes. To call its frames empty, say of what with --classes.")
         cause = staged.notes[-1] if staged.notes else f"{sets[0].path} has no labels."
         lost = any(labels.pictures or labels.videos or labels.timed for labels in sets)
         remedy = " `trocar add` their video first, or say with --video NAME which one it is." if lost else ""
@@ -139,6 +142,11 @@ def _import(db: Transaction, sets: Sequence[LabelSet], options: ImportOptions) -
     result.replaced_frames, result.kept_frames = len(changes.replaced), len(changes.kept)
     result.notes = staged.notes + changes.notes()
     return result
+
+
+def _listed(classes: Sequence[str] | None) -> Sequence[str]:
+    """Text is a sequence too, whose letters must not become classes."""
+    return classes.split(",") if isinstance(classes, str) else classes or ()
 
 
 def _refuse_misfits(staged: StagedLabels, sheet: Path | None) -> None:

@@ -34,8 +34,9 @@ class SavedModel(Model):
         self.folder = folder.absolute()
 
     def __call__(self, source: Any, min_score: float | None = None, *, bgr: bool = False, track: bool = False) -> Any:  # noqa: ANN401
-        if isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in PICTURE_SUFFIXES:
-            return self.stream(source, min_score=min_score, track=track)
+        given = source if isinstance(source, list | tuple) else [source]
+        if given and all(map(_is_footage, given)):
+            return self.stream(*given, min_score=min_score, track=track)
         if track:
             raise TrocarError("Tracking needs a video or a folder of frames. For pictures of your own, use a Tracker.")
         return super().__call__(source, min_score, bgr=bgr)
@@ -51,6 +52,10 @@ class SavedModel(Model):
 
     def __reduce__(self) -> tuple[Callable[[Path], Model], tuple[Path]]:
         return _opened, (self.folder,)
+
+
+def _is_footage(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in PICTURE_SUFFIXES
 
 
 def load_model(folder: Path) -> SavedModel:

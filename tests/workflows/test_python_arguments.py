@@ -1,0 +1,31 @@
+"""Arguments as a notebook has them at hand: lists, a model that is open already, one name where several may stand."""
+
+import pytest
+from clips import write_clip
+from project.projects import BOX
+
+import trocar
+from trocar import Project, TrocarError
+
+
+def test_several_paths_or_names_may_be_a_list(tmp_path):
+    project, clips = Project(tmp_path / "project"), [write_clip(tmp_path / f"v{n}.mp4", n) for n in (1, 2, 3)]
+    assert len(project.add(iter(clips[:2]), clips[2]).videos) == 3
+    assert project.hold_out(["v1", "v2"]) == ["v1", "v2"]
+
+
+def test_a_model_is_given_as_itself_its_entry_or_its_folder(trained, tmp_path):
+    model, [entry] = trained.model(), trained.status().models
+    clips = [write_clip(tmp_path / f"v{n}.mp4", n) for n in (1, 2)]
+    streams = (model(clips), trained.detect(clips, model=model), trained.detect(clips, model=entry))
+    assert [[frame.frame for frame in stream] for stream in streams] == [[0, 0, 1]] * 3
+    assert len(list(trocar.watch(clips[1], model.folder))) == 2
+    assert trained.evaluate(model).scores.map50 == trained.status().models[0].map50
+
+
+def test_one_class_is_not_its_letters(tmp_path):
+    project = Project(tmp_path / "project")
+    project.add(write_clip(tmp_path / "v.mp4", 2))
+    with pytest.raises(TrocarError, match="say of what with --classes"):
+        project.labels.write("v", {0: []})
+    assert project.labels.write("v", {0: [], 1: [("hook", BOX)]}, classes="bag").new_classes == ["hook", "bag"]
