@@ -3,12 +3,14 @@ CREATE TABLE annotators (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE
 ) STRICT;
-INSERT INTO "annotators" VALUES(1,'annotator');
+INSERT INTO "annotators" VALUES(1,'tester');
+INSERT INTO "annotators" VALUES(2,'annotator');
 CREATE TABLE audit_decisions (
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
     revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
     suspect TEXT NOT NULL
 ) STRICT;
+INSERT INTO "audit_decisions" VALUES(2,20,'75 wrong class hook (10.0, 10.0, 30.0, 30.0)');
 CREATE TABLE boxes (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL,
@@ -30,6 +32,9 @@ INSERT INTO "boxes" VALUES(5,1,5,2,2,40.0,20.0,70.0,50.0,1.0,0,NULL,NULL);
 INSERT INTO "boxes" VALUES(6,1,6,1,2,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
 INSERT INTO "boxes" VALUES(7,1,7,2,2,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
 INSERT INTO "boxes" VALUES(8,1,6,1,4,40.0,20.0,70.0,50.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(9,2,0,1,13,10.0,10.0,30.0,30.0,1.0,0,NULL,'{"tip": [12.0, 14.0, 2.0]}');
+INSERT INTO "boxes" VALUES(10,2,75,4,14,10.0,10.0,30.0,30.0,1.0,0,NULL,NULL);
+INSERT INTO "boxes" VALUES(11,2,25,1,17,10.0,10.0,30.0,30.0,1.0,0,NULL,'{"tip": [11.0, 13.0, 1.0]}');
 CREATE TABLE "classes" (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     name TEXT NOT NULL,
@@ -55,10 +60,16 @@ INSERT INTO "coverage" VALUES(1,6,1,1,0,0);
 INSERT INTO "coverage" VALUES(1,6,1,2,0,0);
 INSERT INTO "coverage" VALUES(1,6,1,4,0,1);
 INSERT INTO "coverage" VALUES(1,6,2,1,0,0);
-INSERT INTO "coverage" VALUES(1,6,2,2,0,0);
-INSERT INTO "coverage" VALUES(1,6,2,4,0,1);
+INSERT INTO "coverage" VALUES(1,6,2,2,0,1);
 INSERT INTO "coverage" VALUES(1,7,1,2,0,1);
 INSERT INTO "coverage" VALUES(1,7,2,2,0,1);
+INSERT INTO "coverage" VALUES(2,0,1,13,0,1);
+INSERT INTO "coverage" VALUES(2,25,1,17,0,1);
+INSERT INTO "coverage" VALUES(2,25,2,17,0,1);
+INSERT INTO "coverage" VALUES(2,25,4,17,0,1);
+INSERT INTO "coverage" VALUES(2,75,1,14,1,1);
+INSERT INTO "coverage" VALUES(2,75,2,14,1,1);
+INSERT INTO "coverage" VALUES(2,75,4,14,0,1);
 CREATE TABLE current_tags (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -73,6 +84,7 @@ CREATE TABLE current_tags (
 INSERT INTO "current_tags" VALUES(1,1,2,3,1,10,16,5,0);
 INSERT INTO "current_tags" VALUES(2,1,2,3,0,20,21,1,0);
 INSERT INTO "current_tags" VALUES(3,1,2,5,1,25,26,1,0);
+INSERT INTO "current_tags" VALUES(4,2,4,19,0,0,1,1,1);
 CREATE TABLE draft_boxes (
     id INTEGER PRIMARY KEY,
     draft_id INTEGER NOT NULL REFERENCES drafts ON DELETE CASCADE,
@@ -107,6 +119,8 @@ CREATE TABLE edits (
     revision_id INTEGER REFERENCES revisions ON DELETE SET NULL,
     content TEXT NOT NULL  -- as JSON, what redoing it needs
 ) STRICT;
+INSERT INTO "edits" VALUES(1,'boxed',2,2,17,'{"edit": "boxed", "classes": [1, 2, 4], "change": {"video": "case", "frame": 25, "kind": "frame", "before": {"state": "waiting", "boxes": []}, "after": {"state": "accepted", "boxes": [{"xyxy": [10.0, 10.0, 30.0, 30.0], "label": 0, "score": 1.0, "ignore": false, "track": -1, "points": {"tip": [11.0, 13.0, 1]}}]}, "confirms": true, "assisted": false, "remark": "Is this the tip?"}, "growing": false, "text": "accepting case frame 25", "action": "box accepted", "place": ["case", 25], "worth": true}');
+INSERT INTO "edits" VALUES(2,'undone',2,2,NULL,'{"edit": "undone", "classes": [1, 2, 4], "change": {"video": "case", "start": 0, "stop": 9007199254740991, "kind": "intervals", "lanes": [{"lane": 1, "before": [], "after": [[0, 1]]}]}, "growing": false, "text": "an interval of L-hook in case", "action": "tag", "place": ["case", 0], "worth": 0.5}');
 CREATE TABLE evaluations (
     id INTEGER PRIMARY KEY,
     model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
@@ -114,6 +128,7 @@ CREATE TABLE evaluations (
     map50 REAL,
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 , presence_map REAL, caveats TEXT, report TEXT) STRICT;
+INSERT INTO "evaluations" VALUES(1,1,0.25,0.5,'2027-01-06 07:00:27',0.75,'["Few frames."]','reports/model-001.html');
 CREATE TABLE former_classes (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
@@ -125,6 +140,7 @@ CREATE TABLE former_videos (
     content_hash TEXT PRIMARY KEY,
     operation_id INTEGER NOT NULL REFERENCES operations
 , video_id INTEGER, path TEXT, prefix TEXT, frames TEXT) STRICT, WITHOUT ROWID;
+INSERT INTO "former_videos" VALUES('ab1b765b08a02188399f5d370b8ae974f2fb3091aa9e386df51e536c2efeb6ef',3,3,'removed','gone','[100, 101, 102, 103]');
 CREATE TABLE frame_tables (
     video_id INTEGER PRIMARY KEY REFERENCES videos ON DELETE CASCADE,
     content BLOB NOT NULL
@@ -138,6 +154,7 @@ CREATE TABLE guides (
     frame INTEGER,
     x1 REAL, y1 REAL, x2 REAL, y2 REAL
 ) STRICT;
+INSERT INTO "guides" VALUES(1,'The jaws, without the shaft.',1,5,10.0,10.0,30.0,30.0);
 CREATE TABLE import_classes (
     import_id INTEGER NOT NULL REFERENCES imports ON DELETE CASCADE,
     class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
@@ -149,6 +166,8 @@ INSERT INTO "import_classes" VALUES(2,1);
 INSERT INTO "import_classes" VALUES(2,2);
 INSERT INTO "import_classes" VALUES(3,2);
 INSERT INTO "import_classes" VALUES(3,3);
+INSERT INTO "import_classes" VALUES(4,1);
+INSERT INTO "import_classes" VALUES(5,4);
 CREATE TABLE imports (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     files TEXT NOT NULL  -- a JSON list of path and format
@@ -156,12 +175,16 @@ CREATE TABLE imports (
 INSERT INTO "imports" VALUES(1,'[{"path": "week1.json", "format": "COCO"}]',0,'d8d35af681b70f47e56404a00a065d463b86c2730d97b9cc2cf866a77febc59f');
 INSERT INTO "imports" VALUES(2,'[{"path": "week2.json", "format": "COCO"}]',0,'020113fe9b2261fa411362d1d505d1c4deb57962c5d477444d03ff3a5b3389fd');
 INSERT INTO "imports" VALUES(3,'[{"path": "clip-tool.csv", "format": "Table of tags"}]',0,'56e3b9ecc18351563438b1c89b892f019117e3f982b4e937be3dd132e67256a6');
+INSERT INTO "imports" VALUES(4,'[{"path": "tips.json", "format": "COCO"}]',0,'ca07c9c7125c00a09fd4ec88bb674125a57acd1145ed581ceb4119538da9dbd5');
+INSERT INTO "imports" VALUES(5,'[{"path": ".", "format": "Pascal VOC"}]',0,'028e42a40914bc29db066bfad034d599e2969dd4761ce11abed1be6917937f21');
+INSERT INTO "imports" VALUES(6,'[{"path": "gone-tool.csv", "format": "Table of tags"}]',0,'c291892d697af046e8b3472ab9a435ee4275859b752b1193f2ac65debaa00a35');
 CREATE TABLE leases (
     kind TEXT NOT NULL,
     item TEXT NOT NULL,
     annotator_id INTEGER NOT NULL REFERENCES annotators,
     PRIMARY KEY (kind, item)
 ) STRICT, WITHOUT ROWID;
+INSERT INTO "leases" VALUES('train frames','[["clip", 29], false]',2);
 CREATE TABLE "masks" (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     video_id INTEGER NOT NULL,
@@ -172,6 +195,7 @@ CREATE TABLE "masks" (
 ) STRICT;
 INSERT INTO "masks" VALUES(1,1,0.0,0.0,9.0,9.0,1,96,64);
 INSERT INTO "masks" VALUES(2,1,90.0,60.0,96.0,64.0,0,96,64);
+INSERT INTO "masks" VALUES(3,3,40.0,20.0,70.0,50.0,0,96,64);
 CREATE TABLE merges (
     id INTEGER PRIMARY KEY,
     class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
@@ -184,12 +208,14 @@ CREATE TABLE model_operations (
     operation_id INTEGER NOT NULL REFERENCES operations,
     PRIMARY KEY (model_id, operation_id)
 ) STRICT, WITHOUT ROWID;
+INSERT INTO "model_operations" VALUES(1,1);
 CREATE TABLE models (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     recipe TEXT NOT NULL,
     last_revision INTEGER NOT NULL,  -- of the labels that it learned from
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 ) STRICT;
+INSERT INTO "models" VALUES(1,'default',3,'2027-01-06 07:00:27');
 CREATE TABLE operations (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
@@ -197,12 +223,14 @@ CREATE TABLE operations (
 ) STRICT;
 INSERT INTO "operations" VALUES(1,'clip','train');
 INSERT INTO "operations" VALUES(2,'case','test');
+INSERT INTO "operations" VALUES(3,'gone','test');
 CREATE TABLE point_names (
     id INTEGER PRIMARY KEY,
     class_id INTEGER NOT NULL REFERENCES classes ON DELETE CASCADE,
     name TEXT NOT NULL,
     revision_id INTEGER REFERENCES revisions ON DELETE CASCADE  -- NULL if a person named it
 ) STRICT;
+INSERT INTO "point_names" VALUES(1,1,'tip',13);
 CREATE TABLE "queue" (
     id INTEGER PRIMARY KEY,
     split TEXT CHECK (split IN ('train', 'test')),  -- that it was chosen for. NULL if only a draft put it here
@@ -220,11 +248,13 @@ CREATE TABLE receipts (
     name TEXT NOT NULL UNIQUE,
     answer TEXT NOT NULL
 ) STRICT;
+INSERT INTO "receipts" VALUES(1,'request','{"worth": 1}');
 CREATE TABLE refits (
     id INTEGER PRIMARY KEY,
     minutes REAL NOT NULL,
     map50 REAL NOT NULL
 ) STRICT;
+INSERT INTO "refits" VALUES(1,1.5,0.25);
 CREATE TABLE remarks (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -232,6 +262,7 @@ CREATE TABLE remarks (
     revision_id INTEGER NOT NULL REFERENCES revisions ON DELETE CASCADE,
     text TEXT NOT NULL
 ) STRICT;
+INSERT INTO "remarks" VALUES(1,2,25,17,'Is this the tip?');
 CREATE TABLE revisions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     annotator_id INTEGER REFERENCES annotators,
@@ -240,17 +271,25 @@ CREATE TABLE revisions (
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP, is_assisted INTEGER NOT NULL DEFAULT 0,
     CHECK ((annotator_id IS NOT NULL) + (import_id IS NOT NULL) + (model_id IS NOT NULL) = 1)
 ) STRICT;
-INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(9,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(10,1,NULL,NULL,'2027-01-04 21:44:03',0);
-INSERT INTO "revisions" VALUES(11,1,NULL,NULL,'2027-01-04 21:44:03',0);
+INSERT INTO "revisions" VALUES(1,NULL,1,NULL,'2027-01-06 07:00:24',0);
+INSERT INTO "revisions" VALUES(2,NULL,2,NULL,'2027-01-06 07:00:24',0);
+INSERT INTO "revisions" VALUES(3,NULL,3,NULL,'2027-01-06 07:00:24',0);
+INSERT INTO "revisions" VALUES(4,1,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(5,1,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(6,1,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(7,1,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(8,1,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(9,2,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(10,2,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(11,2,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(12,1,NULL,NULL,'2027-01-06 07:00:25',0);
+INSERT INTO "revisions" VALUES(13,NULL,4,NULL,'2027-01-06 07:00:26',0);
+INSERT INTO "revisions" VALUES(14,NULL,5,NULL,'2027-01-06 07:00:26',0);
+INSERT INTO "revisions" VALUES(15,NULL,6,NULL,'2027-01-06 07:00:26',0);
+INSERT INTO "revisions" VALUES(16,1,NULL,NULL,'2027-01-06 07:00:26',0);
+INSERT INTO "revisions" VALUES(17,2,NULL,NULL,'2027-01-06 07:00:27',0);
+INSERT INTO "revisions" VALUES(19,1,NULL,NULL,'2027-01-06 07:00:27',0);
+INSERT INTO "revisions" VALUES(20,1,NULL,NULL,'2027-01-06 07:00:27',0);
 CREATE TABLE "stretches" (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL,
@@ -259,9 +298,10 @@ CREATE TABLE "stretches" (
     stop INTEGER NOT NULL CHECK (stop > start),
     revision_id INTEGER REFERENCES revisions ON DELETE CASCADE  -- if it can be taken back
 ) STRICT;
-INSERT INTO "stretches" VALUES(1,1,'excluded',0,2,NULL);
+INSERT INTO "stretches" VALUES(1,1,'excluded',0,2,12);
 INSERT INTO "stretches" VALUES(2,1,'test',40,50,NULL);
 INSERT INTO "stretches" VALUES(3,1,'margin',35,50,NULL);
+INSERT INTO "stretches" VALUES(4,3,'excluded',101,102,15);
 CREATE TABLE tags (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -278,6 +318,7 @@ INSERT INTO "tags" VALUES(3,1,3,3,1,15,16,1,0,NULL);
 INSERT INTO "tags" VALUES(4,1,3,3,0,10,21,10,0,NULL);
 INSERT INTO "tags" VALUES(5,1,2,5,1,25,26,1,0,NULL);
 INSERT INTO "tags" VALUES(6,1,3,6,0,25,26,1,0,NULL);
+INSERT INTO "tags" VALUES(7,2,4,19,0,0,1,1,1,NULL);
 CREATE TABLE verdicts (
     id INTEGER PRIMARY KEY,
     video_id INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
@@ -313,8 +354,10 @@ CREATE TABLE work (
     seconds REAL NOT NULL CHECK (seconds >= 0),
     created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 ) STRICT;
+INSERT INTO "work" VALUES(1,2,2,25,'box accepted',6.0,'2027-01-06 07:00:27');
+INSERT INTO "work" VALUES(2,2,2,0,'tag',6.0,'2027-01-06 07:00:27');
+INSERT INTO "work" VALUES(3,2,2,0,'undo tag',6.0,'2027-01-06 07:00:27');
 CREATE INDEX videos_by_operation ON videos (operation_id);
-CREATE INDEX point_names_by_revision ON point_names (revision_id);
 CREATE INDEX boxes_by_coverage ON boxes (video_id, frame, class_id, revision_id);
 CREATE INDEX tags_by_video ON tags (video_id);
 CREATE VIEW origins AS
@@ -324,6 +367,7 @@ FROM revisions LEFT JOIN imports ON imports.id = import_id WHERE model_id IS NUL
 CREATE UNIQUE INDEX classes_by_name ON classes (name) WHERE merged_into IS NULL;
 CREATE TRIGGER remember_class_name AFTER UPDATE OF name ON classes
 BEGIN INSERT INTO former_classes (name, class_id) VALUES (old.name, old.id); END;
+CREATE INDEX point_names_by_revision ON point_names (revision_id);
 CREATE INDEX revisions_by_import ON revisions (import_id);
 CREATE INDEX coverage_by_revision ON coverage (revision_id);
 CREATE INDEX tags_by_revision ON tags (revision_id);
@@ -377,8 +421,10 @@ CREATE INDEX remarks_by_revision ON remarks (revision_id);
 CREATE INDEX audit_decisions_by_revision ON audit_decisions (revision_id);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('classes',4);
-INSERT INTO "sqlite_sequence" VALUES('masks',2);
-INSERT INTO "sqlite_sequence" VALUES('imports',3);
-INSERT INTO "sqlite_sequence" VALUES('revisions',11);
+INSERT INTO "sqlite_sequence" VALUES('masks',3);
+INSERT INTO "sqlite_sequence" VALUES('imports',6);
+INSERT INTO "sqlite_sequence" VALUES('revisions',20);
+INSERT INTO "sqlite_sequence" VALUES('edits',2);
+INSERT INTO "sqlite_sequence" VALUES('models',1);
 COMMIT;
 PRAGMA user_version = 2;

@@ -1,6 +1,7 @@
 """Projects and models as released versions stored them. The files beside this one never change."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,20 +10,41 @@ from pathlib import Path
 import clips
 import numpy as np
 import pytest
-from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, drafted, presence, tags_of
+from project.projects import (
+    BOX,
+    OTHER_BOX,
+    boxes_of,
+    coco,
+    contents,
+    drafted,
+    points_of,
+    presence,
+    protection_of,
+    tags_of,
+)
 from released.samples import made_up_weights, picture, write_media
 from safetensors.numpy import save_file
 
 import trocar
+from trocar.core.keypoints import HIDDEN, VISIBLE
 from trocar.models.device import Device
+from trocar.project.audit_decisions import read_decided
+from trocar.project.frame_work import read_remarks
+from trocar.project.guides import read_guides
 from trocar.project.labels import VideoLabels
+from trocar.project.leases import read_leases
 from trocar.project.masks import read_masks
+from trocar.project.models import Score
+from trocar.project.people import Work
 from trocar.project.queue import read_draft, read_entries
+from trocar.project.refits import RefitScore, learning_curve
 from trocar.project.replay import replay
 from trocar.project.splits import footage, stretches
 from trocar.project.store import MIGRATIONS, Store
 from trocar.project.videos import list_videos
 from trocar.runtime.card import FORMAT_VERSION
+from trocar.workflows.annotation.editing import redo
+from trocar.workflows.annotation.library import Library
 
 HERE = Path(__file__).parent
 
@@ -81,7 +103,7 @@ def test_a_project_opens_with_its_labels_and_import_history(worked):
         7: {"grasper": [], "L-hook": [BOX]},
     }
     assert tags_of(worked, "clip", "L-hook") == {10: 1, 15: 1, 20: 0, 25: 1}
-    assert [(each.number, each.files[0].name) for each in worked.imports.history()] == [
+    assert [(each.number, each.files[0].name) for each in worked.imports.history()[:3]] == [
         (1, "week1.json"),
         (2, "week2.json"),
         (3, "clip-tool.csv"),
@@ -102,6 +124,28 @@ def test_a_project_opens_with_its_drafts_verdicts_and_masks(worked):
         assert [mask.rectangle for mask in read_masks(db, clip)] == [(0, 0, 9, 9), (90, 60, 96, 64)]
         assert [mask.rectangle for mask in read_masks(db, stills)] == [(0, 0, 9, 9)]
         assert (stretches(db, clip, "excluded"), stretches(db, clip, "test")) == ([range(2)], [range(40, 50)])
+
+
+def test_a_version_2_project_opens_whole(tmp_path):
+    project = released("store-2.sql", tmp_path)
+    assert points_of(project, "case") == {0: [{"tip": (12, 14, VISIBLE)}], 25: [{"tip": (11, 13, HIDDEN)}]}
+    assert boxes_of(project, "case")[75] == {"grasper": [], "L-hook": [], "hook": [BOX]}
+    assert project.status().models[0].score == Score(
+        0.25, 0.5, 0.75, ["Few frames."], project.folder / "reports" / "model-001.html"
+    )
+    with (store := Store(project.folder)).writing() as db:
+        assert read_remarks(db, list_videos(db)[1], 25) == [("annotator", "Is this the tip?")]
+        assert read_guides(db)[1] == ("The jaws, without the shaft.", ("clip", 5, (*BOX,)))
+        assert [video for video, _ in read_decided(db)] == ["case"]
+        assert learning_curve(db) == [RefitScore(1.5, 0.25)]
+        assert [*read_leases(db, "train frames").values()] == ["annotator"]
+        redo(db, Library(store), Work("annotator", 1), None)
+    assert (tags_of(project, "case", "L-hook"), tags_of(project, "case", "hook")) == ({0: 1}, {0: 0})
+
+    clips.write_sequence(tmp_path / "found", "back", range(100, 104), suffix=".bmp")
+    [back] = project.add(tmp_path / "found").videos
+    assert (back.operation, back.split) == ("gone", "test")
+    assert protection_of(project, "back") == ([(0, 0, 9, 9), (*OTHER_BOX,)], [range(101, 102)])
 
 
 def test_replaying_a_project_changes_none_of_its_labels(worked):
@@ -162,5 +206,6 @@ def test_a_released_model_finds_what_it_always_found(folder, tmp_path, monkeypat
 
 
 def test_every_format_version_has_its_sample():
-    assert (HERE / f"store-{len(MIGRATIONS)}.sql").exists()
+    store = (HERE / f"store-{len(MIGRATIONS)}.sql").read_text(encoding="utf-8")
+    assert {*re.findall(r'CREATE TABLE "?(\w+)', store)} <= {*re.findall(r'INSERT INTO "(\w+)', store)}
     assert (HERE / f"model-{FORMAT_VERSION}-student").exists()
