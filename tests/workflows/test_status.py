@@ -35,6 +35,9 @@ def test_following_the_advice_leads_from_nothing_to_a_scored_detector(tmp_path):
     assert advised() == "evaluate"
     project.evaluate()
     assert advised().startswith("detect")
+    moved = project.status().models[0].folder.rename(tmp_path / "moved")
+    assert advised() == "train"
+    moved.rename(project.status().models[0].folder)
     box(project, a)
     assert advised() == "train"
 

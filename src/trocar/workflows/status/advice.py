@@ -113,6 +113,8 @@ class _Adviser:
     def _why_train(self) -> str | None:
         if not (model := self._model):
             return "There are enough boxes for a first model."
+        if not model.folder.exists():
+            return f"The folder of model {model.number} is gone."
         if model.last_revision == NO_REVISION:
             return f"Model {model.number} learned from an import that has been undone."
         if model.last_revision < max(each.revision for each in self._train.values()):

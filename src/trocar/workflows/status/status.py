@@ -1,6 +1,6 @@
 """`status`: what a project holds, and the next sensible command."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from trocar.project.effort import Effort
@@ -49,7 +49,8 @@ class Status:
 
 def status(store: Store) -> Status:
     if not store.file.exists():
-        return Status([], [], Effort.of([]), Effort.of([]), 0, [], ADD_VIDEOS)
+        start = replace(ADD_VIDEOS, reason=f"There is no project in {store.folder} yet.")
+        return Status([], [], Effort.of([]), Effort.of([]), 0, [], start)
     with store.surveying() as db:
         by_split = tallies(db)
         train, test = (Effort.sum(by_split[split].values()) for split in ("train", "test"))
