@@ -117,3 +117,19 @@ def test_cached_data_goes_with_its_video_but_for_fingerprints_that_a_model_needs
     project.videos.remove("seen", "unseen")
     assert [key for key, array in arrays.items() if array.exists() and key[0] != "kept"] == [("seen", "print")]
     assert all(array.exists() for key, array in arrays.items() if key[0] == "kept")
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_pictures_that_join_a_folder_later_get_the_masks_of_their_sequence(project, tmp_path, removed):
+    write_sequence(tmp_path / "stills", "v", [5, 6])
+    project.add(tmp_path / "stills")
+    protect(project, "v", MASK, range(6, 7))
+    if removed:
+        project.videos.remove("v")
+    write_sequence(tmp_path / "stills", "v", [1])
+    write_sequence(tmp_path / "stills", "w", [15, 16])
+    found = discover([tmp_path / "stills"]).found
+    assert [Redaction.of(Store(project.folder), SIZE, each.source) for each in found] == [
+        Redaction([MASK], [range(6, 7)]),
+        Redaction([], []),
+    ]

@@ -28,7 +28,7 @@ def former_video(db: Transaction, source: Source) -> FormerVideo | None:
         FROM former_videos JOIN operations ON operations.id = operation_id
         WHERE content_hash = :content OR (path = :path AND prefix = :prefix)
         ORDER BY content_hash = :content DESC, video_id DESC""",
-        {"content": source.content_hash(), "path": db.stored_path(source.path), "prefix": _prefix(source)},
+        {"content": source.content_hash(), "path": db.stored_path(source.path), "prefix": prefix_of(source)},
     ).fetchone()
     return FormerVideo(row[0], row[1], row[2], row[3] and np.array(json.loads(row[3]), np.int64)) if row else None
 
@@ -48,7 +48,7 @@ def remember(db: Transaction, video_id: int, source: Source) -> None:
     db.execute(
         """REPLACE INTO former_videos (content_hash, operation_id, video_id, path, prefix, frames)
         SELECT content_hash, operation_id, id, path, ?, ? FROM videos WHERE id = ?""",
-        (_prefix(source), frames, video_id),
+        (prefix_of(source), frames, video_id),
     )
 
 
@@ -70,7 +70,7 @@ def inherit(db: Transaction, former: FormerVideo, video_id: int, source: Source)
             db.execute(f"UPDATE {table} SET video_id = ? WHERE video_id = ?", (video_id, former.id))
 
 
-def _prefix(source: Source) -> str | None:
+def prefix_of(source: Source) -> str | None:
     """What tells a sequence from others in its folder."""
     return PictureName.of(source.file(int(source.frames[0])).stem).prefix if source.kind == "images" else None
 

@@ -14,7 +14,7 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.media.masked import Rectangle, black_out, hide_points
 from trocar.media.source import Source
-from trocar.project.former import former_video
+from trocar.project.former import former_video, prefix_of
 from trocar.project.masks import masks_for, read_masks
 from trocar.project.splits import excluded_stretches, stretches
 from trocar.project.store import Store, Transaction
@@ -40,7 +40,7 @@ class Redaction:
         if not store.file.exists():
             return cls()
         with store.reading() as db:
-            same = _same_footage(db, size, source) if source else set()
+            same = _same_footage(db, source) if source else set()
             masks = [mask for video_id in (None, *same) for mask in masks_for(db, video_id, size)]
             excluded = [span for video_id in same for span in excluded_stretches(db, video_id)]
             if not (source or masks) and db.column("SELECT id FROM masks WHERE is_shared"):
@@ -70,16 +70,10 @@ class Redaction:
         return boxes[:0] if self.hides(frame) else hide_points(boxes, self.rectangles)
 
 
-def _same_footage(db: Transaction, size: Size, source: Source) -> set[int]:
-    """The ids of the videos, present or removed, that have this content or of whose pictures these are some."""
-    first = int(source.frames[0])
-    ids = {
-        video.id
-        for video in list_videos(db)
-        if (video.size, video.path) == (size, source.path)
-        and first in (own := open_source(db, video)).frames
-        and own.file(first) == source.file(first)
-    }
+def _same_footage(db: Transaction, source: Source) -> set[int]:
+    """The ids of the videos, present or removed, that have this content, or this place and prefix."""
+    here = (video for video in list_videos(db) if video.path == source.path)
+    ids = {video.id for video in here if prefix_of(open_source(db, video)) == prefix_of(source)}
     ids.update(db.column("SELECT id FROM videos WHERE content_hash = ?", source.content_hash()))
     if not ids and (former := former_video(db, source)) and former.id:
         ids.add(former.id)
