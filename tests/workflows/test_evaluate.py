@@ -1,7 +1,9 @@
 import json
 import shutil
 
+import clips
 import pytest
+from project.projects import BOX, coco
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from trainer import box, film, tag
@@ -186,6 +188,33 @@ def test_a_confusion_is_priced_listed_shown_and_answered_with_a_command(dense, t
     assert dense.evaluate(predictions=confused).slices == result.slices  # from the cache
 
 
+def test_a_file_is_told_of_its_cut_off_its_threshold_and_the_tagged_frames_that_it_lacks(dense, tmp_path, caplog):
+    timid = results(dense, tmp_path, lambda box: [box | {"score": 0.25 + box["id"] % 2 / 10}])
+    tags = film(tmp_path, "e", 6)
+    dense.add(tmp_path / "e", test=True)
+    tag(dense, "e", tags)
+    result = dense.evaluate(predictions=timid)
+    assert "without 8 tagged frames that found.json lacks" in result.caveats[1]
+    assert "no score below 0.25" in result.caveats[2]
+    assert "has no box on" not in caplog.text
+    assert (result.scores.map50, result.advice[-1].command) == (pytest.approx(1), "trocar evaluate --folds 3")
+    assert not dense.evaluate(predictions=timid, threshold=0.2).advice
+
+    dense.detect("c", "d", "e", out=tmp_path / "all.json", min_score=0.001)
+    assert dense.evaluate(predictions=tmp_path / "all.json").presence.frames == result.presence.frames + 8
+
+
+def test_a_file_is_sliced_by_the_pictures_that_are_cheap_to_read_or_asked_for(trained, tmp_path):
+    def frames_by_brightness(**options):
+        result = trained.evaluate(predictions=found, **options)
+        return sum(each.frames for each in result.slices if each.by == "brightness")
+
+    trained.add(clips.write_clip(tmp_path / "e.mp4", 4), test=True)
+    trained.import_labels(coco(tmp_path / "e.json", {f"e_{n}.png": [("hook", BOX)] for n in (0, 3)}))
+    found = results(trained, tmp_path)
+    assert (frames_by_brightness(), frames_by_brightness(pictures=True)) == (8, 10)
+
+
 def test_compare_takes_models_and_files_and_says_when_it_cannot_tell(trained, tmp_path):
     assert trained.compare(1, results(trained, tmp_path)).verdict == "cannot tell"
     truth = film(tmp_path, "d", 5, range(0, 15000, 750))
@@ -194,5 +223,5 @@ def test_compare_takes_models_and_files_and_says_when_it_cannot_tell(trained, tm
     result = trained.compare(1, results(trained, tmp_path / "d"))
     assert (result.verdict, result.frames) == ("b", 28)
     assert json.loads(json.dumps(result.to_json()))["boxes"]["per_operation"]["d"]["b"] == pytest.approx(1)
-    assert "found.json is better on these operations" in result.report.read_text(encoding="utf-8")
+    assert "B, found.json, is better on these operations" in result.report.read_text(encoding="utf-8")
     assert trained.compare(1, 1).verdict == "cannot tell"

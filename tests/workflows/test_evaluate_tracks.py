@@ -1,5 +1,7 @@
 """HOTA, IDF1 and MOTA equal what TrackEval's own reader makes of the MOT files that Trocar writes."""
 
+import sys
+
 import clips
 import numpy as np
 import pytest
@@ -55,3 +57,8 @@ def test_trackevals_reader_gives_the_figures_of_evaluate(trained, tmp_path, monk
         expected = [theirs["HOTA"].mean(), theirs["IDF1"], theirs["MOTA"], theirs["IDSW"]]
         assert [ours[key] for key in ("hota", "idf1", "mota", "id_switches")] == pytest.approx(expected, abs=1e-3)
         assert "HOTA" in result.report.read_text(encoding="utf-8")
+
+    monkeypatch.setitem(sys.modules, "trackeval.metrics", None)
+    without = trained.evaluate(predictions=found)
+    assert (without.tracking, without.scores.map50) == (None, result.scores.map50)
+    assert "pip install --no-deps trackeval" in without.caveats[-1]

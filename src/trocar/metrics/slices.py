@@ -24,7 +24,7 @@ class Slice:
 
 
 def slices(diagnosis: Diagnosis, threshold: float, sides: Floats, qualities: dict[str, Floats]) -> list[Slice]:
-    """`sides` has each frame's long side, and `qualities` its `blur` and `brightness`, if they could be measured."""
+    """`sides` has each frame's long side, and `qualities` its `blur` and `brightness`, or NaN where unmeasured."""
     is_true = diagnosis.kinds == TRUE
     shown = np.isin(
         np.arange(len(diagnosis.objects)), diagnosis.partners[is_true & (diagnosis.found.scores >= threshold)]
@@ -51,7 +51,9 @@ def slices(diagnosis: Diagnosis, threshold: float, sides: Floats, qualities: dic
 
 def _groups(tools: Ints, qualities: dict[str, Floats]) -> Iterator[tuple[str, str, Bools]]:
     for by, values in qualities.items():
-        yield from ((by, name, _thirds(values, values) == third) for third, name in enumerate(_THIRDS[by]))
+        if (measured := ~np.isnan(values)).any():
+            thirds = _thirds(values, values[measured])
+            yield from ((by, name, measured & (thirds == third)) for third, name in enumerate(_THIRDS[by]))
     for count in range(1, _BUSY + 1):
         yield "tools in view", f"{count}{' or more' * (count == _BUSY)}", tools.clip(max=_BUSY) == count
 

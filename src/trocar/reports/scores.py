@@ -98,7 +98,7 @@ def slice_section(slices: Sequence[Slice]) -> Section:
     return Section(
         "Where it fails",
         "Size, blur and brightness are in thirds of these frames. Slices differ in their classes too, which moves "
-        "their scores.",
+        "their scores." + " Blur and brightness need --pictures." * all(each.by != "blur" for each in slices),
         [Table("By slice", ["Slice", ""], ["Frames", "Objects", "mAP50", "Recall"], rows)] * bool(rows),
     )
 

@@ -1,12 +1,17 @@
 """What weakens a score, in the words that go with it wherever it is shown."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from trocar.core.boxes import Boxes
+from trocar.core.detector import SCORING_FLOOR
 from trocar.core.words import counted
 from trocar.metrics.presence import Presence
 from trocar.metrics.scores import Scores
 from trocar.project.videos import Video
 from trocar.workflows.videos.grouping import likely_operations
+
+_CUT_OFF_SCORE = 0.2
 
 
 def optimism(videos: Sequence[Video], train: Sequence[Video], test: Sequence[Video]) -> list[str]:
@@ -24,6 +29,19 @@ def optimism(videos: Sequence[Video], train: Sequence[Video], test: Sequence[Vid
                 f"This score is probably optimistic: {min(here)} is scored and training drew on {min(there)}, but they "
                 "look like parts of one operation. If they are, hold out both or neither, and see `trocar group`."
             )
+    return caveats
+
+
+def of_a_file(file: Path, found: Sequence[Boxes], left_out: int) -> list[str]:
+    """For detections that were made elsewhere. `left_out` is how many tagged frames the file does not cover."""
+    caveats = [f"Trocar cannot check that the detector behind {file.name} never trained on these operations."]
+    if left_out:
+        caveats.append(f"Presence is scored without {counted(left_out, 'tagged frame')} that {file.name} lacks.")
+    if len(scores := Boxes.join(found).scores) and _CUT_OFF_SCORE <= scores.min() < scores.max():
+        caveats.append(
+            f"{file.name} has no score below {scores.min():.2f}. A cut-off lowers AP, so detect down to "
+            f"{SCORING_FLOOR:g} for a figure that can be compared."
+        )
     return caveats
 
 

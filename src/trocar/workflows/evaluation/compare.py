@@ -51,7 +51,7 @@ class Comparison:
             why = "chance" if main.interval.low <= 0 <= main.interval.high else "the choice of operations"
             return f"Cannot tell. They differ {gap}, which {why} may explain."
         where = " on these operations" * (decisive.unit == "time block")
-        return f"{self.b if self.verdict == 'b' else self.a} is better{where}, {gap}."
+        return f"{self.verdict.upper()}, {self.b if self.verdict == 'b' else self.a}, is better{where}, {gap}."
 
     def sections(self) -> list[Section]:
         def section(title: str, differences: Differences, names: Mapping[str, str]) -> Section:

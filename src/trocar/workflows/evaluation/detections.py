@@ -35,8 +35,9 @@ from trocar.runtime.card import ModelCard
 from trocar.runtime.model import Model
 from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore
+from trocar.workflows.evaluation.caveats import of_a_file
 from trocar.workflows.evaluation.leakage import check_split
-from trocar.workflows.evaluation.measuring import PictureMeter, boxed_videos, measure_pictures
+from trocar.workflows.evaluation.measuring import PictureMeter, boxed_videos
 from trocar.workflows.inference.detect import detect_stream
 
 _MOST_TAGGED_FRAMES = 1000  # of one video; beyond this, one a second is scored, as in Cholec80
@@ -70,6 +71,8 @@ class Predictions:
     stability: list[Stability] = field(default_factory=list)
     keypoints: KeypointSchema = NO_KEYPOINTS
     """The project's, if `found` has points."""
+    out_of_fold: bool = False
+    """The frames are of training operations, and not held out."""
 
 
 def detect_held_out(store: Store, subject: Subject, threshold: float, progress: Progress) -> Predictions:
@@ -87,34 +90,22 @@ def detect_held_out(store: Store, subject: Subject, threshold: float, progress: 
         frames, left_out = _unseen_by(source.card, subject.title, frames)
         seen = [each.content_hash for each in source.card.training.videos]
         checked = check_split(store, train, test, progress, seen, scored={each.video for each in frames})
-        blank = Predictions(subject.title, classes, {}, checked.optimistic, [*left_out, *checked.caveats])
-        return _by_model(
-            replace(blank, keypoints=keypoints if source.keypoints.names else NO_KEYPOINTS),
-            source,
-            frames,
-            threshold,
-            progress,
-        )
+        caveats, keypoints = [*left_out, *checked.caveats], keypoints if source.keypoints.names else NO_KEYPOINTS
+        blank = Predictions(subject.title, classes, {}, checked.optimistic, caveats, keypoints=keypoints)
+        return _by_model(blank, source, frames, threshold, progress)
 
     found = _read(source, frames, classes, keypoints, ids, others=sum(len(part.labels.boxes) for part in train))
     checked = check_split(store, train, test, progress, scored={each.video for each in found})
-    unchecked = "Another tool made these detections, so Trocar cannot check that it never trained on these operations."
+    caveats = [*checked.caveats, *of_a_file(source, [*found.values()], left_out=len(frames) - len(found))]
     tracked = {
         each: found[each]
         for video in _tracked_videos(frames)
         if has_tracks([found[each] for each in video])
         for each in video
     }
-    given = Predictions(
-        subject.title,
-        classes,
-        found,
-        checked.optimistic,
-        [*checked.caveats, unchecked],
-        tracked=tracked,
-        keypoints=keypoints if any(boxes.keypoints[..., 2].any() for boxes in found.values()) else NO_KEYPOINTS,
-    )
-    return with_pictures_measured(store.folder, given, threshold)
+    if not any(boxes.keypoints[..., 2].any() for boxes in found.values()):
+        keypoints = NO_KEYPOINTS
+    return Predictions(subject.title, classes, found, checked.optimistic, caveats, tracked=tracked, keypoints=keypoints)
 
 
 def frames_to_score(parts: Sequence[Footage]) -> list[LabelledFrame]:
@@ -198,14 +189,13 @@ def _read(
 
     def read(some: Sequence[LabelledFrame]) -> dict[LabelledFrame, Boxes]:
         pictures = [ScoredPicture(picture_name(e.video.name, e.frame), e.source.file(e.frame), e.frame) for e in some]
-        found = read_predictions(file, [*[None] * others, *pictures], classes, ids, keypoints)
-        return dict(zip(some, found[others:], strict=True))
+        unscored = [None] * (others + len(frames) - len(some))
+        found = read_predictions(file, [*pictures, *unscored], classes, ids, keypoints)
+        return dict(zip(some, found, strict=False))
 
-    if tagged and boxed:
-        with suppress(LabelError):
-            found = read(boxed + tagged)
-            if any(len(found[each]) for each in tagged):
-                return {each: found[each] for each in frames}
+    with suppress(LabelError):
+        if tagged and boxed and any(read(tagged).values()):
+            return read(frames)
     return read(boxed or tagged)
 
 
@@ -213,10 +203,21 @@ def _tracked_videos(frames: Iterable[LabelledFrame]) -> list[list[LabelledFrame]
     return [video for video in boxed_videos(frames) if has_tracks([each.known.boxes for each in video])]
 
 
-def with_pictures_measured(project: Path, detections: Predictions, threshold: float) -> Predictions:
-    """For detections that were made without the pictures. The scores need none, so lost files cost only a caveat."""
+def with_pictures_measured(
+    project: Path, detections: Predictions, threshold: float, seek: bool, progress: Progress
+) -> Predictions:
+    """For detections that were made without the pictures. The scores need none, so lost files cost only a caveat.
+
+    Scattered frames of a video file take longer to decode than to score, so they are passed over unless `seek` is set.
+    """
+    meter = PictureMeter(detections.found, detections.classes, threshold)
+    found = {
+        each: boxes
+        for each, boxes in detections.found.items()
+        if seek or each.video.kind != "video" or each.video in meter.dense
+    }
     try:
-        meter = measure_pictures(project, detections.found, detections.classes, threshold)
+        meter.read(project, found, progress)
     except MediaError as error:
         return replace(detections, caveats=[*detections.caveats, f"Stability and blur were not measured. {error}"])
     return replace(detections, qualities=meter.qualities, stability=meter.stability())

@@ -25,9 +25,9 @@ from trocar.reports.page import write_page
 from trocar.reports.scores import error_section, keypoint_section, presence_section, slice_section, tracking_section
 from trocar.reports.tables import Section
 from trocar.workflows.evaluation.caveats import limits
-from trocar.workflows.evaluation.detections import Predictions, Subject, detect_held_out
+from trocar.workflows.evaluation.detections import Predictions, Subject, detect_held_out, with_pictures_measured
 from trocar.workflows.evaluation.error_list import errors_file, write_errors
-from trocar.workflows.evaluation.findings import Finding, findings
+from trocar.workflows.evaluation.findings import Finding, findings, threshold_finding
 from trocar.workflows.evaluation.measuring import boxed_videos
 from trocar.workflows.evaluation.pictures import worst_frames
 
@@ -82,7 +82,10 @@ class ReportOptions:
 
 
 def evaluate(store: Store, subject: Subject, options: ReportOptions, progress: Progress) -> Evaluation:
-    result = conclude(store, detect_held_out(store, subject, options.threshold, progress), options)
+    found = detect_held_out(store, subject, options.threshold, progress)
+    if isinstance(subject.source, Path):
+        found = with_pictures_measured(store.folder, found, options.threshold, options.pictures, progress)
+    result = conclude(store, found, options)
     if subject.number is not None:
         kept = Score(result.scores.map, result.scores.map50, result.presence.map, result.caveats, result.report)
         with store.writing() as db:
@@ -108,12 +111,14 @@ def conclude(store: Store, found: Predictions, options: ReportOptions, more: Seq
     diagnosis, shown = Diagnosis.of(frames), [frame.above(np.full(len(classes), threshold)) for frame in frames]
     errors = list(Diagnosis.of(shown).errors(shown))
     split = ErrorSplit.of(diagnosis, errors)
-    qualities = np.array([found.qualities[each] for each in boxed]).T if found.qualities else ()
+    blur, brightness = np.reshape([found.qualities.get(each, (np.nan, np.nan)) for each in boxed], (-1, 2)).T
     sides = np.array([max(each.video.size) for each in boxed])
-    parts = slices(diagnosis, threshold, sides, dict(zip(("blur", "brightness"), qualities, strict=False)))
+    parts = slices(diagnosis, threshold, sides, {"blur": blur, "brightness": brightness})
     with store.surveying() as db:
         training = np.sum([[0] * len(classes), *(each.class_boxes for each in tallies(db)["train"].values())], axis=0)
     advice = findings(scores, presence, split, parts, dict(zip(classes, training.tolist(), strict=True)))
+    if not found.out_of_fold:
+        advice += threshold_finding(scores)
 
     write_errors(errors_file(options.path), errors, classes)
     sections = [

@@ -2,22 +2,24 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+
+import numpy as np
 
 from trocar.core.words import counted, percent
 from trocar.metrics.errors import ErrorSplit, Kind
 from trocar.metrics.presence import Presence
-from trocar.metrics.scores import Scores
+from trocar.metrics.scores import ClassScores, Scores
 from trocar.metrics.slices import Slice
 from trocar.reports.evaluation import Finding
 
-__all__ = ["Finding", "findings"]
+__all__ = ["Finding", "findings", "threshold_finding"]
 
 _ENOUGH_OBJECTS = 10  # to say anything of a class, slice or operation
 _OFTEN = 0.15
 _MUCH_WORSE = 0.2
 _MOSTLY_MISSED = 0.35
 _COSTLY = 0.02
+_BETTER_F1 = 0.1
 _MOST_OF_A_KIND = 2
 
 _MORE_BOXES, _AUDIT = "trocar select --frames 50", "trocar audit"
@@ -44,9 +46,23 @@ def findings(
     """`boxes` is how many training has of each class."""
     if not scores.frames:
         return list(_of_presence(presence, boxes))
-    return list(
-        chain(_of_errors(errors), _of_classes(scores, boxes), _of_slices(scores, slices), _of_operations(scores))
-    )
+    return [*_of_errors(errors), *_of_classes(scores, boxes), *_of_slices(scores, slices), *_of_operations(scores)]
+
+
+def threshold_finding(scores: Scores) -> Iterator[Finding]:
+    """It does not say which score would be better, since that would be tuned on the frames that are scored."""
+
+    def is_ill_served(result: ClassScores) -> bool:
+        recalls, counts = np.linspace(0, 1, len(result.curve))[1:], result.counts
+        best = np.max(2 * result.curve[1:] * recalls / (result.curve[1:] + recalls))
+        return bool(best - 2 * counts.true / (counts.true + counts.false + counts.objects) >= _BETTER_F1)
+
+    large = {name: each for name, each in scores.per_class.items() if each.counts.objects >= _ENOUGH_OBJECTS}
+    if names := ", ".join(name for name, each in large.items() if is_ill_served(each)):
+        remedy = "Cross-validation suggests one for each class, from training operations alone."
+        yield Finding(
+            f"A threshold of {scores.threshold:g} does not suit {names}. {remedy}", "trocar evaluate --folds 3"
+        )
 
 
 def _more_of(name: str) -> str:

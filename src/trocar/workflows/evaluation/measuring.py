@@ -9,6 +9,7 @@ import numpy as np
 
 from trocar.core.arrays import Floats, Picture
 from trocar.core.boxes import Boxes
+from trocar.core.progress import Progress
 from trocar.metrics.stability import Stability, StabilityMeter, is_dense
 from trocar.project.cache import CachedArray
 from trocar.project.frames import LabelledFrame, decode
@@ -37,25 +38,21 @@ class PictureMeter:
                 self._measuring = {name: StabilityMeter(name, self._classes, self._threshold)}
             self._measuring[name].add(frame.scored(found), picture)
 
+    def read(self, project: Path, found: Mapping[LabelledFrame, Boxes], progress: Progress) -> None:
+        """Where the pictures are not at hand. Only dense videos are decoded every time, and not just the first."""
+        videos = boxed_videos(found)
+        for frames in progress(videos, "Measuring pictures", len(videos)):
+            key = hashlib.sha256(repr((frames[0].pictures_key, [each.frame for each in frames])).encode()).hexdigest()
+            if (cached := CachedArray.at(project, "qualities", key)).exists() and frames[0].video not in self.dense:
+                self.qualities |= zip(frames, cached.load(), strict=True)
+                continue
+            for each, picture in decode(frames):
+                self.add(each, picture, found[each])
+            if all(each in self.qualities for each in frames):
+                cached.save(np.array([self.qualities[each] for each in frames]))
+
     def stability(self) -> list[Stability]:
         return self._finished + [curve for meter in self._measuring.values() for curve in meter.result()]
-
-
-def measure_pictures(
-    project: Path, found: Mapping[LabelledFrame, Boxes], classes: Sequence[str], threshold: float
-) -> PictureMeter:
-    """Only dense videos are decoded every time. The qualities of the others are cached."""
-    meter = PictureMeter(found, classes, threshold)
-    for frames in boxed_videos(found):
-        key = hashlib.sha256(repr((frames[0].pictures_key, [each.frame for each in frames])).encode()).hexdigest()
-        if (cached := CachedArray.at(project, "qualities", key)).exists() and frames[0].video not in meter.dense:
-            meter.qualities |= zip(frames, cached.load(), strict=True)
-            continue
-        for each, picture in decode(frames):
-            meter.add(each, picture, found[each])
-        if all(each in meter.qualities for each in frames):
-            cached.save(np.array([meter.qualities[each] for each in frames]))
-    return meter
 
 
 def boxed_videos(frames: Iterable[LabelledFrame]) -> list[list[LabelledFrame]]:
@@ -67,8 +64,7 @@ def _blur_and_brightness(picture: Picture) -> Floats:
     """Of the middle, clear of the scope's rim. Blur is the lack of fine contrast for the brightness."""
     height, width = picture.shape[:2]
     step = max(1, width // 2 // _MOST_PIXELS)
-    green = picture[height // 4 : height - height // 4 : step, width // 4 : width - width // 4 : step, 1].astype(
-        np.int16
-    )
+    middle = picture[height // 4 : height - height // 4 : step, width // 4 : width - width // 4 : step]
+    green = middle[..., 1].astype(np.int16)
     brightness = float(green.mean())
     return np.array([-np.abs(np.diff(green, 2)).sum() / green.size / (brightness + 1), brightness])

@@ -85,8 +85,10 @@ def cross_validate(
         bool(caveats),
         caveats + [stand_in] * quick,
         [model],
+        out_of_fold=True,
     )
-    evaluation = conclude(store, with_pictures_measured(store.folder, detections, options.threshold), options, sections)
+    measured = with_pictures_measured(store.folder, detections, options.threshold, True, progress)
+    evaluation = conclude(store, measured, options, sections)
     return CrossValidation(evaluation, folds, spreads, thresholds, file, sections)
 
 
