@@ -23,9 +23,22 @@ def test_a_model_is_given_as_itself_its_entry_or_its_folder(trained, tmp_path):
     assert trained.evaluate(model).scores.map50 == trained.status().models[0].map50
 
 
-def test_one_class_is_not_its_letters(tmp_path):
+def test_labels_take_one_class_as_text_and_explain_other_slips(tmp_path):
     project = Project(tmp_path / "project")
     project.add(write_clip(tmp_path / "v.mp4", 2))
     with pytest.raises(TrocarError, match="say of what with --classes"):
         project.labels.write("v", {0: []})
+    with pytest.raises(TrocarError, match="by their frame"):
+        project.labels.write("v", [("hook", BOX)])
     assert project.labels.write("v", {0: [], 1: [("hook", BOX)]}, classes="bag").new_classes == ["hook", "bag"]
+
+
+def test_the_parts_of_a_project_show_what_can_be_called(tmp_path):
+    assert repr(Project(tmp_path).imports) == f"<Imports of {tmp_path.resolve()}: history(), undo()>"
+
+
+def test_a_second_loop_over_a_stream_says_why_it_is_empty(trained, tmp_path, caplog):
+    stream = trained.model()(write_clip(tmp_path / "v.mp4", 2))
+    assert (len(list(stream)), caplog.text) == (2, "")
+    assert stream.to_pandas().empty
+    assert "has ended" in caplog.text

@@ -48,9 +48,6 @@ class Store:
         self.folder = folder.resolve()
         self.file = self.folder / FILE_NAME
 
-    def __repr__(self) -> str:
-        return f"Store({str(self.folder)!r})"
-
     def create(self) -> None:
         """Make an empty project, unless there is one."""
         self.refuse_loss()

@@ -1,5 +1,7 @@
 """A frame with its detections, and a lazy stream of such frames."""
 
+import inspect
+import logging
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
     import supervision as sv
     from PIL.Image import Image
+
+logger = logging.getLogger(__name__)
 
 _PLACE = ("source", "frame", "time")
 _DECIMALS = {"score": 4} | dict.fromkeys(("x1", "y1", "x2", "y2"), DECIMALS)
@@ -96,6 +100,13 @@ class FrameStream(Iterator[DetectedFrame]):
         self, frames: Generator[DetectedFrame, None, None], inputs: Sequence[str], point_names: Sequence[str]
     ) -> None:
         self._frames, self._inputs, self._point_names = frames, inputs, point_names
+
+    def __iter__(self) -> Self:
+        if inspect.getgeneratorstate(self._frames) == inspect.GEN_CLOSED:  # as when a notebook's cell is run again
+            logger.warning(
+                "The stream of %s has ended. Ask for it again, or keep it as a list.", ", ".join(self._inputs)
+            )
+        return self
 
     def __next__(self) -> DetectedFrame:
         return next(self._frames)

@@ -28,6 +28,8 @@ _ORIGIN, _FORMAT = Path("labels.write"), "Python"
 
 
 def label_sets(video: str, boxes: Mapping[int, Iterable[GivenBox]], tags: Iterable[GivenTag]) -> list[LabelSet]:
+    if not isinstance(boxes, Mapping):
+        raise LabelError(f"{_ORIGIN} takes boxes by their frame, as in {{120: [('hook', (40, 50, 100, 90))]}}.")
     given = [each[1:] if isinstance(each, Tag) else each for each in tags]
     sets = [*([_boxes(video, boxes)] if boxes else []), *([_tags(video, given)] if given else [])]
     if not sets:

@@ -1,7 +1,6 @@
 """`project.labels`: boxes and tags as Python objects, by the names of videos and classes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
@@ -12,9 +11,10 @@ from trocar.core.tags import intervals_from_tags
 from trocar.project.labels import class_names
 from trocar.project.point_names import read_schema
 from trocar.project.splits import Footage, footage_of
-from trocar.project.store import Store, Transaction
+from trocar.project.store import Transaction
 from trocar.project.videos import find_videos, list_videos
 from trocar.runtime.results import Detections, data_frame
+from trocar.workflows.part import ProjectPart
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,17 +42,11 @@ class Tag(NamedTuple):
     """It says nothing of the frames that a step passes over."""
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(ProjectPart):
     """Reading gives what training and scoring see: nothing out of body, and pictures with their masks.
 
     Writing is an import: all or nothing, listed by `imports`, and undone by its number.
     """
-
-    _store: Store
-
-    def __repr__(self) -> str:
-        return f"Labels({str(self._store.folder)!r})"
 
     def boxes(self, *names: str) -> list[BoxedFrame]:
         """The boxed frames of videos or operations, by default of all. Empty frames are among them."""

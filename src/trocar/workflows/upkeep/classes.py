@@ -1,20 +1,16 @@
 """Renaming and merging classes, and naming their points."""
 
-from dataclasses import dataclass
-
 from trocar.core.errors import ProjectError
 from trocar.core.labels import class_key
 from trocar.project.classes import merge_class, rename_class
 from trocar.project.labels import class_names
 from trocar.project.naming import tidy
 from trocar.project.point_names import read_schema, rename_point, set_point_names
-from trocar.project.store import Store, Transaction
+from trocar.project.store import Transaction
+from trocar.workflows.part import ProjectPart
 
 
-@dataclass(frozen=True)
-class Classes:
-    _store: Store
-
+class Classes(ProjectPart):
     def rename(self, old: str, new: str) -> None:
         """Label files and models that use the old name go on working."""
         if not class_key(new):

@@ -1,17 +1,12 @@
 """Listing imports, and undoing one."""
 
-from dataclasses import dataclass
-
 from trocar.core.errors import ProjectError
 from trocar.project.imports import PastImport, delete_import, list_imports
-from trocar.project.store import Store
+from trocar.workflows.part import ProjectPart
 from trocar.workflows.upkeep.cached import clear_cache
 
 
-@dataclass(frozen=True)
-class Imports:
-    _store: Store
-
+class Imports(ProjectPart):
     def history(self) -> list[PastImport]:
         with self._store.reading() as db:
             return list_imports(db)

@@ -2,22 +2,18 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
 
 from trocar.core.errors import ProjectError
 from trocar.project.redaction import Redaction
 from trocar.project.snapshots import Snapshot, list_snapshots
-from trocar.project.store import Store
 from trocar.project.videos import Video, list_videos
+from trocar.workflows.part import ProjectPart
 from trocar.workflows.upkeep.cached import clear_cache
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Snapshots:
-    _store: Store
-
+class Snapshots(ProjectPart):
     def history(self) -> list[Snapshot]:
         return list_snapshots(self._store.folder)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from trocar.core.choices import AnyPath
 from trocar.core.errors import MediaError
 from trocar.project.naming import operation_name
-from trocar.project.store import Store, Transaction
+from trocar.project.store import Transaction
 from trocar.project.videos import (
     Video,
     delete_video,
@@ -21,6 +21,7 @@ from trocar.project.videos import (
     possibly_changed,
     present_operations,
 )
+from trocar.workflows.part import ProjectPart
 from trocar.workflows.upkeep.cached import clear_cache
 
 if TYPE_CHECKING:
@@ -34,10 +35,7 @@ class Relinked:
     """One for each video that is still gone or changed."""
 
 
-@dataclass(frozen=True)
-class Videos:
-    _store: Store
-
+class Videos(ProjectPart):
     def problems(self) -> dict[str, str]:
         """By name, the videos whose files are gone or have changed, and what to do about it."""
         with self._store.surveying() as db:
