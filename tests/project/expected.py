@@ -17,6 +17,8 @@ class Labelling:
     """By video and frame, whether it is out of body."""
     overwrites: bool = False
     assumes_the_rest_absent: bool = False
+    tip: int | None = None
+    """Where each of its boxes has its one keypoint."""
 
 
 @dataclass
@@ -94,6 +96,24 @@ class Labels:
     assumed: set = field(default_factory=set)
     ever_tagged: set = field(default_factory=set)
     """Pairs of a video and a class that some tag has found in it."""
+    log: list = field(default_factory=list)
+    """The key, boxes and event of all that was said of boxes, whether it holds or not."""
+    sources: dict = field(default_factory=dict)
+    """By key and box, the place in the log of the one that holds."""
+    with_tips: set = field(default_factory=set)
+    """The classes whose point some import names."""
+
+    def tip(self, key, box):
+        """Its own, or else the latest that the box was given, as far back as a person's word on that class."""
+        if key[2] not in self.with_tips:
+            return None
+        tip = self.log[self.sources[key][box]][2].tip
+        for its_key, boxes, event in reversed(self.log):
+            if its_key == key and boxes:
+                tip = tip or (event.tip if box in boxes else None)
+                if event.number is None:
+                    break
+        return tip
 
     def apply(self, event):
         personal = event.number is None
@@ -102,6 +122,7 @@ class Labels:
             if prevails or not self.tags.get(key, (None, False))[1]:
                 self.tags[key] = (tag, personal)
         for key, boxes in event.boxes.items():
+            self.log.append((key, boxes, event))
             if key[:2] in self.drafts and not prevails:
                 continue
             if event.assumes_the_rest_absent:
@@ -109,10 +130,12 @@ class Labels:
             objection = self.boxes[key][1] if key in self.boxes else self.tags.get(key) == (not boxes, True)
             if prevails or not objection:
                 self.boxes[key] = (frozenset(boxes), personal)
+                self.sources[key] = dict.fromkeys(boxes, len(self.log) - 1)
                 self.drafts.pop(key[:2], None)
         self.ever_tagged |= {key[::2] for key, present in event.tags.items() if present}
         self.drafts |= event.drafts
         self.classes |= event.classes
+        self.with_tips |= event.classes if event.tip and not personal else set()
 
     def merge(self, event):
         def moved(key):
@@ -121,6 +144,10 @@ class Labels:
         for key in [key for key in self.boxes if key != moved(key)]:
             (boxes, personal), other = self.boxes.pop(key), self.boxes.get(moved(key), (frozenset(), False))
             self.boxes[moved(key)] = (boxes | other[0], personal or other[1])
+            places = [*self.sources.pop(key).items(), *self.sources.get(moved(key), {}).items()]
+            self.sources[moved(key)] = dict(sorted(places, reverse=True))  # of twins, the earlier
+        self.log = [(moved(key), *rest) for key, *rest in self.log]
+        self.with_tips = {event.kept if class_ == event.gone else class_ for class_ in self.with_tips}
         for key in [key for key in self.tags if key != moved(key)]:
             self.tags[moved(key)] = max(self.tags.pop(key), self.tags.get(moved(key), (False, False)))
         self.ever_tagged = {moved((video, 0, class_))[::2] for video, class_ in self.ever_tagged}

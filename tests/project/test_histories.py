@@ -20,6 +20,7 @@ from project.expected import Expected, Labelling
 from project.projects import coco, contents, draft, draw, presence, protect, tag, voc
 
 from trocar import Project
+from trocar.core.keypoints import VISIBLE
 from trocar.core.tags import UNKNOWN
 from trocar.project.labels import VideoLabels, class_names
 from trocar.project.masks import read_masks
@@ -35,6 +36,7 @@ BOXES = [(10, 10, 30, 30), (40, 20, 70, 50), (0, 0, 9, 9)]
 picks = st.integers(0, 59)
 frames = st.sampled_from(FRAMES)
 boxes = st.sets(st.sampled_from(BOXES), max_size=2).map(sorted)
+tips = st.none() | st.integers(1, 3)
 names = st.lists(st.sampled_from(NAMES), min_size=1, max_size=2, unique=True)
 
 
@@ -73,27 +75,38 @@ class History(RuleBasedStateMachine):
         rng = Random(seed)
         for name in (*NAMES, *rng.choices(NAMES, k=2)):
             drawn = {frame: [[rng.choice(BOXES)]] for frame in rng.sample(FRAMES, 2)}
-            self.import_boxes(0, [name], drawn, overwrite=rng.random() < 0.25)
+            self.import_boxes(0, [name], drawn, overwrite=rng.random() < 0.25, tip=rng.choice([None, 1, 2, 3]))
             kind = rng.choice(["box", "box", "tag", "draft"])
-            self.edit(0, rng.randrange(3), rng.choice(FRAMES), rng.sample(BOXES, rng.randrange(2)), kind)
+            self.edit(
+                0,
+                rng.randrange(3),
+                rng.choice(FRAMES),
+                rng.sample(BOXES, rng.randrange(2)),
+                kind,
+                rng.choice([None, 4]),
+            )
 
     @rule(
         pick=picks,
         names=names,
         drawn=st.dictionaries(frames, st.tuples(boxes, boxes), min_size=1),
         overwrite=st.booleans(),
+        tip=tips,
     )
-    def import_boxes(self, pick, names, drawn, overwrite):
+    def import_boxes(self, pick, names, drawn, overwrite, tip):
         video, by_class = self.video(pick), {self.expected.class_called(name): name for name in names}
         stated = {(video, frame, class_): drawn[frame][n] for frame in drawn for n, class_ in enumerate(by_class)}
         pictures = {
             f"{video}_{frame}.png": [
-                (name, box) for class_, name in by_class.items() for box in stated[video, frame, class_]
+                (name, box, *((tip, 1, VISIBLE) if tip else ()))
+                for class_, name in by_class.items()
+                for box in stated[video, frame, class_]
             ]
             for frame in drawn
         }
-        file = coco(self.folder / "boxes.json", pictures, list(by_class.values()))
-        self.imported(file, Labelling(0, set(by_class), boxes=stated, overwrites=overwrite))
+        points = {name: ["tip"] for name in names if tip}
+        file = coco(self.folder / "boxes.json", pictures, list(by_class.values()), points=points)
+        self.imported(file, Labelling(0, set(by_class), boxes=stated, overwrites=overwrite, tip=tip))
 
     @rule(pick=picks, frame=frames, name=st.sampled_from(NAMES), box=st.sampled_from(BOXES))
     def import_boxes_that_list_no_classes(self, pick, frame, name, box):
@@ -124,12 +137,16 @@ class History(RuleBasedStateMachine):
         self.expected.undo(number)
 
     @precondition(lambda self: self.expected.names)
-    @rule(pick=picks, class_pick=picks, frame=frames, drawn=boxes, kind=st.sampled_from(["box", "tag", "draft"]))
-    def edit(self, pick, class_pick, frame, drawn, kind):
+    @rule(
+        pick=picks, class_pick=picks, frame=frames, drawn=boxes, kind=st.sampled_from(["box", "tag", "draft"]), tip=tips
+    )
+    def edit(self, pick, class_pick, frame, drawn, kind, tip):
         video, class_ = self.video(pick), picked(self.expected.names, class_pick)
         name, event = self.expected.names[class_], Labelling(None, {class_})
         if kind == "box":
-            draw(self.project, video, frame, name, *drawn)
+            event.tip = tip if class_ in self.expected.play().with_tips else None
+            keypoints = np.full((len(drawn), 1, 3), (tip, 1, VISIBLE)) if event.tip else None
+            draw(self.project, video, frame, name, *drawn, keypoints=keypoints)
             event.boxes[video, frame, class_] = drawn
         elif kind == "tag":
             tag(self.project, video, range(frame, frame + 1), name, bool(drawn))
@@ -189,7 +206,7 @@ class History(RuleBasedStateMachine):
         self.expected = deepcopy(self.snapshots[number])
 
     def values(self, labels):
-        """Boxes, tags and drafts, with classes by name."""
+        """Boxes, tags, drafts and tips, with classes by name."""
         names = self.expected.names
         boxes, tags = (
             {(video, frame, names[class_]): value for (video, frame, class_), (value, _) in held.items()}
@@ -199,11 +216,17 @@ class History(RuleBasedStateMachine):
             {key: sorted(each) for key, each in boxes.items()},
             tags,
             {key: names[class_] for key, class_ in labels.drafts.items()},
+            {
+                (*key[:2], names[key[2]], box): tip
+                for key, (held, _) in labels.boxes.items()
+                for box in held
+                if (tip := labels.tip(key, box))
+            },
         )
 
     @invariant()
     def the_labels_are_as_expected(self):
-        boxes, tags, drafts = {}, {}, {}
+        boxes, tags, drafts, tips = {}, {}, {}, {}
         with Store(self.project.folder).reading() as db:
             names = class_names(db)
             for video in list_videos(db):
@@ -213,10 +236,13 @@ class History(RuleBasedStateMachine):
                     if begun := read_draft(db, video, frame):
                         drafts[video.name, frame] = names[begun.boxes.labels.item()]
                 for frame, found in labels.boxes.items():
+                    for row, _ in np.argwhere(found.keypoints[..., 2]):
+                        key = video.name, frame, names[found.labels[row]], tuple(found.xyxy[row].tolist())
+                        tips[key] = found.keypoints[row, 0, 0]
                     for n in np.flatnonzero(labels.covered[frame]):
                         boxes[video.name, frame, names[n]] = sorted(map(tuple, found.xyxy[found.labels == n].tolist()))
         assert names == list(self.expected.names.values())
-        assert (boxes, tags, drafts) == self.values(self.expected.play())
+        assert (boxes, tags, drafts, tips) == self.values(self.expected.play())
 
     @invariant()
     def the_split_masks_and_stretches_are_as_expected(self):
