@@ -3,7 +3,7 @@
     python benchmarks/studio.py [FOLDER]
 
 It needs the `dev` extra, and Chromium on PATH or in TROCAR_TEST_BROWSER. The video is a synthetic clip, repeated.
-A FOLDER keeps it for the next run.
+A FOLDER keeps it for the next run. `browse.py` times Browse.
 """
 
 import json

@@ -10,7 +10,7 @@ from trocar.core.frames import FrameId
 from trocar.core.tags import ABSENT, UNKNOWN
 from trocar.project.queue import Entry
 from trocar.project.store import Store
-from trocar.sampling.uncertainty import doubtful_moments
+from trocar.sampling.uncertainty import uncertain_moments
 from trocar.workflows.annotation.clips import next_clips
 from trocar.workflows.annotation.library import Library
 from trocar.workflows.annotation.messages import Prediction
@@ -33,8 +33,8 @@ def test_each_kind_of_doubtful_moment_is_found_once():
     tags = np.full(scores.shape, UNKNOWN, np.int8)
     tags[8:10] = ABSENT
     expected = {2: ("flicker", 0), 5: ("low score", 0), 8: ("disagrees with the tags", 0)}
-    assert doubtful_moments(times, scores, tags) == expected
-    assert doubtful_moments(times[:0], scores[:0], tags[:0]) == {}
+    assert uncertain_moments(times, scores, tags) == expected
+    assert uncertain_moments(times[:0], scores[:0], tags[:0]) == {}
 
 
 def test_the_next_clip_is_the_one_least_like_those_already_taken(tmp_path):

@@ -41,7 +41,8 @@ def find_frames(db: Transaction, wanted: FrameFilter, after: tuple[int, int]) ->
         held_out = [range(2**63 - 1)] if video.split == "test" else stretches(db, video, "test")
         if (wanted.split, video.split) == ("train", "test") or (wanted.split == "test" and not held_out):
             continue
-        place = {"video": video.id, "after": after[1] if video.id == after[0] else -1}
+        first = min(span.start for span in held_out) if wanted.split == "test" else 0
+        place = {"video": video.id, "after": max(after[1] if video.id == after[0] else -1, first - 1)}
         for (frame,) in db.execute(query, asdict(wanted) | place):
             if wanted.split is None or any(frame in span for span in held_out) == (wanted.split == "test"):
                 yield video, frame

@@ -29,7 +29,7 @@ from trocar.project.refits import RefitScore
 from trocar.project.splits import Footage
 from trocar.project.store import CACHE_FOLDER, Store
 from trocar.runtime.proposals import Proposals
-from trocar.sampling.uncertainty import doubt
+from trocar.sampling.uncertainty import margin_uncertainty
 from trocar.training.config import QUICK
 from trocar.training.features import feature_samples
 from trocar.training.input_config import InputConfig
@@ -170,7 +170,7 @@ class Learner:
         proposed = replace(boxes, ignore=np.zeros_like(boxes.ignore))
         names = self._teacher.keypoints.names, self._point_names
         found, proposed = found.keypoints_renamed(*names), proposed.keypoints_renamed(*names)
-        return Prediction(_key(each), found, proposed, float(doubt(found.scores).max(initial=0)), watched)
+        return Prediction(_key(each), found, proposed, float(margin_uncertainty(found.scores).max(initial=0)), watched)
 
     def _score(self) -> Iterator[RefitScore | Unscored | None]:
         if self._scored:

@@ -14,7 +14,7 @@ from trocar.core.frames import FrameId
 from trocar.core.tags import UNKNOWN, Tags
 from trocar.project.splits import Footage
 from trocar.sampling.runs import find_runs
-from trocar.sampling.uncertainty import doubtful_moments
+from trocar.sampling.uncertainty import uncertain_moments
 from trocar.workflows.annotation.messages import Prediction, predicted_frames
 from trocar.workflows.annotation.verifying import unjudged
 
@@ -48,7 +48,7 @@ def review(part: Footage, playhead: int, predictions: Mapping[FrameId, Predictio
     known = labels.frame_labels(frames)
     found = [unjudged(each.found, frame_labels.rejected) for each, frame_labels in zip(predicted, known, strict=True)]
     times = part.times[np.searchsorted(part.frames, frames)]
-    moments = _doubtful_instances(times, found, labels.tags(frames))
+    moments = _uncertain_instances(times, found, labels.tags(frames))
     surplus = [_surplus_class(boxes, each.proposed) for boxes, each in zip(found, predicted, strict=True)]
     for row, (before, label) in enumerate(pairwise([None, *surplus])):
         if label is not None and label != before:
@@ -60,7 +60,7 @@ def review(part: Footage, playhead: int, predictions: Mapping[FrameId, Predictio
     )
 
 
-def _doubtful_instances(times: Floats, found: Sequence[Boxes], tags: Tags) -> dict[int, tuple[str, int]]:
+def _uncertain_instances(times: Floats, found: Sequence[Boxes], tags: Tags) -> dict[int, tuple[str, int]]:
     """The best box of a class, its second best and so on each have a curve of their own. Tags speak of the best."""
     classes = tags.shape[1]
     scores = np.zeros((len(found), _INSTANCES, classes))
@@ -70,7 +70,7 @@ def _doubtful_instances(times: Floats, found: Sequence[Boxes], tags: Tags) -> di
             scores[row, : len(best), label] = best
     columns = _INSTANCES * classes
     tags = np.pad(tags, ((0, 0), (0, columns - classes)), constant_values=UNKNOWN)
-    moments = doubtful_moments(times, scores.reshape(len(found), columns), tags)
+    moments = uncertain_moments(times, scores.reshape(len(found), columns), tags)
     return {row: (reason, column % classes) for row, (reason, column) in moments.items()}
 
 

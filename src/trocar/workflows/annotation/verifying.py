@@ -15,7 +15,7 @@ from trocar.project.labels import write_verdict
 from trocar.project.queue import side_of
 from trocar.project.splits import Footage
 from trocar.runtime.proposals import SAME_OBJECT_IOU
-from trocar.sampling.uncertainty import doubt
+from trocar.sampling.uncertainty import margin_uncertainty
 from trocar.workflows.annotation.changes import ClashError, VerdictChange
 from trocar.workflows.annotation.edit_context import Applied, EditContext
 from trocar.workflows.annotation.messages import Prediction, predicted_frames
@@ -50,7 +50,9 @@ def open_crops(parts: Sequence[Footage], predictions: Mapping[FrameId, Predictio
             found = found[~known.boxed[found.labels]]
             columns = (found.labels.tolist(), map(tuple, found.xyxy.tolist()), found.scores.tolist())
             crops += [Crop(key, *row) for row in zip(*columns, strict=True)]
-    return [crops[row] for row in np.argsort(-doubt(np.array([crop.score for crop in crops])), kind="stable")]
+    return [
+        crops[row] for row in np.argsort(-margin_uncertainty(np.array([crop.score for crop in crops])), kind="stable")
+    ]
 
 
 def distinct_crops(crops: Sequence[Crop], fps: Mapping[str, float], count: int) -> list[Crop]:
