@@ -44,7 +44,7 @@ def measure(finder: Finder, clip: Path, labels: Path, scratch: Path) -> dict[str
 
     def against_the_tips(points: np.ndarray) -> dict[str, float]:
         errors = np.hypot(*(points - tips).T)
-        path = sum(map(math.dist, points, points[1:])) / sum(map(math.dist, tips, tips[1:]))
+        path = sum(map(math.dist, points, points[1:], strict=False)) / sum(map(math.dist, tips, tips[1:], strict=False))
         return {
             "median px": round(np.median(errors), 1),
             "within 20 px": round(np.mean(errors <= 20), 2),

@@ -49,7 +49,7 @@ class Archive:
     many_boxes: Path
 
     @classmethod
-    def make(cls, folder: Path, hours: int) -> "Archive":
+    def make(cls, folder: Path, hours: int) -> Archive:
         hour, truth = film(folder, 60)
         held_out, held_out_truth = film(folder, hours * HELD_OUT_SECONDS_PER_HOUR / 60, seed=1)
         archive = cls(folder / "videos", held_out, folder / "labels", folder / "many.json")

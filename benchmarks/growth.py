@@ -14,7 +14,6 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -26,7 +25,7 @@ from trocar.media.writing import VideoWriter
 SIZE, FRAMES, BOX = Size(96, 64), 4, [10, 10, 20, 20]
 UNDONE_FRAMES_PER_VIDEO = 40
 
-Job: TypeAlias = tuple[str, Callable[[], object]]
+type Job = tuple[str, Callable[[], object]]
 
 
 def film(path: Path, frames: int, seed: int) -> Path:

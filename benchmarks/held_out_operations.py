@@ -24,10 +24,13 @@ from trocar.core.boxes import Boxes, box_iou
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_THRESHOLD, Recipe, Strategy
 from trocar.core.detector import SCORING_FLOOR
 from trocar.core.frames import FrameId
+from trocar.core.tags import ABSENT, PRESENT
 from trocar.formats.reading import read_labels
 from trocar.media.names import frame_of
 from trocar.metrics.frames import ScoredFrame
+from trocar.metrics.presence import score_presence
 from trocar.metrics.scores import score
+from trocar.models.device import Device
 from trocar.sampling.runs import find_runs
 
 CLASSES = ("Grasper", "Bipolar", "Hook", "Scissors", "Clipper", "Irrigator", "SpecimenBag")
@@ -101,6 +104,8 @@ def scored(project: Project, files: list[Path]) -> dict[str, Any]:
                 sides.append(np.sqrt(found.areas[match] / truth.areas[row]))
     scores = score(frames, CLASSES, DEFAULT_THRESHOLD, resamples=0)
     figures = {"map50": scores.map50, "map": scores.map, "median_iou": np.median(ious), "side_ratio": np.median(sides)}
+    tags = np.array([np.where(np.isin(range(len(CLASSES)), each.truth.labels), PRESENT, ABSENT) for each in frames])
+    figures["presence_map"] = score_presence(frames, tags, CLASSES, resamples=0).map
     return figures | {"ap50": {name: each.ap50 for name, each in scores.per_class.items()}}
 
 
@@ -109,6 +114,11 @@ def trained(project: Project, test: list[Path], **options: Any) -> dict[str, Any
     project.train(**options)
     cost = {"training_cpu_seconds": round(time.process_time() - start), "minutes": project.status().train.minutes}
     return scored(project, test) | cost
+
+
+def keep_to_the_cpu_schedule() -> None:
+    """On a GPU, train the models that a CPU would, only sooner."""
+    Device.gigabytes = Device.loaders = 0
 
 
 def main() -> None:
@@ -125,7 +135,10 @@ def main() -> None:
     parser.add_argument("--recipe", choices=get_args(Recipe), default="default")
     parser.add_argument("--steps", type=int)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--cpu-schedule", action="store_true", help=keep_to_the_cpu_schedule.__doc__)
     options = parser.parse_args()
+    if options.cpu_schedule:
+        keep_to_the_cpu_schedule()
 
     pool_videos, test_videos = FOLDS.get(options.fold, SPLIT)
     pool, test = annotations(options.data, pool_videos), annotations(options.data, test_videos)

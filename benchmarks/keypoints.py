@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import get_args
 
 import numpy as np
+from held_out_operations import keep_to_the_cpu_schedule
 
 from trocar import Project
 from trocar.cli.terminal import progress
@@ -84,7 +85,10 @@ def main() -> None:
     parser.add_argument("--recipe", choices=get_args(Recipe), default="default")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--speed", action="store_true", help="also time the model with and without its points")
+    parser.add_argument("--cpu-schedule", action="store_true", help=keep_to_the_cpu_schedule.__doc__)
     options = parser.parse_args()
+    if options.cpu_schedule:
+        keep_to_the_cpu_schedule()
     for held_out in options.held_out:
         project = Project(options.dir / f"{held_out}-{options.recipe}-{options.seed}", progress)
         if not project.status().models:

@@ -26,7 +26,7 @@ def each_tracker(model: Detector, source: Source, frames: Sequence[int]) -> dict
     alike = {"track_activation_threshold": threshold, "high_conf_det_threshold": threshold}
     results = {
         UNTRACKED: [boxes[boxes.scores >= threshold] for boxes in found],
-        "live": [*map(live.update, found, times)],
+        "live": [*map(live.update, found, times, strict=True)],
         "recording": [
             boxes for _, boxes in track_recording(zip(frames, times, found, strict=True), threshold, count(1))
         ],

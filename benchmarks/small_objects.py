@@ -11,6 +11,8 @@ import json
 import time
 from pathlib import Path
 
+from held_out_operations import keep_to_the_cpu_schedule
+
 from trocar import Project
 from trocar.cli.terminal import progress
 from trocar.core.arrays import Size
@@ -43,4 +45,8 @@ def main(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path, metavar="DIR")
-    main(parser.parse_args().folder)
+    parser.add_argument("--cpu-schedule", action="store_true", help=keep_to_the_cpu_schedule.__doc__)
+    options = parser.parse_args()
+    if options.cpu_schedule:
+        keep_to_the_cpu_schedule()
+    main(options.folder)

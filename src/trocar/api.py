@@ -3,13 +3,15 @@
 Torch takes seconds to import, and FFmpeg and OpenCV more than `status` can spare, so methods import what they need.
 """
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from trocar.core.choices import (
     DEFAULT_FPS,
@@ -63,12 +65,11 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T", bound=AnyPath)
 
-AnyModel: TypeAlias = "int | AnyPath | ModelEntry | SavedModel"
-ModelChoice: TypeAlias = "AnyModel | None"
+type AnyModel = int | AnyPath | ModelEntry | SavedModel
+type ModelChoice = AnyModel | None
 """A model, its number in the project or its folder, or None for the project's latest."""
-Paths: TypeAlias = AnyPath | Iterable[AnyPath]
+type Paths = AnyPath | Iterable[AnyPath]
 """One, or several such as `glob` gives."""
 
 
@@ -102,7 +103,7 @@ class Project:
         test: bool = False,
         fps: float | None = None,
         eye: Eye | None = None,
-    ) -> "Added":
+    ) -> Added:
         """Register videos and image folders in place. Each is its own operation unless `operation` names one.
 
         `fps` is the clock of image sequences, also of those that the project has. New ones get 25 without it.
@@ -131,7 +132,7 @@ class Project:
         dry_run: bool = False,
         overwrite: bool = False,
         sheet: AnyPath | None = None,
-    ) -> "Imported":
+    ) -> Imported:
         """Read boxes or tags from files and folders, all or nothing.
 
         `classes` names them where the format does not, and `video` says which video the labels are of. `empty` says
@@ -165,7 +166,7 @@ class Project:
         lost = f"The files of {counted(len(problems), 'video')} are gone or changed."
         return replace(now, next=Advice("relink", "trocar relink FOLDER", lost)) if problems else now
 
-    def describe(self, report: AnyPath | None = None) -> "Description":
+    def describe(self, report: AnyPath | None = None) -> Description:
         """Write an HTML report on the labels: class counts, co-occurrence, and where each class appears."""
         from trocar.workflows.describe.describe import describe
 
@@ -207,7 +208,7 @@ class Project:
 
         return train(self._store, options, self._progress)
 
-    def model(self, model: ModelChoice = None) -> "SavedModel":
+    def model(self, model: ModelChoice = None) -> SavedModel:
         return load_model(self._locate(model)[1])
 
     def evaluate(
@@ -219,7 +220,7 @@ class Project:
         report: AnyPath | None = None,
         pictures: bool = False,
         note: str | None = None,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         """Score a model, or a file of detections, on held-out frames and write an HTML report.
 
         `pictures` adds the worst frames, which may show a patient. `note` is shown above the scores.
@@ -233,7 +234,7 @@ class Project:
         options = ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
         return evaluate(self._store, subject, options, self._progress)
 
-    def compare(self, a: AnyModel, b: AnyModel, *, report: AnyPath | None = None) -> "Comparison":
+    def compare(self, a: AnyModel, b: AnyModel, *, report: AnyPath | None = None) -> Comparison:
         """Score two detectors on the same held-out frames. Each is a model's number or folder, or a results file."""
         from trocar.runtime.card import CARD_FILE
         from trocar.workflows.evaluation.compare import compare
@@ -258,7 +259,7 @@ class Project:
         threshold: float = DEFAULT_THRESHOLD,
         report: AnyPath | None = None,
         pictures: bool = False,
-    ) -> "CrossValidation":
+    ) -> CrossValidation:
         """Score each training operation by a model that never saw it: the quick teacher, or a `recipe`. It resumes."""
         if folds < 2:
             raise TrocarError(f"Cross-validation takes 2 or more folds, not {folds}.")
@@ -279,7 +280,7 @@ class Project:
         size: int | None = None,
         steps: int | None = None,
         report: AnyPath | None = None,
-    ) -> "Audit":
+    ) -> Audit:
         """Rank the training labels, or with `test` the held-out ones, by how likely they are to be wrong."""
         from trocar.workflows.audit.audit import audit
 
@@ -291,7 +292,7 @@ class Project:
 
     def learning_curve(
         self, *, seed: int = 0, size: int | None = None, steps: int | None = None, report: AnyPath | None = None
-    ) -> "LearningCurve":
+    ) -> LearningCurve:
         """Fit the quick teacher on shares of the labels, and say where the next half hour of labelling should go."""
         training = TrainOptions(seed=seed, size=size, steps=steps)
         from trocar.workflows.study.learning_curve import learning_curve
@@ -305,7 +306,7 @@ class Project:
         *,
         out: AnyPath | None = None,
         pictures: bool = False,
-    ) -> "Study":
+    ) -> Study:
         """Simulate annotation on a fully labelled set: the folder `data`, or else this project. It resumes.
 
         `pictures` adds the recipes' detections side by side, which may show a patient.
@@ -329,7 +330,7 @@ class Project:
         rescore: bool = True,
         every_frame: bool = False,
         fps: float = DEFAULT_FPS,
-    ) -> "FrameStream": ...
+    ) -> FrameStream: ...
     @overload
     def detect(
         self,
@@ -342,7 +343,7 @@ class Project:
         every_frame: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
-    ) -> "Detected": ...
+    ) -> Detected: ...
     def detect(
         self,
         *inputs: Paths,
@@ -354,7 +355,7 @@ class Project:
         every_frame: bool = False,
         fps: float = DEFAULT_FPS,
         caption: str = "",
-    ) -> "Detected | FrameStream":
+    ) -> Detected | FrameStream:
         """Detect in videos, pictures and folders, or in the project's videos and operations by name.
 
         Without `out`, it returns the frames to loop over. The suffix of `out` picks CSV, COCO JSON, MOT, CVAT XML or
@@ -377,14 +378,14 @@ class Project:
     def detect_live(
         self,
         address: str,
-        on_frame: Callable[["DetectedFrame"], object],
+        on_frame: Callable[[DetectedFrame], object],
         *,
         out: AnyPath | None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
         track: bool = False,
         stop: Event | None = None,
-    ) -> "Detected | None":
+    ) -> Detected | None:
         """Pass `watch`'s frames to `on_frame` until the stream ends or `stop` is set. `out` is as for `detect`."""
         from trocar.workflows.inference import live
 
@@ -404,7 +405,7 @@ class Project:
         rate: float = DEFAULT_RATE,
         fps: float = DEFAULT_FPS,
         note: str | None = None,
-    ) -> "Analysis":
+    ) -> Analysis:
         """Tell which instrument was in use when, and how it moved, in tables and a report in the folder `out`.
 
         The inputs are as for `detect`, and by default the whole project. `tracks` is the CSV file of `detect` with
@@ -427,7 +428,7 @@ class Project:
         *,
         pseudo_labels: bool = False,
         model: ModelChoice = None,
-    ) -> "Exported":
+    ) -> Exported:
         """Write the labels and their pictures to a new folder. `pseudo_labels` adds a model's, on unboxed frames."""
         from trocar.workflows.export.labels import export_labels
 
@@ -442,13 +443,13 @@ class Project:
 
         return export_model(self._store, self._locate(model)[1], Path(folder), format, self._progress)
 
-    def export_queue(self, folder: AnyPath) -> "Exported":
+    def export_queue(self, folder: AnyPath) -> Exported:
         """Write the queued frames to a new folder, named so that their labels find their way back."""
         from trocar.workflows.export.labels import export_queue
 
         return export_queue(self._store, Path(folder), self._progress)
 
-    def export_video(self, name: str, out: AnyPath) -> "ExportedVideo":
+    def export_video(self, name: str, out: AnyPath) -> ExportedVideo:
         """Write a video as MP4, with its masks and out-of-body stretches black, and no sound or metadata.
 
         Only what was marked is hidden.
@@ -457,7 +458,7 @@ class Project:
 
         return export_video(self._store, name, Path(out), self._progress)
 
-    def _subject(self, model: ModelChoice) -> "Subject":
+    def _subject(self, model: ModelChoice) -> Subject:
         from trocar.workflows.evaluation.detections import Subject
 
         number, folder = self._locate(model)
@@ -479,7 +480,7 @@ class Project:
             entry = find_model(db, model)
         return entry.number, entry.folder
 
-    def _up_to_date(self, folder: Path) -> "SavedModel":
+    def _up_to_date(self, folder: Path) -> SavedModel:
         """A model that knows classes and operations by the names that they have now."""
         model = load_model(folder)
         with self._store.reading() as db:
@@ -487,7 +488,7 @@ class Project:
         return model
 
 
-def load_model(folder: AnyPath) -> "SavedModel":
+def load_model(folder: AnyPath) -> SavedModel:
     """Open a model's folder. It needs neither its project nor a network."""
     from trocar.workflows.inference import loading
 
@@ -496,7 +497,7 @@ def load_model(folder: AnyPath) -> "SavedModel":
 
 def watch(
     source: AnyPath, model: Detector | AnyPath, *, min_score: float | None = None, track: bool = False
-) -> "FrameStream":
+) -> FrameStream:
     """Detect in a video or a folder, or on a camera (`camera:0`) or a stream (`rtsp://...`).
 
     A recording gives every frame. Of live input, each turn of the loop gets the newest.
@@ -518,7 +519,7 @@ def _paths(paths: Iterable[Paths]) -> list[Path]:
     return [Path(path) for path in _flat(paths)]
 
 
-def _flat(given: Iterable[T | Iterable[T]]) -> list[T]:
+def _flat[T: AnyPath](given: Iterable[T | Iterable[T]]) -> list[T]:
     """Arguments, each of which may be a list of them."""
     groups: Iterable[Any] = ([each] if isinstance(each, str | PathLike) else each for each in given)
     return [each for group in groups for each in group]
@@ -526,13 +527,13 @@ def _flat(given: Iterable[T | Iterable[T]]) -> list[T]:
 
 def _predictor(
     detector: Detector, min_score: float | None, track: bool, rescore: bool = True, every_frame: bool = False
-) -> "Predictor":
+) -> Predictor:
     from trocar.workflows.inference.detect import Predictor
 
     return Predictor(detector, min_score, track, rescore, every_frame)
 
 
-def _results(file: Path) -> "Subject":
+def _results(file: Path) -> Subject:
     from trocar.workflows.evaluation.detections import Subject
 
     return Subject(file.name, file.stem, file)

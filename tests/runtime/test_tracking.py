@@ -110,6 +110,6 @@ def test_noisy_detections_of_the_scene_become_steadier_and_closer():
         for truth in truths
     ]
     noisy = [boxes[rng.random(len(boxes)) > 0.1] for boxes in noisy]
-    before, after = (np.array([*map(mean_iou, truths, found)]) for found in (noisy, run(noisy)))
+    before, after = (np.array([*map(mean_iou, truths, found, strict=False)]) for found in (noisy, run(noisy)))
     assert after.mean() > before.mean() + 0.05
     assert np.percentile(abs(np.diff(after)), 95) < np.percentile(abs(np.diff(before)), 95) / 2

@@ -70,7 +70,7 @@ def test_a_cluster_gets_no_tensor_that_is_on_this_machines_gpu(teacher, tmp_path
 
     def cluster(work, jobs, gpu):
         sent.append(pickle.dumps((work, jobs)))
-        return map(*pickle.loads(sent[-1]))
+        return map(*pickle.loads(sent[-1]), strict=False)
 
     teacher.spec = Backbone()  # or its blocks would be quantised, which takes seconds
     teacher.mean = teacher.mean.as_subclass(OnGpu)

@@ -81,7 +81,7 @@ def wrong_when_tall(found, picture):
 def test_an_export_that_differs_leaves_nothing_even_if_the_model_finds_nothing(trained, tmp_path, monkeypatch, fault):
     def load_faulty(*arguments, **options):
         find = exported.load_exported(*arguments, **options)
-        return lambda pictures, floor: list(map(fault, find(pictures, floor), pictures))
+        return lambda pictures, floor: list(map(fault, find(pictures, floor), pictures, strict=False))
 
     assert not len(trained.model()(PICTURE))
     monkeypatch.setattr("trocar.workflows.export.model.load_exported", load_faulty)

@@ -75,7 +75,9 @@ def test_budgets_of_every_kind(labelled, tmp_path):
     one, two = ([len(each) for each in pay(labelled, division, "sequences", count, seed=1)] for count in (1, 2))
     assert (sorted(one), sorted(two)) == ([0, 0, 0, 8], [0, 0, 8, 8])
     assert two[one.index(8)] == 8
-    spent = minutes_spent(list(map(reveal, division.train, pay(labelled, division, "minutes", 10), [False] * 4)), False)
+    spent = minutes_spent(
+        list(map(reveal, division.train, pay(labelled, division, "minutes", 10), [False] * 4, strict=False)), False
+    )
     assert 8 < spent < 11
     assert sum(len(set(each)) for each in pay(labelled, division, "fraction", 0.5, "coverage", rounds=5)) == 12
 

@@ -49,7 +49,7 @@ def analyze(
     exit_on(result.failures)
 
 
-def print_analysis(analysis: "Analysis") -> None:
+def print_analysis(analysis: Analysis) -> None:
     header, *rows = analysis.summary.lines()
     print_table(header, rows)
     print(f"\nAnalysis: {analysis.report}\nIts tables and figures are beside it.")

@@ -66,7 +66,7 @@ def _choose_project(
     context.obj = project
 
 
-def open_project(context: typer.Context) -> "Project":
+def open_project(context: typer.Context) -> Project:
     from trocar.api import Project
 
     return Project(context.obj, progress)

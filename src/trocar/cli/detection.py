@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Thread
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-OnFrame: TypeAlias = Callable[["DetectedFrame"], None]
+type OnFrame = Callable[[DetectedFrame], None]
 
 
 @app.command()
@@ -81,7 +81,7 @@ def detect(
         _report(found, print)
 
 
-def _report(result: "Detected", say: Callable[[str], None]) -> None:
+def _report(result: Detected, say: Callable[[str], None]) -> None:
     say(f"Looked at {counted(result.frames, 'frame')}, and wrote {counted(result.boxes, 'box')} to {result.out}")
     if result.usage_files:
         say(f"Wrote the usage timeline to {' and '.join(map(str, result.usage_files))}")
@@ -108,7 +108,7 @@ def _stopped_by_signals() -> Iterator[Event]:
 
 @contextmanager
 def _as_lines(stop: Event) -> Iterator[OnFrame]:
-    def print_line(frame: "DetectedFrame") -> None:
+    def print_line(frame: DetectedFrame) -> None:
         try:
             print(json.dumps(frame.to_json()), flush=True)
         except BrokenPipeError:

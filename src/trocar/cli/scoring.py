@@ -137,7 +137,7 @@ def describe(
         print("", *result.counts.gaps(), f"Report: {result.report}", sep="\n")
 
 
-def print_evaluation(result: "Evaluation", frame: str = "held-out frame") -> None:
+def print_evaluation(result: Evaluation, frame: str = "held-out frame") -> None:
     from trocar.reports.scores import error_tables, keypoint_section, presence_section, tracking_section
     from trocar.reports.stability import video_tables
 
@@ -177,12 +177,12 @@ def print_evaluation(result: "Evaluation", frame: str = "held-out frame") -> Non
     print(f"Report: {result.report}")
 
 
-def _print_sections(sections: "Sequence[Section]") -> None:
+def _print_sections(sections: Sequence[Section]) -> None:
     for table in (table for section in sections for table in section.tables):
         _print(table)
         print()
 
 
-def _print(table: "Table") -> None:
+def _print(table: Table) -> None:
     header, *rows = table.lines()
     print_table(header, rows, text_columns=len(table.names))

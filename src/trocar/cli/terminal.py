@@ -7,12 +7,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trocar.project.videos import Video
 
-T = TypeVar("T")
 
 _LOG_SECONDS = 30
 
@@ -34,7 +33,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
         print("  ".join(cells).rstrip())
 
 
-def print_videos(videos: "Iterable[Video]") -> None:
+def print_videos(videos: Iterable[Video]) -> None:
     rows = [(video.name, video.operation, video.split, f"{video.frames:,}", str(video.size)) for video in videos]
     print_table(("Video", "Operation", "Split", "Frames", "Size"), rows, text_columns=3)
 
@@ -58,14 +57,14 @@ def show_messages() -> Iterator[None]:
         logger.removeHandler(handler)
 
 
-def progress(items: Iterable[T], description: str, total: int) -> Iterable[T]:
+def progress[T](items: Iterable[T], description: str, total: int) -> Iterable[T]:
     """A bar with the time left on a terminal, and a line now and then in a log file."""
     if not total:
         return items
     return (_bar if sys.stderr.isatty() else _lines)(items, description, total)
 
 
-def _bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def _bar[T](items: Iterable[T], description: str, total: int) -> Iterator[T]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
@@ -75,7 +74,7 @@ def _bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
         yield from bar.track(items, total, description=description)
 
 
-def _lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+def _lines[T](items: Iterable[T], description: str, total: int) -> Iterator[T]:
     print(f"{description} ({total:,})", file=sys.stderr)
     start = shown = time.monotonic()
     for done, item in enumerate(items, 1):

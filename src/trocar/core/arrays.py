@@ -1,15 +1,15 @@
 """Names for the kinds of array that Trocar passes around."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Ints: TypeAlias = NDArray[np.integer[Any]]
-Bools: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.floating[Any]]
+type Ints = NDArray[np.integer[Any]]
+type Bools = NDArray[np.bool_]
 
-Picture: TypeAlias = NDArray[np.uint8]
+type Picture = NDArray[np.uint8]
 """An upright RGB picture, height × width × 3."""
 
 
@@ -20,7 +20,7 @@ class Size(NamedTuple):
     height: int
 
     @classmethod
-    def of(cls, picture: Picture) -> "Size":
+    def of(cls, picture: Picture) -> Size:
         return cls(picture.shape[1], picture.shape[0])
 
     def __str__(self) -> str:

@@ -1,12 +1,12 @@
 """The options that every way in shares, in a module light enough for `trocar --help`."""
 
 import os
-from typing import Literal, TypeAlias
+from typing import Literal
 
-AnyPath: TypeAlias = str | os.PathLike[str]
-Split: TypeAlias = Literal["train", "test"]
-Strategy: TypeAlias = Literal["auto", "uniform", "frame-diff", "random", "hybrid", "coverage", "uncertainty"]
-Recipe: TypeAlias = Literal[
+type AnyPath = str | os.PathLike[str]
+Split = Literal["train", "test"]
+Strategy = Literal["auto", "uniform", "frame-diff", "random", "hybrid", "coverage", "uncertainty"]
+Recipe = Literal[
     "default",
     "accurate",
     "teacher",
@@ -18,11 +18,11 @@ Recipe: TypeAlias = Literal[
     "teacher-pseudo",
     "teacher-mil",
 ]
-Eye: TypeAlias = Literal["left", "right", "top", "bottom"]
-Preset: TypeAlias = Literal["paper", "cpu"]
-CoOccurrence: TypeAlias = Literal["sigmoid", "printed", "off"]
-ModelFormat: TypeAlias = Literal["onnx", "openvino"]
-LabelFormat: TypeAlias = Literal["coco", "yolo", "yolo-pose", "voc", "cvat", "cvat-video", "mot", "tags"]
+Eye = Literal["left", "right", "top", "bottom"]
+Preset = Literal["paper", "cpu"]
+CoOccurrence = Literal["sigmoid", "printed", "off"]
+ModelFormat = Literal["onnx", "openvino"]
+LabelFormat = Literal["coco", "yolo", "yolo-pose", "voc", "cvat", "cvat-video", "mot", "tags"]
 
 DEFAULT_FPS = 25.0
 """The clock of an image sequence's frame numbers."""

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from trocar.core.errors import TrocarError
 
-DeviceName: TypeAlias = Literal["auto", "cpu", "cuda", "mps"]
+DeviceName = Literal["auto", "cpu", "cuda", "mps"]
 
 _VARIABLE = "TROCAR_DEVICE"
 

@@ -6,21 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from itertools import count, islice, takewhile
-from typing import Protocol, TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Protocol
 
 
 class Executor(Protocol):
-    def __call__(self, work: Callable[[T], R], jobs: Iterable[T], gpu: bool) -> Iterator[R]:
+    def __call__[T, R](self, work: Callable[[T], R], jobs: Iterable[T], gpu: bool) -> Iterator[R]:
         """The results, in the order of the jobs."""
 
 
 _executor: ContextVar[Executor | None] = ContextVar("executor", default=None)
 
 
-def parallel_map(work: Callable[[T], R], jobs: Iterable[T], gpu: bool = False) -> Iterator[R]:
+def parallel_map[T, R](work: Callable[[T], R], jobs: Iterable[T], gpu: bool = False) -> Iterator[R]:
     """Plain `map`, unless an executor is in use. Then `work` may run on another machine, and more than once.
 
     With `gpu`, it gets one if the cluster has any.
@@ -42,7 +39,7 @@ def use_executor(executor: Executor) -> Iterator[None]:
         _executor.reset(token)
 
 
-def prefetch(futures: Iterable[T], depth: int) -> Iterator[T]:
+def prefetch[T](futures: Iterable[T], depth: int) -> Iterator[T]:
     """Take futures from a lazy iterable `depth` ahead of their use, so that work goes on and memory stays bounded."""
     futures = iter(futures)
     waiting = deque(islice(futures, depth))
@@ -52,10 +49,10 @@ def prefetch(futures: Iterable[T], depth: int) -> Iterator[T]:
 
 
 @contextmanager
-def in_background(items: Iterable[T], depth: int) -> Iterator[Iterator[T]]:
+def in_background[T](items: Iterable[T], depth: int) -> Iterator[Iterator[T]]:
     """Prefetch `items` in a thread that ends with the block. An error comes in its item's place."""
 
-    def wrapped() -> Generator[tuple[T], None, None]:
+    def wrapped() -> Generator[tuple[T]]:
         yield from ((item,) for item in items)
 
     with closing(wrapped()) as source:
@@ -67,7 +64,7 @@ def in_background(items: Iterable[T], depth: int) -> Iterator[Iterator[T]]:
             thread.shutdown(cancel_futures=True)
 
 
-def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk

@@ -3,15 +3,10 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
-from typing import Concatenate, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-S = TypeVar("S")
-T = TypeVar("T")
-R = TypeVar("R")
+from typing import Concatenate
 
 
-def taking(options: Callable[P, T]) -> Callable[[Callable[[S, T], R]], Callable[Concatenate[S, P], R]]:
+def taking[**P, T, S, R](options: Callable[P, T]) -> Callable[[Callable[[S, T], R]], Callable[Concatenate[S, P], R]]:
     """Turns `function(first, options)` into `function(first, *fields)`, for type checkers and `help` too."""
 
     def decorate(function: Callable[[S, T], R]) -> Callable[Concatenate[S, P], R]:

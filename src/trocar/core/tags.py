@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from trocar.core.arrays import Ints
 
 PRESENT, ABSENT, UNKNOWN = 1, 0, -1
 
-Tags: TypeAlias = NDArray[np.int8]
+type Tags = NDArray[np.int8]
 """`PRESENT`, `ABSENT` or `UNKNOWN` per class, on the last axis. Unknown never means absent."""
 
 

@@ -5,14 +5,12 @@ number, so no frame depends on an earlier one.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from trocar.core.arrays import Floats
-
-Value = TypeVar("Value", float, complex)
 
 VISIT = 2.5
 """Seconds for which the right hand keeps one tool."""
@@ -114,7 +112,7 @@ class Motion:
         return [complex(rng.uniform(left, right), self.height * rng.uniform(0.3, 0.72)) for _ in range(count)]
 
 
-def _glide(clock: float, keys: dict[float, Value]) -> Value:
+def _glide[Value: (float, complex)](clock: float, keys: dict[float, Value]) -> Value:
     """Ease from each key time's value to the next one's."""
     values = list(keys.values())
     position = float(np.interp(clock, list(keys), range(len(keys))))

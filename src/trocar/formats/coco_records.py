@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple
 
 from pydantic import AliasChoices, BeforeValidator, Field
 
@@ -18,8 +18,8 @@ from trocar.formats.json_files import Name, Number, Record, Side
 from trocar.formats.keypoints import Point, flagged_point, in_columns, schema_of
 from trocar.formats.values import LARGEST, merge_classes, refuse_fractions
 
-Id: TypeAlias = int | str
-TrackId: TypeAlias = Annotated[
+type Id = int | str
+TrackId = Annotated[
     Annotated[int, Field(ge=NO_TRACK, lt=LARGEST)] | None, BeforeValidator(lambda value: None if value == "" else value)
 ]
 _TRACK_KEYS = ("track_id", "track", "tracking_id", "instance_id", "object_id")

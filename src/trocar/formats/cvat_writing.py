@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 from xml.etree.ElementTree import Element, SubElement
 
 from trocar.core.arrays import Size
@@ -18,8 +17,6 @@ from trocar.formats.exported import BoxRow, ExportedPicture, box_rows, grouped, 
 from trocar.formats.files import MODEL_LABELLED, write_text
 from trocar.formats.keypoints import placed_points
 from trocar.formats.values import EMPTY
-
-T = TypeVar("T")
 
 _ATTRIBUTES = {"ignored": ("checkbox", "false"), "track": ("text", ""), "score": ("text", "")}
 """Each with its kind and default. CVAT keeps the name `track_id` for itself, and drops an attribute that has it."""
@@ -99,7 +96,7 @@ def write_video(
     xml_files.write(path, root)
 
 
-def _keyframes(by_frame: Mapping[int, T], length: int) -> Iterator[tuple[T, dict[str, str]]]:
+def _keyframes[T](by_frame: Mapping[int, T], length: int) -> Iterator[tuple[T, dict[str, str]]]:
     for frame, shape in by_frame.items():
         yield shape, {"frame": str(frame), "keyframe": "1", "outside": "0"}
         if frame + 1 < length and frame + 1 not in by_frame:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
@@ -12,9 +12,6 @@ from trocar.core.choices import DEFAULT_FPS
 from trocar.core.frames import FrameLabels
 from trocar.core.shapes import DECIMALS
 from trocar.formats.keypoints import Point
-
-T = TypeVar("T")
-K = TypeVar("K")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +51,7 @@ def pixels(value: float) -> str:
     return f"{value:.{DECIMALS}f}".rstrip("0").rstrip(".")
 
 
-def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def grouped[T, K](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     groups = defaultdict(list)
     for item in items:
         groups[key(item)].append(item)

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, TypeAlias, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
@@ -10,12 +10,10 @@ from trocar.core.errors import LabelError
 from trocar.formats.files import read_bytes
 from trocar.formats.values import LARGEST
 
-T = TypeVar("T")
-
-Number: TypeAlias = Annotated[float, Field(allow_inf_nan=False, gt=-LARGEST, lt=LARGEST)]
-Side: TypeAlias = Annotated[Number, Field(ge=0)]
-Count: TypeAlias = Annotated[int, Field(ge=0, lt=LARGEST)]
-Name: TypeAlias = Annotated[str, Field(min_length=1)]
+Number = Annotated[float, Field(allow_inf_nan=False, gt=-LARGEST, lt=LARGEST)]
+Side = Annotated[Number, Field(ge=0)]
+Count = Annotated[int, Field(ge=0, lt=LARGEST)]
+Name = Annotated[str, Field(min_length=1)]
 
 
 class Record(BaseModel):
@@ -36,7 +34,7 @@ def peek(path: Path) -> object:
     return load(path) if path.suffix.lower() == ".json" else None
 
 
-def check(data: object, shape: type[T], path: Path | str) -> T:
+def check[T](data: object, shape: type[T], path: Path | str) -> T:
     try:
         return TypeAdapter(shape).validate_python(data)
     except ValidationError as error:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from trocar.core.errors import LabelError
 from trocar.core.keypoints import HIDDEN, NO_POINT, UNLABELLED, VISIBLE, KeypointSchema
 from trocar.core.labels import class_key
 
-Point: TypeAlias = tuple[float, float, float]
+type Point = tuple[float, float, float]
 
 
 def schema_of(classes: int, listed: Iterable[tuple[int, Sequence[str]]], where: str) -> KeypointSchema:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 from trocar.core.errors import LabelError
 from trocar.formats.files import disk_errors, read_bytes
@@ -21,7 +21,7 @@ _NUMBER = re.compile(r'"?-?[\d.]+"?')
 _NUMBERS_IN_A_TITLE = 3
 _FORMULA = r"\s*[-=+@]"
 
-Fit: TypeAlias = Callable[[Sequence[str]], int]
+type Fit = Callable[[Sequence[str]], int]
 """How many of a row's cells are headings that a format knows, or 0 if the row cannot be its header."""
 
 
@@ -76,7 +76,7 @@ def rows(path: Path, lines: Sequence[str], separator: str, start: int = 0) -> li
     return [row for row in table if any(row.cells)]
 
 
-def _reader(lines: Sequence[str], separator: str) -> "Reader":
+def _reader(lines: Sequence[str], separator: str) -> Reader:
     text = (f"{line.strip() if separator == ' ' else line}\n" for line in lines)
     return csv.reader(text, delimiter=separator, skipinitialspace=True)
 

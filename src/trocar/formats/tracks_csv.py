@@ -48,7 +48,7 @@ def read_tracks(path: Path) -> tuple[tuple[str, ...], KeypointSchema, dict[str, 
     return classes, KeypointSchema((points,) * len(classes)), sources
 
 
-def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, ...], dict[str, "array[float]"]]:
+def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, ...], dict[str, array[float]]]:
     filled = ((place, line) for place, line in enumerate(lines, 1) if line.strip())
     _, first = next(filled, (0, ""))
     separator = separator_of(first)

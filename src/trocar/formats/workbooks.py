@@ -37,7 +37,7 @@ def read_sheets(path: Path, most_rows: int | None) -> dict[str, list[list[str]]]
                     width = max(map(len, rows), default=0)
                     sheets[sheet.title] = [row and row + [""] * (width - len(row)) for row in rows]
             return sheets
-    except (LabelError, OSError):
+    except LabelError, OSError:
         raise
     except Exception as error:  # a damaged workbook fails in zip, zlib, XML or any of openpyxl's own checks
         raise LabelError(f"{path} is not a readable workbook. Save it again as .xlsx, without a password.") from error

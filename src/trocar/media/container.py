@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias, cast
+from typing import BinaryIO, NamedTuple, cast
 
 import av
 from av.container import InputContainer
@@ -18,7 +18,7 @@ from trocar.media.files import reading
 
 logger = logging.getLogger(__name__)
 
-Packet: TypeAlias = "av.Packet[VideoStream]"
+type Packet = av.Packet[VideoStream]
 
 _INDEXED_FORMATS = ("asf", "avi", "dv", "flv", "matroska", "mov", "mxf", "ogg", "yuv4mpegpipe")
 _STREAM_FORMATS = ("h264", "hevc", "m4v", "mpeg", "mpegts", "mpegvideo")
@@ -109,7 +109,7 @@ class Container:
         self._primed = True
         return packets
 
-    def _seek(self, key: Keyframe) -> "Packet | None":
+    def _seek(self, key: Keyframe) -> Packet | None:
         """Read up to a landmark. Seeks land early or late, so only its place in the file proves that it is the one."""
         try:
             if self._file.format.name in _STREAM_FORMATS:

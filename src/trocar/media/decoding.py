@@ -62,7 +62,7 @@ def fetch(container: Container, index: PacketIndex, frames: Iterable[int]) -> It
 
 
 def _stamped(container: Container, numbers: Ints, packets: Iterator[Packet]) -> Iterator[tuple[int, VideoFrame]]:
-    def pictures(packet: "Packet | None") -> Iterator[tuple[int, VideoFrame]]:
+    def pictures(packet: Packet | None) -> Iterator[tuple[int, VideoFrame]]:
         try:
             decoded = container.stream.codec_context.decode(packet)
         except av.FFmpegError:

@@ -68,7 +68,7 @@ def unwrap(path: Path) -> Wrapped:
     raise MediaError(f"{path} is DICOM in a form that Trocar does not read ({syntax.name}). Export it as MP4.")
 
 
-def _rate(header: "Dataset") -> float:
+def _rate(header: Dataset) -> float:
     if milliseconds := header.get("FrameTime"):
         return 1000 / float(milliseconds)
     return float(header.get("CineRate") or header.get("RecommendedDisplayFrameRate") or DEFAULT_FPS)
@@ -107,7 +107,7 @@ class Pieces(io.RawIOBase):
         self._position = max(0, offset + (0, self._position, self._starts[-1])[whence])
         return self._position
 
-    def readinto(self, buffer: "WriteableBuffer") -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         if (index := bisect_right(self._starts, self._position) - 1) >= len(self._pieces):
             return 0
         rest = self._pieces[index][self._position - self._starts[index] :]

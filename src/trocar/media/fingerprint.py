@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from trocar.core.arrays import Floats, Ints, Picture, Size
 
-Fingerprints: TypeAlias = NDArray[np.uint8]
+type Fingerprints = NDArray[np.uint8]
 """Pictures × height × width."""
 
 SIZE = Size(48, 36)
@@ -31,7 +31,7 @@ class Window(NamedTuple):
     x2: float
     y2: float
 
-    def part(self, inner: "Window") -> "Window":
+    def part(self, inner: Window) -> Window:
         """What `inner`, given in fractions of this window, covers of the picture."""
         start, sides = np.tile(self[:2], 2), np.tile(np.subtract(self[2:], self[:2]), 2)
         return Window(*(start + sides * inner).tolist())

@@ -67,7 +67,7 @@ def live_name(address: str) -> str:
     return f"{url[1].lower()} stream" if (url := _URL.match(address)) else address
 
 
-def live_pictures(address: str, stop: Event) -> Generator[LivePicture, None, None]:
+def live_pictures(address: str, stop: Event) -> Generator[LivePicture]:
     """Until the stream ends or `stop` is set. Frames that come while the caller is busy are dropped, bar the last.
 
     Every picture has the size of the first. A recording sets `stop` at its end; other streams should have none.

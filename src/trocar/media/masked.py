@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from trocar.core.boxes import Boxes
 from trocar.core.keypoints import HIDDEN
 from trocar.media.source import Source
 
-Rectangle: TypeAlias = tuple[float, float, float, float]
+type Rectangle = tuple[float, float, float, float]
 
 CONTENT_DIGITS = 12
 """How much of its content hash a key of pictures starts with."""

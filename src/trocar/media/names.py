@@ -71,7 +71,7 @@ class PictureName(NamedTuple):
     tail: str
 
     @classmethod
-    def of(cls, stem: str) -> "PictureName":
+    def of(cls, stem: str) -> PictureName:
         if match := _ROBOFLOW.fullmatch(stem):
             return cls._of_roboflow(match["picture"], cls.of(match["original"]), match["tail"])
         if match := _LAST_NUMBER.fullmatch(stem):
@@ -79,7 +79,7 @@ class PictureName(NamedTuple):
         return cls(stem, None, "")
 
     @classmethod
-    def _of_roboflow(cls, stem: str, original: "PictureName", tail: str) -> "PictureName":
+    def _of_roboflow(cls, stem: str, original: PictureName, tail: str) -> PictureName:
         """`c1_mp4-12_jpg.rf.HASH` is in the sequence `c1.rf`, since 12 need not be a frame of `c1`.
 
         Altered copies differ only in their hashes, so nine digits of the whole name follow the 12 and give each

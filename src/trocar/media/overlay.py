@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -12,7 +11,7 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import NO_TRACK, Boxes, box_intersections
 from trocar.core.keypoints import VISIBLE
 
-Colour: TypeAlias = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 # No reds or browns, which tissue swallows. Neighbours differ in lightness or along blue–yellow, which red–green
 # colour blindness spares.

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 from av.video.frame import PictureType
@@ -17,7 +16,7 @@ from trocar.media.decoding import HIDDEN, MAX_REORDER, PacketIndex, decode
 
 logger = logging.getLogger(__name__)
 
-Packets: TypeAlias = NDArray[np.void]
+type Packets = NDArray[np.void]
 """One row per packet in decode order. A missing timestamp or position is NaN."""
 
 _COLUMNS = np.dtype(

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,7 @@ BLOCK_SECONDS = 60.0
 MAX_DETECTIONS = 150_000
 """Each resample ranks every detection again, so beyond this many, AP is resampled on every n-th frame."""
 
-Unit: TypeAlias = Literal["operation", "time block"]
-Key = TypeVar("Key", bound=Hashable)
+Unit = Literal["operation", "time block"]
 
 
 class Interval(NamedTuple):
@@ -80,7 +79,7 @@ def bootstrap(
     )
 
 
-def rows_by(keys: Iterable[Key]) -> dict[Key, Ints]:
+def rows_by[Key: Hashable](keys: Iterable[Key]) -> dict[Key, Ints]:
     """The positions at which each key occurs."""
     rows = defaultdict(list)
     for row, key in enumerate(keys):

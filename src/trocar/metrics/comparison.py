@@ -6,7 +6,7 @@ keeps its 95% where a percentile bootstrap is too narrow.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy.special import stdtrit
@@ -18,8 +18,8 @@ from trocar.metrics.coco import Matches, mean_over_classes
 from trocar.metrics.frames import ScoredFrame
 from trocar.metrics.presence import PresenceRanking
 
-Verdict: TypeAlias = Literal["a", "b", "cannot tell"]
-_Statistic: TypeAlias = Callable[[Ints], Floats]
+Verdict = Literal["a", "b", "cannot tell"]
+type _Statistic = Callable[[Ints], Floats]
 """From some of the frames to figures: means first, and then each class's."""
 
 _MOST_UNITS = 40  # neighbours are merged beyond this, since each costs a scoring

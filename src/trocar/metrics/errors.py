@@ -5,7 +5,7 @@ The kinds and their fixes are those of TIDE (Bolya et al., ECCV 2020, arXiv 2008
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from trocar.core.boxes import Boxes, box_intersections, box_iou
 from trocar.core.frames import FrameId
 from trocar.metrics.frames import ScoredFrame
 
-Kind: TypeAlias = Literal["wrong class", "loose box", "wrong class and loose box", "duplicate", "background", "miss"]
+Kind = Literal["wrong class", "loose box", "wrong class and loose box", "duplicate", "background", "miss"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _CLASS, _LOOSE, _BOTH, _DUPLICATE, _BACKGROUND, _MISS = range(len(KINDS))
 TRUE = NOTHING = -1

@@ -7,7 +7,7 @@ where its formula takes all pairs, so every combination is measured.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,8 +17,8 @@ from trocar.core.arrays import Floats, Ints, Picture, Size
 from trocar.core.boxes import Boxes, box_intersections, box_iou
 from trocar.metrics.frames import ScoredFrame
 
-Pairing: TypeAlias = Literal["consecutive", "all"]
-Distance: TypeAlias = Literal["seconds", "pixels"]
+Pairing = Literal["consecutive", "all"]
+Distance = Literal["seconds", "pixels"]
 """`pixels` is the root mean square of two pictures' difference, where black to white is 1."""
 
 PERCENTILES = (50, 90, 95, 99)

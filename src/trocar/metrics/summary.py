@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from trocar.metrics.trials import Trial
 
-Measure: TypeAlias = Literal["map", "map50", "precision", "recall", "minutes"]
+Measure = Literal["map", "map50", "precision", "recall", "minutes"]
 
 
 class Method(NamedTuple):
@@ -15,7 +15,7 @@ class Method(NamedTuple):
     recipe: str
 
 
-Grid: TypeAlias = dict[Method, dict[str, list[Trial]]]
+type Grid = dict[Method, dict[str, list[Trial]]]
 """Trials by method and budget."""
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import timm
 import torch
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 from safetensors import SafetensorError
 from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
@@ -24,6 +24,7 @@ DINOV2_S = "vit_small_patch14_dinov2.lvd142m"
 DINOV2_B = "vit_base_patch14_reg4_dinov2.lvd142m"
 MOBILENET_V4 = "mobilenetv4_conv_small.e2400_r224_in1k"
 RESNET_18 = "resnet18.a1_in1k"
+_LONGEST_WAIT = 24 * 3600  # seconds: the hub's client overflows on a timeout of years, which people set to mean "never"
 
 
 class Backbone(NamedTuple):
@@ -125,6 +126,7 @@ def _from_hub(name: str) -> Path:
     )
     with suppress(FileNotFoundError):  # a copy in the cache needs no request at all
         return Path(download(local_files_only=True))
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     try:
         return Path(download())
     except Exception as error:  # the hub's HTTP client has errors of its own, which change between versions

@@ -4,7 +4,7 @@ import logging
 import os
 from dataclasses import dataclass
 from functools import cache
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 from torch import nn
@@ -14,7 +14,6 @@ from trocar.core.errors import ModelError
 
 logger = logging.getLogger(__name__)
 
-M = TypeVar("M", bound=nn.Module)
 
 _MOST_LOADERS = 8
 
@@ -47,7 +46,7 @@ class Device:
         """Of a CUDA card's memory. Other devices have none of their own."""
         return torch.cuda.get_device_properties().total_memory / 1e9 if self.name == "cuda" else 0
 
-    def place(self, module: M) -> M:
+    def place[M: nn.Module](self, module: M) -> M:
         """On Apple's GPU, batch norm is wrong in the channels-last layout before torch 2.14.1."""
         layout = torch.contiguous_format if self.name == "mps" else torch.channels_last
         module.to(self.name, memory_format=layout)  # type: ignore[call-overload]

@@ -30,7 +30,7 @@ def create_student(
     boxes: BoxCode,
     pretrained: bool,
     keypoints: KeypointSchema = NO_KEYPOINTS,
-) -> "Student":
+) -> Student:
     if backbone == MOBILENET_V4:
         return MobileStudent(classes, long_side, stride, boxes, pretrained, keypoints)
     return TimmStudent(backbone, classes, long_side, boxes, pretrained, keypoints)

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from trocar.core.choices import Split
 from trocar.project.splits import stretches
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos
 
-BrowsedState: TypeAlias = Literal["accepted", "begun", "passed", "skipped", "judged", "discussed"]
+BrowsedState = Literal["accepted", "begun", "passed", "skipped", "judged", "discussed"]
 
 _DRAFT_HAS_CLASS = """EXISTS (SELECT 1 FROM draft_boxes JOIN classes ON classes.id = class_id
     WHERE draft_id = current_drafts.id AND coalesce(merged_into, class_id) = :class_id)"""

@@ -23,7 +23,7 @@ def explained(file: Path) -> Iterator[None]:
     """Turn a failure in the block into a `ProjectError`, if the store or its disk is the cause."""
     try:
         yield
-    except (TrocarError, OSError):
+    except TrocarError, OSError:
         raise
     except Exception as error:
         # Damage that SQLite does not notice surfaces as any error at all, so the file is examined.

@@ -1,7 +1,7 @@
 """What people have done to one frame: its boxes or draft and who left them, its verdicts, and remarks on it."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from trocar.project.queue import State, read_draft
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
 
-FrameState: TypeAlias = State | Literal["accepted"]
+type FrameState = State | Literal["accepted"]
 
 
 @dataclass(frozen=True)

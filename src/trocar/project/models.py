@@ -109,7 +109,7 @@ def record_evaluation(db: Transaction, number: int, score: Score) -> None:
     db.insert("evaluations", model_id=number, **asdict(score) | {"caveats": json.dumps(score.caveats), "report": path})
 
 
-def in_present_terms(db: Transaction, card: "ModelCard") -> "ModelCard":
+def in_present_terms(db: Transaction, card: ModelCard) -> ModelCard:
     """A model's card with the names that its classes and operations have now in this project."""
     card = card.with_operations(operations_by_content(db))
     classes, schema = present_names(db, card.classes), KeypointSchema.of(card.classes, card.keypoints)

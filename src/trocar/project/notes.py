@@ -4,15 +4,13 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from trocar.media.atomic import PREFIX, replacing
 from trocar.project.store import CACHE_FOLDER
 
-T = TypeVar("T")
 
-
-def noted(project: Path, kind: str, keys: Mapping[T, str], compute: Callable[[T], object]) -> dict[T, Any]:
+def noted[T](project: Path, kind: str, keys: Mapping[T, str], compute: Callable[[T], object]) -> dict[T, Any]:
     """Each item's result, computed only if its key is new. The key must change whenever the result may."""
     file, before = project / CACHE_FOLDER / f"{PREFIX}{kind}.json", {}
     with suppress(OSError, ValueError):

@@ -6,7 +6,7 @@ moves to the queue of its new side, and any other waits unseen until it is back 
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from trocar.project.splits import usable
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, read_video
 
-State: TypeAlias = Literal["waiting", "begun", "passed", "skipped"]
+State = Literal["waiting", "begun", "passed", "skipped"]
 """Nobody has touched it; it has a draft; it waits for the surgeon; it is not offered again."""
 
 _ASSISTED = """EXISTS (SELECT 1 FROM coverage JOIN origins USING (revision_id)

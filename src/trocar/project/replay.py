@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -33,7 +33,7 @@ ASSISTED_AND_HELD_OUT = """(is_assisted AND EXISTS (SELECT 1 FROM held_out
 
 _IMPLIED, _IMPORTED, _PERSONAL = range(3)  # the origins of a tag, weakest first
 
-_Step: TypeAlias = tuple[float, Callable[[], None]]
+type _Step = tuple[float, Callable[[], None]]
 """A revision's number, and what to do when the replay reaches it."""
 
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from trocar.project.replay import replay_boxes
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos, open_source
 
-StretchKind: TypeAlias = Literal["test", "margin", "excluded"]
-Opener: TypeAlias = Callable[[Transaction, Video], Source]
+StretchKind = Literal["test", "margin", "excluded"]
+type Opener = Callable[[Transaction, Video], Source]
 
 
 @dataclass(frozen=True, eq=False)

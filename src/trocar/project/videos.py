@@ -1,5 +1,7 @@
 """Registered videos and the operations that they belong to."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -102,7 +104,7 @@ def possibly_changed(db: Transaction) -> list[Video]:
     return [video for video in videos if not unchanged.get(video)]
 
 
-def open_source(db: Transaction, video: Video) -> "CheckedSource":
+def open_source(db: Transaction, video: Video) -> CheckedSource:
     """This touches no file. The source refuses to give pictures if its content is not what was added."""
     from trocar.media.checked import CHECKED  # `status` need not wait for FFmpeg
 

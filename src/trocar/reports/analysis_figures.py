@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from trocar.metrics.activity import HEAT_CELL, Instrument, Interval, merge_inter
 from trocar.metrics.operation import Operation
 from trocar.reports.svg import LINE, MUTED, PAPER, RULE, WIDTH, Drawing, text_width
 
-Colours: TypeAlias = Mapping[str, str]
+type Colours = Mapping[str, str]
 
 _COLOURS = ("#0b7a75", "#e8713c", "#3d6fd1", "#b8428f", "#c9a100", "#14232b", "#6bb34a", "#8a9aa3")
 _COLOURS += ("#8c564b", "#17becf", "#7b4fd1", "#d62728", "#f29bc3", "#9a9a2f", "#9ec3f0", "#f5bd7a")

@@ -1,13 +1,12 @@
 """Stability in words and tables, for an evaluation and a study alike."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from trocar.metrics.stability import PAIRED_FRAMES, PERCENTILES, Distance, Lipschitz, Pairing, Stability
 from trocar.metrics.summary import spread
 from trocar.reports.tables import MISSING, Cell, Row, Table
 
-Group: TypeAlias = tuple[Sequence[str], Sequence[Stability]]
+type Group = tuple[Sequence[str], Sequence[Stability]]
 """The names of a row, and the curves that it averages."""
 
 EXPLANATION = (

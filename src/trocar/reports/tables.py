@@ -45,7 +45,7 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Row]
 
-    def condensed(self) -> "Table":
+    def condensed(self) -> Table:
         """Say once, in the title, a name that all of several rows share."""
         own = [n for n in range(len(self.names)) if len({row.names[n] for row in self.rows}) > 1]
         if not own:
@@ -54,7 +54,7 @@ class Table:
         rows = [Row([row.names[n] for n in own], row.cells) for row in self.rows]
         return Table(" · ".join([self.title, *shared]), [self.names[n] for n in own], self.columns, rows)
 
-    def pieces(self) -> list["Table"]:
+    def pieces(self) -> list[Table]:
         """Its columns shared among tables that each fit the width of a printed page."""
         room, used = _PAGE_CHARACTERS - _NAME_CHARACTERS * len(self.names), 0
         groups: list[list[int]] = [[]]

@@ -53,7 +53,7 @@ class Tracklet:
     last_seen: float
 
     @classmethod
-    def start(cls, seen: Candidate, time: float) -> "Tracklet":
+    def start(cls, seen: Candidate, time: float) -> Tracklet:
         centre, sides = _centre_and_sides(seen.xyxy)
         return cls(centre, sides, np.zeros(2), seen.scores, seen.keypoints - (*centre, 0), time, time)
 

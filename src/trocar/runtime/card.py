@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -13,7 +13,7 @@ CARD_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
 FORMAT_VERSION = 3
 
-BoxCode: TypeAlias = Literal["sizes", "edges"]
+BoxCode = Literal["sizes", "edges"]
 
 
 class _Record(BaseModel):

@@ -4,13 +4,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 from trocar.core.errors import TrocarError
 from trocar.core.parallel import prefetch, use_executor
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _JOBS_PER_CORE = 2
 _RETRIES = 5
@@ -39,7 +36,7 @@ def cluster(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def _on_ray(work: Callable[[T], R], jobs: Iterable[T], gpu: bool) -> Iterator[R]:
+def _on_ray[T, R](work: Callable[[T], R], jobs: Iterable[T], gpu: bool) -> Iterator[R]:
     """Ray gives the job of a worker that dies to another."""
     import ray
     from ray.exceptions import RayError, RayTaskError
@@ -57,5 +54,5 @@ def _on_ray(work: Callable[[T], R], jobs: Iterable[T], gpu: bool) -> Iterator[R]
             ) from error
 
 
-def _do(work: Callable[[T], R], job: T) -> R:
+def _do[T, R](work: Callable[[T], R], job: T) -> R:
     return work(job)

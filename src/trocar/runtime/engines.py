@@ -7,7 +7,7 @@ from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -16,9 +16,7 @@ from trocar.core.arrays import Floats, Picture
 from trocar.core.devices import wanted_device
 from trocar.core.errors import ModelError
 
-T = TypeVar("T")
-R = TypeVar("R")
-Graph: TypeAlias = Path | bytes
+type Graph = Path | bytes
 """A file, or the content of one."""
 
 _MOST_THREADS = 8  # one small picture cannot keep more busy
@@ -45,7 +43,7 @@ class Cores:
     def together(self) -> Engine:
         return self._engine(self._threads)
 
-    def map(self, work: Callable[[Engine, T], R], inputs: Sequence[T]) -> list[R]:
+    def map[T, R](self, work: Callable[[Engine, T], R], inputs: Sequence[T]) -> list[R]:
         if self._threads == 1 or len(inputs) < self._threads:
             return [work(self.together, each) for each in inputs]
         with ThreadPoolExecutor(self._threads) as cores:

@@ -7,7 +7,7 @@ apart, it also runs on every frame between the two.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from trocar.core.detector import Detector
 from trocar.core.parallel import chunks
 from trocar.runtime.association import FLOOR
 from trocar.runtime.rescoring import Sighting, is_cut
-
-T = TypeVar("T")
 
 _LONGEST_STEP = 0.125
 """Seconds. This samples all that a hand does under 4 Hz, above which tracking takes motion for jitter."""
@@ -38,7 +36,7 @@ def key_frame_stride(fps: float) -> int:
     return min(max(int(fps * _LONGEST_STEP), 1), _MOST_FRAMES)
 
 
-def detect_by_key_frames(
+def detect_by_key_frames[T](
     detector: Detector, frames: Iterable[tuple[T, Frame]], min_score: float
 ) -> Iterator[tuple[T, Sighting]]:
     """Every frame's boxes, with the key that it came with. No box depends on how far down `min_score` goes."""
@@ -60,7 +58,7 @@ def detect_by_key_frames(
         yield from zip((key for run in batch for key, _ in run), seen, strict=True)
 
 
-def _up_to_key_frames(frames: Iterable[tuple[T, Frame]]) -> Iterator[list[tuple[T, Frame]]]:
+def _up_to_key_frames[T](frames: Iterable[tuple[T, Frame]]) -> Iterator[list[tuple[T, Frame]]]:
     run = []
     for key, frame in frames:
         run.append((key, frame))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 import numpy as np
 from PIL.Image import Image
@@ -21,9 +21,9 @@ from trocar.media.stills import picture_of_image, read_picture
 from trocar.runtime.card import ModelCard
 from trocar.runtime.results import Detections
 
-PredictFunction: TypeAlias = Callable[[Sequence[Picture], float], list[Boxes]]
+type PredictFunction = Callable[[Sequence[Picture], float], list[Boxes]]
 """From pictures and the least score to each picture's boxes, best first."""
-AnyPicture: TypeAlias = Picture | Image | AnyPath
+type AnyPicture = Picture | Image | AnyPath
 
 _BATCH = 8
 

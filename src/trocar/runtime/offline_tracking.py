@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from trocar.core.boxes import Boxes, box_containment
 from trocar.core.keypoints import HIDDEN, no_keypoints
 from trocar.runtime.association import Candidate, Linker, Tracklet
 from trocar.runtime.smoothing import best_runs, interpolate, low_pass
-
-T = TypeVar("T")
 
 LONGEST_FRAME = 1.0
 """A frame stands for the time until the next, up to this many seconds. The rest of a longer gap was not seen."""
@@ -119,7 +117,7 @@ def numbered_tracks(rows: Ints, boxes: Boxes, times: Floats, longest_gap: float)
     ]
 
 
-def track_recording(
+def track_recording[T](
     frames: Iterable[tuple[T, float, Boxes]], threshold: float, numbers: Iterator[int]
 ) -> Iterator[tuple[T, Boxes]]:
     """From each frame's key, time and boxes, its key and its tracked boxes, which may overhang the picture.
@@ -133,7 +131,7 @@ def track_recording(
         yield from zip(keys, _by_frame(tracks, numbers), strict=False)
 
 
-def _until_lull(
+def _until_lull[T](
     frames: Iterator[tuple[T, float, Boxes]], threshold: float, keys: list[T]
 ) -> Iterator[tuple[float, Boxes]]:
     last_sure = None

@@ -8,15 +8,13 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
-
-T = TypeVar("T")
 
 WINDOW = 3.0
 """Seconds on either side of a frame."""
@@ -41,7 +39,7 @@ class Sighting(NamedTuple):
     boxes: Boxes
 
     @classmethod
-    def of(cls, time: float, picture: Picture, boxes: Boxes) -> "Sighting":
+    def of(cls, time: float, picture: Picture, boxes: Boxes) -> Sighting:
         return cls(time, _appearance(picture), boxes)
 
 
@@ -56,7 +54,7 @@ def rescoring_floor(min_score: float) -> float:
     return min(min_score / _MOST_GAIN, _LEAST_EVIDENCE)
 
 
-def rescore(frames: Iterable[tuple[T, Sighting]], classes: int, min_score: float) -> Iterator[tuple[T, Boxes]]:
+def rescore[T](frames: Iterable[tuple[T, Sighting]], classes: int, min_score: float) -> Iterator[tuple[T, Boxes]]:
     """The boxes on one video's frames, best first. Each frame keeps its key, and comes `WINDOW` seconds late.
 
     Context never crosses a cut, so pictures that only have consecutive numbers keep their scores.
@@ -67,7 +65,7 @@ def rescore(frames: Iterable[tuple[T, Sighting]], classes: int, min_score: float
             yield key, rescored[rescored.scores >= min_score].best_first()
 
 
-def _with_gains(shot: Iterable[tuple[T, Sighting]], classes: int) -> Iterator[tuple[T, Boxes, Floats]]:
+def _with_gains[T](shot: Iterable[tuple[T, Sighting]], classes: int) -> Iterator[tuple[T, Boxes, Floats]]:
     """Each frame with a factor for every class. Only the frames of one window are held."""
     waiting: deque[tuple[T, Boxes]] = deque()
     times, bests = np.empty(0), np.empty((0, classes))
@@ -94,7 +92,7 @@ def _gains(times: Floats, bests: Floats, row: int) -> Floats:
     return np.minimum(gains, _MOST_GAIN)
 
 
-def _with_shot_numbers(frames: Iterable[tuple[T, Sighting]]) -> Iterator[tuple[int, tuple[T, Sighting]]]:
+def _with_shot_numbers[T](frames: Iterable[tuple[T, Sighting]]) -> Iterator[tuple[int, tuple[T, Sighting]]]:
     shot, last = 0, None
     for key, sighting in frames:
         shot += last is not None and is_cut(last, sighting)

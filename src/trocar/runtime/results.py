@@ -1,5 +1,7 @@
 """What a model gives a user: boxes that know their classes' names and their picture."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
@@ -98,7 +100,7 @@ class Detections(Boxes):
             raise ValueError(f"there is no class {min(strangers)!r}, only {', '.join(self.classes)}")
         return self[np.isin(self.labels, [self.classes.index(name) for name in names])]
 
-    def plot(self) -> "Image":
+    def plot(self) -> Image:
         """The picture with the boxes drawn, which Jupyter shows. `np.asarray` makes RGB bytes of it."""
         from PIL import Image
 
@@ -121,10 +123,10 @@ class Detections(Boxes):
             for box, xy in zip(self, places, strict=True)
         ]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         return data_frame(self.to_dicts(), point_names=self.point_names)
 
-    def to_supervision(self) -> "sv.Detections":
+    def to_supervision(self) -> sv.Detections:
         """`tracker_id` is None unless some box has a track."""
         import supervision as sv
 
@@ -136,7 +138,7 @@ class Detections(Boxes):
             data={"class_name": np.array(self.names, str)},
         )
 
-    def to_supervision_keypoints(self) -> "sv.KeyPoints":
+    def to_supervision_keypoints(self) -> sv.KeyPoints:
         """Row by row with `to_supervision`. A point that is not visible has no confidence, and may be at 0, 0."""
         import supervision as sv
 
@@ -162,7 +164,7 @@ class Detections(Boxes):
 
 def data_frame(
     boxes: Iterable[Mapping[str, Any]], before: Sequence[str] = (), point_names: Sequence[str] = ()
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """One row a box. It has its columns even without rows, and tracks stay whole numbers."""
     import pandas as pd
 

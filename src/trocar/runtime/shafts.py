@@ -1,13 +1,13 @@
 """Where an instrument enters the picture from, and so which end of its box is the tip."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Picture
 
-Side: TypeAlias = Literal["left", "right"]
+Side = Literal["left", "right"]
 
 _RAYS, _SAMPLES, _SHORTEST_RAY = 48, 64, 3
 _ANGLES = np.linspace(0, 2 * np.pi, _RAYS, endpoint=False)

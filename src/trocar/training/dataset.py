@@ -4,15 +4,12 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from trocar.core.errors import MediaError
 from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.project.frames import LabelledFrame
 from trocar.training.input_config import InputConfig
 from trocar.training.pseudo_labels.labeller import PseudoLabeller
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -59,7 +56,7 @@ def oversampled(frames: Sequence[LabelledFrame], favoured: Container[LabelledFra
     return [each for each in frames for _ in range(repeats if each in favoured else 1)]
 
 
-def readable(boxed: Sequence[LabelledFrame], samples: Mapping[LabelledFrame, T]) -> list[T]:
+def readable[T](boxed: Sequence[LabelledFrame], samples: Mapping[LabelledFrame, T]) -> list[T]:
     if not (found := [samples[each] for each in boxed if each in samples]):
         raise MediaError("None of the boxed frames can be read. Restore their files.")
     return found

@@ -6,7 +6,7 @@ A frame's boxes say a few numbers about it, and some are wrong. Its features say
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 import torch
@@ -15,13 +15,11 @@ from torch import Tensor, nn
 from trocar.core.arrays import Floats
 from trocar.training.samples import Sample
 
-K = TypeVar("K")
-
 _PCA_FRAMES = 100
 _LEAST_VARIANCE = 1e-4
 
 
-def distillation_targets(samples: Mapping[K, Sample[Floats]], channels: int) -> dict[K, Floats]:
+def distillation_targets[K](samples: Mapping[K, Sample[Floats]], channels: int) -> dict[K, Floats]:
     pca = FeaturePca.of(
         [each.load() for each in [*samples.values()][:: math.ceil(len(samples) / _PCA_FRAMES)]], channels
     )

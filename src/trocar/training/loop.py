@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -19,15 +18,13 @@ from trocar.media.atomic import replacing
 from trocar.training.optimisers import ADAMW, OptimiserConfig, create_optimisers
 from trocar.training.run import Run
 
-B = TypeVar("B")
-
 _WARM_UP = 0.08  # of the steps
 _LEAST_WARM_UP = 16  # steps, for the optimiser to gauge its gradients
 _MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20
 
 
-def fit(
+def fit[B](
     run: Run,
     stage: str,
     learning_rates: Mapping[nn.Module, float],
@@ -71,7 +68,7 @@ def fit(
             saved_at = time.monotonic()
 
 
-def _loaded(prepare: Callable[[int], B], steps: range, threads: int) -> Iterator[B]:
+def _loaded[B](prepare: Callable[[int], B], steps: range, threads: int) -> Iterator[B]:
     if not threads:
         yield from map(prepare, steps)
         return

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -18,14 +17,12 @@ from trocar.runtime.preprocess import input_size, resize
 from trocar.training.augmentation import RandomAffine, colour_jitter
 from trocar.training.config import AugmentationConfig
 
-T = TypeVar("T")
-
 _HEADROOM = 1.5  # so that zooming in shows detail and not only blur
 _JPEG_QUALITY = 95
 
 
 @dataclass(frozen=True)
-class Sample(Generic[T]):
+class Sample[T]:
     """A frame's features or picture, loaded only when it joins a batch, and its labels on a picture of `size`."""
 
     load: Callable[[], T]
@@ -47,7 +44,7 @@ def picture_samples(
     return samples
 
 
-def sample_batch(samples: Sequence[Sample[T]], count: int, rng: np.random.Generator) -> list[Sample[T]]:
+def sample_batch[T](samples: Sequence[Sample[T]], count: int, rng: np.random.Generator) -> list[Sample[T]]:
     return [samples[row] for row in rng.integers(len(samples), size=count)] if samples else []
 
 

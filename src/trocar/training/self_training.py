@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
-from typing import TypeAlias
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.frames import FrameLabels
@@ -19,7 +18,7 @@ from trocar.training.samples import picture_samples
 from trocar.training.student import fit_student
 from trocar.training.teacher import train_teacher
 
-Labels: TypeAlias = Mapping[LabelledFrame, FrameLabels]
+type Labels = Mapping[LabelledFrame, FrameLabels]
 
 
 def new_student(data: TrainingSet, config: RecipeConfig) -> Student:

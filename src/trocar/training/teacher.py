@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -26,7 +25,7 @@ from trocar.training.loop import fit
 from trocar.training.run import Run
 from trocar.training.samples import Sample, picture_samples, sample_batch
 
-_Maps: TypeAlias = tuple[Floats, list[FrameLabels], Size]
+type _Maps = tuple[Floats, list[FrameLabels], Size]
 
 
 def new_teacher(data: TrainingSet, config: RecipeConfig, run: Run) -> Teacher:

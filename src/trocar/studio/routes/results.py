@@ -1,7 +1,7 @@
 """Long tasks, the models with their reports and errors, the analysis, and what is held out for scoring."""
 
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias, get_args
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
@@ -21,7 +21,7 @@ from trocar.workflows.videos.hold_out import hold_out_block, move_operations
 
 router = APIRouter()
 
-AnalysisFile: TypeAlias = Literal["report.html", "intervals.csv", "operations.csv", "instruments.csv"]
+AnalysisFile = Literal["report.html", "intervals.csv", "operations.csv", "instruments.csv"]
 
 _HOLDING_OUT = ("hold-out", "hold-out-block")
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"

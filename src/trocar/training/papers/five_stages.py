@@ -8,7 +8,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -32,7 +32,6 @@ from trocar.training.run import Run, Trained
 
 logger = logging.getLogger(__name__)
 
-N = TypeVar("N", bound=Network)
 
 _SAME_OBJECT_IOU = 0.5
 
@@ -45,7 +44,7 @@ class Instances(NamedTuple):
 
 
 @dataclass
-class Family(ABC, Generic[N]):
+class Family[N: Network](ABC):
     """A kind of detector, which serves as both teacher and student."""
 
     data: TrainingSet
@@ -65,7 +64,7 @@ class Family(ABC, Generic[N]):
         """The refiner's first two layers."""
 
 
-def train_in_stages(family: Family[N], options: TrainOptions) -> Trained:
+def train_in_stages[N: Network](family: Family[N], options: TrainOptions) -> Trained:
     """Stages are named by what they depend on, so recipes that share a folder of checkpoints share the work."""
     data, refines = family.data, options.traits.reads_tags
     if refines and not any(each.known.is_tagged for each in data.unfinished):
@@ -88,7 +87,7 @@ def train_in_stages(family: Family[N], options: TrainOptions) -> Trained:
     return Trained(detector.architecture, family.config.steps, detector.licence, asdict(family.config))
 
 
-def _instances(family: Family[N], teacher: N) -> dict[LabelledFrame, Instances]:
+def _instances[N: Network](family: Family[N], teacher: N) -> dict[LabelledFrame, Instances]:
     """Extracted once, and kept with the checkpoints."""
     data, run = family.data, family.run
     file = run.folder / "instances.safetensors"
@@ -109,7 +108,7 @@ def _instances(family: Family[N], teacher: N) -> dict[LabelledFrame, Instances]:
     }
 
 
-def _refined(
+def _refined[N: Network](
     family: Family[N], mlp: nn.Module, instances: Mapping[LabelledFrame, Instances]
 ) -> tuple[dict[LabelledFrame, Boxes], str]:
     """The same boxes under the refiner's classes, and a name for the student that learns from them."""

@@ -44,7 +44,7 @@ def tame_ultralytics() -> None:
     vars(torch_utils)["NUM_THREADS"] = int(os.environ["OMP_NUM_THREADS"])  # its own count ignores the affinity
 
 
-def _train(job: "Job", report: TextIO, **options: object) -> None:
+def _train(job: Job, report: TextIO, **options: object) -> None:
     from ultralytics.models.yolo.detect import DetectionTrainer
     from ultralytics.nn.tasks import load_checkpoint
 
@@ -93,7 +93,7 @@ def _checked(start: str) -> str:
     return _START if is_file else start
 
 
-def _export(job: "Job") -> None:
+def _export(job: Job) -> None:
     """Where a model has an NMS-free head too, this takes the ordinary one, as `predict` does."""
     import onnx
     from ultralytics.models import YOLO

@@ -30,7 +30,7 @@ class PseudoLabeller(NamedTuple):
     """Per class, the most instances that anyone has boxed on one frame, and at least 1."""
 
     @classmethod
-    def for_frames(cls, frames: Iterable[FrameLabels], classes: int) -> "PseudoLabeller":
+    def for_frames(cls, frames: Iterable[FrameLabels], classes: int) -> PseudoLabeller:
         counts = (np.bincount(frame.boxes.objects.labels, minlength=classes) for frame in frames)
         return cls(np.max([np.ones(classes, np.int64), *counts], axis=0))
 

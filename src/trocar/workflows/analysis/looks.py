@@ -51,7 +51,7 @@ class Looks(NamedTuple):
     shafts: Floats
 
     @classmethod
-    def join(cls, parts: Sequence["Looks"]) -> "Looks":
+    def join(cls, parts: Sequence[Looks]) -> Looks:
         joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
         return joined._replace(lit=joined.lit.reshape(len(parts), *parts[0].lit.shape).sum(axis=0))
 
@@ -70,7 +70,7 @@ class Finder(NamedTuple):
     """It tells whether earlier work was this detector's."""
 
     @classmethod
-    def of(cls, model: SavedModel, min_score: float | None) -> "Finder":
+    def of(cls, model: SavedModel, min_score: float | None) -> Finder:
         predictor, digest = Predictor(model, min_score, track=True), hashlib.sha256()
         for file in sorted(file for file in model.folder.glob("model.*") if file.is_file()):
             digest.update(file.read_bytes())

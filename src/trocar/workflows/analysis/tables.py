@@ -1,10 +1,12 @@
 """An analysis as three tidy tables: a row is one observation, and a figure that was not measured is NaN."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from trocar.core.display import html_table
 from trocar.core.words import counted
@@ -14,7 +16,7 @@ from trocar.metrics.operation import Operation
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Value: TypeAlias = str | int | float
+type Value = str | int | float
 
 _INTERVALS = ("operation", "class", "side", "start", "end", "seconds", "video", "start_in_video")
 _OPERATIONS = (
@@ -40,7 +42,7 @@ class Rows:
     def __iter__(self) -> Iterator[dict[str, Value]]:
         return (dict(zip(self.columns, row, strict=True)) for row in self.values)
 
-    def to_pandas(self) -> "DataFrame":
+    def to_pandas(self) -> DataFrame:
         """It needs pandas, which Trocar does not install."""
         from pandas import DataFrame
 

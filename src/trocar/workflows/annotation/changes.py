@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat, StringConstraints
@@ -23,7 +23,7 @@ Point = tuple[FiniteFloat, FiniteFloat, Literal[1, 2]] | tuple[None, None, Liter
 """Its place, and whether it is hidden (1) or visible (2). A hidden one may have no place."""
 Span = tuple[Index, Index]
 """The first frame, and the one after the last."""
-Winner: TypeAlias = Literal["mine", "theirs"]
+Winner = Literal["mine", "theirs"]
 """Whose version stands where two people disagree."""
 
 

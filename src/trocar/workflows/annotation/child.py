@@ -9,11 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from trocar.core.errors import TrocarError
-
-T = TypeVar("T")
 
 _WINDOWS_BELOW_NORMAL = 0x4000
 
@@ -45,7 +43,7 @@ class Channel:
         self.inbox: SimpleQueue[Any] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
 
-    def progress(self, items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    def progress[T](self, items: Iterable[T], description: str, total: int) -> Iterator[T]:
         for done, item in enumerate(items):
             self.send(Step(description, done, total))
             yield item
@@ -81,7 +79,7 @@ class Child:
         try:
             while not isinstance(message := self._pipe.recv(), Ended):
                 hear(message)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             message = Ended(None if self._stopped else "The process stopped unexpectedly. The terminal may say why.")
         hear(message)
 

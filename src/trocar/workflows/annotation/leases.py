@@ -5,12 +5,9 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from threading import Lock
-from typing import TypeVar
 
 from trocar.project.leases import read_leases, replace_leases
 from trocar.project.store import Store, Transaction
-
-T = TypeVar("T")
 
 _SECONDS = 150  # a tab in the background may call only once a minute
 
@@ -35,7 +32,7 @@ class Leases:
         holders = read_leases(db, kind).items()
         return {item for item, name in holders if name != annotator and self._seen.get(name, self._started) > present}
 
-    def take(
+    def take[T](
         self, kind: str, annotator: str, wanted: Iterable[T], count: int, keep: Sequence[T] = ()
     ) -> tuple[list[T], list[T]]:
         """The first free items, and those of `keep` that nobody else has. The annotator then holds no others."""

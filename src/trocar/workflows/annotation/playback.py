@@ -54,7 +54,7 @@ class Playback:
 
 
 @lru_cache(maxsize=2)
-def _loaded(folder: Path) -> "Model":
+def _loaded(folder: Path) -> Model:
     from trocar.workflows.inference.loading import load_model
 
     return load_model(folder)

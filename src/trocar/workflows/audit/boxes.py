@@ -68,6 +68,6 @@ def one_letter_apart(a: str, b: str) -> bool:
     a, b = class_key(a), class_key(b)
     if marks[0] != marks[1] or max(len(a), len(b)) < _SHORTEST_NAME:
         return False
-    same = sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
+    same = sum(1 for _ in takewhile(bool, map(str.__eq__, a, b, strict=False)))
     a, b = a[same:], b[same:]
     return a[1:] in (b, b[1:]) or a == b[1:] or (a[:2] == b[1::-1] and a[2:] == b[2:])

@@ -3,12 +3,12 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from trocar.core.choices import Split
 from trocar.core.errors import LabelError
 
-Kind: TypeAlias = Literal["missing box", "wrong class", "loose box", "duplicate", "speck", "class name", "wrong tag"]
+Kind = Literal["missing box", "wrong class", "loose box", "duplicate", "speck", "class name", "wrong tag"]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from functools import reduce
 from operator import add
 from pathlib import Path
 from statistics import median
-from typing import TypeVar, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
 from trocar.reports.labels import LabelCounts, render
 from trocar.reports.page import write_page
-
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def _census(part: Footage) -> Census:
     return Census.of(tagged, known, boxes)
 
 
-def _added(censuses: Iterable[tuple[Key, Census]]) -> dict[Key, Census]:
+def _added[Key](censuses: Iterable[tuple[Key, Census]]) -> dict[Key, Census]:
     totals: dict[Key, Census] = {}
     for key, census in censuses:
         totals[key] = totals[key] + census if key in totals else census

@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ _WORTH_A_CLOSE_LOOK = 0.75  # a correlation that other operations do not reach, 
 _MOST_SUSPECTS = 8  # training videos that are compared in full with one held-out video
 
 _ROW = np.dtype([("frame", np.int64), ("print", np.uint8, (SIZE.height, SIZE.width))])
-_Rows: TypeAlias = NDArray[Any]
+type _Rows = NDArray[Any]
 
 
 @dataclass(frozen=True)

@@ -33,4 +33,4 @@ def out_of_body_stretches(frames: Ints, outside: Bools, fps: float) -> list[rang
     starts = np.maximum(frames - step, np.append(max(frames[0] - beyond, -1), frames[:-1]))[outside] + 1
     stops = np.minimum(frames + step, np.append(frames[1:], frames[-1] + beyond))[outside]
     begins = np.append(True, starts[1:] > stops[:-1])
-    return [*map(range, starts[begins].tolist(), stops[np.roll(begins, -1)].tolist())]
+    return [*map(range, starts[begins].tolist(), stops[np.roll(begins, -1)].tolist(), strict=True)]

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 from itertools import count, groupby, takewhile
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
@@ -29,8 +29,6 @@ from trocar.workflows.inference.frames import DetectedFrame, Input
 from trocar.workflows.inference.outputs import Detected, Output
 from trocar.workflows.videos.inputs import Registered, find_inputs
 
-T = TypeVar("T")
-
 _BATCH = 8
 _FRAMES_A_JOB = 480
 """A multiple of every stride of key frames, so that a cluster has the same ones."""
@@ -42,7 +40,7 @@ class _Frame(NamedTuple):
     size: Size
 
 
-_Seen: TypeAlias = tuple[_Frame, Sighting]
+type _Seen = tuple[_Frame, Sighting]
 
 
 class Predictor:
@@ -92,7 +90,7 @@ class _Job(NamedTuple):
     """From one key frame to the next."""
 
 
-def detect_stream(
+def detect_stream[T](
     detector: Detector, pictures: Iterable[tuple[T, Picture]], min_score: float | None
 ) -> Iterator[tuple[T, Picture, Boxes]]:
     """Detect a few pictures at a time. Each keeps the key that it came with."""
@@ -125,7 +123,7 @@ def detected_frames(
     inputs: Sequence[Found],
     failures: list[MediaError],
     progress: Progress,
-) -> Generator[DetectedFrame, None, None]:
+) -> Generator[DetectedFrame]:
     """Every frame of the inputs with its boxes. An input that fails is added to `failures`, and the rest go on.
 
     Looking ahead holds no pictures. One that is asked for is decoded a second time.

@@ -1,5 +1,7 @@
 """A frame with its detections, and a lazy stream of such frames."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 import inspect
 import logging
 from collections.abc import Generator, Iterator, Sequence
@@ -67,19 +69,19 @@ class DetectedFrame(FrameDetections):
         """The picture with its boxes drawn."""
         return draw_boxes(self.picture, self.boxes, self.classes)
 
-    def plot(self) -> "Image":
+    def plot(self) -> Image:
         return self.boxes.plot()
 
     def to_dicts(self) -> list[dict[str, Any]]:
         return [self.place | box for box in self.boxes.to_dicts()]
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         return data_frame(self.to_dicts(), _PLACE, self.boxes.point_names)
 
-    def to_supervision(self) -> "sv.Detections":
+    def to_supervision(self) -> sv.Detections:
         return self.boxes.to_supervision()
 
-    def to_supervision_keypoints(self) -> "sv.KeyPoints":
+    def to_supervision_keypoints(self) -> sv.KeyPoints:
         return self.boxes.to_supervision_keypoints()
 
     def to_json(self) -> dict[str, object]:
@@ -96,9 +98,7 @@ class DetectedFrame(FrameDetections):
 class FrameStream(Iterator[DetectedFrame]):
     """Frames as they are detected, once through. Leaving a `with` block, or `close`, stops the work at once."""
 
-    def __init__(
-        self, frames: Generator[DetectedFrame, None, None], inputs: Sequence[str], point_names: Sequence[str]
-    ) -> None:
+    def __init__(self, frames: Generator[DetectedFrame], inputs: Sequence[str], point_names: Sequence[str]) -> None:
         self._frames, self._inputs, self._point_names = frames, inputs, point_names
 
     def __iter__(self) -> Self:
@@ -120,7 +120,7 @@ class FrameStream(Iterator[DetectedFrame]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """Go through the remaining frames. The columns are those of `detect`'s CSV."""
         return data_frame((box for frame in self for box in frame.to_dicts()), _PLACE, self._point_names)
 

@@ -16,9 +16,7 @@ from trocar.workflows.inference.frames import DetectedFrame, Input
 from trocar.workflows.inference.outputs import Detected, Output
 
 
-def watch(
-    predictor: Predictor, address: str, stop: Event, store: Store | None = None
-) -> Generator[DetectedFrame, None, None]:
+def watch(predictor: Predictor, address: str, stop: Event, store: Store | None = None) -> Generator[DetectedFrame]:
     """One picture at a time and nothing queued, since any queue is lag."""
     name, detector, stream = live_name(address), predictor.detector, None
     with closing(live_pictures(address, stop)) as pictures:

@@ -1,5 +1,7 @@
 """From a model's folder to a detector, on whatever runs it fastest here."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 import logging
 import os
 import shutil
@@ -43,7 +45,7 @@ class SavedModel(Model):
 
     def stream(
         self, *inputs: AnyPath, min_score: float | None = None, track: bool = False, fps: float = DEFAULT_FPS
-    ) -> "FrameStream":
+    ) -> FrameStream:
         """The frames of videos and folders, or of one camera or stream, as they are asked for."""
         from trocar.workflows.inference.detect import Predictor
         from trocar.workflows.inference.streaming import stream

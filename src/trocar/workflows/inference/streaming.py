@@ -31,7 +31,7 @@ def stream(
         return FrameStream(watch(predictor, address, Event(), store), [live_name(address)], point_names)
     discovery = find_inputs(store, inputs, fps)
 
-    def frames() -> Generator[DetectedFrame, None, None]:
+    def frames() -> Generator[DetectedFrame]:
         yield from detected_frames(store, predictor, discovery.found, discovery.failures, progress)
         if discovery.failures:
             raise MediaError("\n".join(map(str, discovery.failures)))

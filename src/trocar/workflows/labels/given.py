@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,10 +18,8 @@ from trocar.formats.values import LARGEST, corners, merge_classes, refuse_fracti
 from trocar.runtime.results import Detection, Keypoint
 from trocar.workflows.labels.labels import Tag
 
-GivenBox: TypeAlias = (
-    Detection | tuple[str, Sequence[float]] | tuple[str, Sequence[float], Mapping[str, Sequence[float]]]
-)
-GivenTag: TypeAlias = Tag | tuple[str, bool, Iterable[int]]
+type GivenBox = Detection | tuple[str, Sequence[float]] | tuple[str, Sequence[float], Mapping[str, Sequence[float]]]
+type GivenTag = Tag | tuple[str, bool, Iterable[int]]
 
 _ORIGIN, _FORMAT = Path("labels.write"), "Python"
 

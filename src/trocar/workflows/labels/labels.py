@@ -1,5 +1,7 @@
 """`project.labels`: boxes and tags as Python objects, by the names of videos and classes."""
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, get_args
@@ -74,7 +76,7 @@ class Labels(ProjectPart):
                 for each in intervals_from_tags(part.frames, part.labels.tags(part.frames))
             ]
 
-    def to_pandas(self, *names: str) -> "pd.DataFrame":
+    def to_pandas(self, *names: str) -> pd.DataFrame:
         """One row a box, so without the empty frames."""
         place = ("video", "frame", "time", "operation", "split")
         rows = (
@@ -89,12 +91,12 @@ class Labels(ProjectPart):
     def write(
         self,
         video: str,
-        boxes: "Mapping[int, Iterable[GivenBox]] | None" = None,
-        tags: "Iterable[GivenTag]" = (),
+        boxes: Mapping[int, Iterable[GivenBox]] | None = None,
+        tags: Iterable[GivenTag] = (),
         *,
         classes: Sequence[str] | None = None,
         overwrite: bool = False,
-    ) -> "Imported":
+    ) -> Imported:
         """Store labels that a person has made or checked.
 
         `boxes` maps a frame to all its boxes, each `(name, (x1, y1, x2, y2))` or a `Detection`; none means empty.

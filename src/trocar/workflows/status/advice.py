@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from trocar.core.choices import Split
 from trocar.core.words import counted
@@ -24,7 +24,7 @@ _BOXES_PER_CLASS = 10
 _TAGGED_SECONDS_PER_BOXED_FRAME = 5
 _CROPS_WORTH_A_VISIT = 30
 
-Action: TypeAlias = Literal[
+Action = Literal[
     "add", "relink", "group", "hold-out", "hold-out-block", "undo-hold-out",
     "box", "box-held-out", "tag", "tag-held-out", "verify", "train", "evaluate", "detect",
 ]  # fmt: skip

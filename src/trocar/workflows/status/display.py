@@ -15,7 +15,7 @@ def score_in_words(model: ModelEntry) -> str:
     return ", ".join(f"{name} {percent(each)}" for name, each in figures.items() if each is not None) or "not scored"
 
 
-def status_html(now: "Status") -> str:
+def status_html(now: Status) -> str:
     videos = ((v.name, v.operation, v.split, f"{v.frames:,}", v.size, f"{v.fps:.4g}") for v in now.videos)
     models = (
         (

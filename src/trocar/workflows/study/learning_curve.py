@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ from trocar.workflows.study.cross_validation import asked
 from trocar.workflows.study.folds import Division, folds_by_operation
 from trocar.workflows.study.out_of_fold import Fit, run_fits
 
-Labels: TypeAlias = Literal["boxes", "tags", "another operation"]
+Labels = Literal["boxes", "tags", "another operation"]
 
 _FOLDS = 3
 _MINUTES = 30

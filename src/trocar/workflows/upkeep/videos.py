@@ -3,6 +3,8 @@
 `status` comes through here, so whatever brings in FFmpeg is imported where it is needed.
 """
 
+from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,7 +86,7 @@ class Videos(ProjectPart):
         with self._store.writing(before="group") as db:
             return _place(db, read_table(Path(table), list_videos(db)))
 
-    def proposed_groups(self) -> list["Placement"]:
+    def proposed_groups(self) -> list[Placement]:
         """The operations that folders and numbering suggest."""
         from trocar.workflows.videos.grouping import propose
 
@@ -103,7 +105,7 @@ def _named(db: Transaction, names: Sequence[str]) -> list[Video]:
     return list(dict.fromkeys(video for name in names for video in find_videos(videos, name)))
 
 
-def _place(db: Transaction, placements: Sequence["Placement"]) -> list[Video]:
+def _place(db: Transaction, placements: Sequence[Placement]) -> list[Video]:
     from trocar.workflows.videos.grouping import regroup
 
     spelling = present_operations(db, [placement.operation for placement in placements])

@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -44,10 +43,8 @@ from trocar.project.videos import (
 
 logger = logging.getLogger(__name__)
 
-Key = TypeVar("Key", bound=Hashable)
 
-
-class _Index(Generic[Key]):
+class _Index[Key: Hashable]:
     """Videos by something that several may share, in the order they were entered."""
 
     def __init__(self, key_of: Callable[[Video], Key]) -> None:
