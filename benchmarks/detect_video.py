@@ -1,21 +1,20 @@
-"""`detect` on a long video, as a whole process, against Ultralytics' `predict` at 448 px in torch and in OpenVINO.
+"""`detect` on a long video, as a whole process, against Ultralytics' `predict` on its OpenVINO export at 448 px.
 
-    python benchmarks/detect_video.py MODEL VIDEO [--minutes 5]
+    python benchmarks/detect_video.py MODEL VIDEO [--minutes 5] [--also=--track] [--also=--every-frame]
 
 VIDEO is repeated without encoding it again. It needs the extras `yolo` and `openvino`; run it on two cores. The peer is
-a bare YOLOv8n with the model's number of classes. It finds nothing and writes no file, and its export is rectangular.
+a bare YOLO26n with the model's number of classes. It finds nothing and writes no file, and its export is rectangular.
 """
 
 import argparse
 import math
 import os
-import subprocess
-import sys
-import time
+from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import av
+from footage import repeat
+from process import Run, timed, trocar
 
 from trocar import load_model
 from trocar.media.video import VideoFile
@@ -35,8 +34,8 @@ from ultralytics.nn.tasks import yaml_model_load
 from ultralytics.utils import YAML
 
 classes, height, width = map(int, sys.argv[1:])
-YAML.save("yolov8n.yaml", yaml_model_load("yolov8n.yaml") | {"nc": classes})
-YOLO("yolov8n.yaml").save("bare.pt")
+YAML.save("yolo26n.yaml", yaml_model_load("yolo26n.yaml") | {"nc": classes})
+YOLO("yolo26n.yaml").save("bare.pt")
 YOLO("bare.pt").export(format="openvino", imgsz=(height, width), device="cpu")
 """
 PREDICT = """
@@ -46,39 +45,14 @@ assert sum(1 for _ in results) == int(frames)
 """
 
 
-def repeat(clip: Path, minutes: float, video: Path) -> VideoFile:
-    once = VideoFile.scan(clip)
-    frames, listing = round(60 * minutes * once.fps), video.with_suffix(".ffconcat")
-    video.with_name("clip").symlink_to(once.path)
-    listing.write_text("ffconcat version 1.0\n" + "file clip\n" * math.ceil(frames / len(once.frames)))
-    with av.open(listing) as source, av.open(video, "w") as target:
-        stream = target.add_stream_from_template(source.streams.video[0])
-        for _, packet in zip(range(frames), source.demux(video=0), strict=False):
-            packet.stream = stream
-            target.mux(packet)
-    return VideoFile.scan(video)
-
-
-def timed(folder: Path, *arguments: object) -> tuple[float, float]:
-    """Seconds on the clock and of CPU time that Python takes with these arguments."""
-    env = os.environ | SWITCHES | {"YOLO_CONFIG_DIR": str(folder), "OMP_NUM_THREADS": str(min(2, thread_count()))}
-    wall, cpu = time.perf_counter(), sum(os.times()[2:4])
-    subprocess.run([sys.executable, *map(str, arguments)], cwd=folder, env=env, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - wall, sum(os.times()[2:4]) - cpu
-
-
-def measure(model: Path, video: VideoFile, folder: Path) -> dict[str, tuple[float, float]]:
+def measure(model: Path, video: VideoFile, flags: list[str]) -> dict[str, Run]:
     size = video.size()
     shape = [math.ceil(side * PEER_SIDE / max(size) / PEER_MULTIPLE) * PEER_MULTIPLE for side in reversed(size)]
-    timed(folder, "-c", TAMED + MAKE_PEERS, len(load_model(model).classes), *shape)
-    detect = ("-m", "trocar", "detect", video.path, "--model", model, "--out", "found.csv")
-    predict = (video.path, len(video.frames), *shape)
-    return {
-        "trocar detect": timed(folder, *detect),
-        "trocar detect --track": timed(folder, *detect, "--track"),
-        "Ultralytics": timed(folder, "-c", TAMED + PREDICT, "bare.pt", *predict),
-        "Ultralytics, OpenVINO": timed(folder, "-c", TAMED + PREDICT, "bare_openvino_model", *predict),
-    }
+    timed("-c", TAMED + MAKE_PEERS, len(load_model(model).classes), *shape)
+    detect = ("detect", video.path, "--model", model, "--out", "found.csv")
+    runs = {f"trocar detect {flag}".strip(): trocar(Path(), *detect, *flag.split()) for flag in ("", *flags)}
+    peer = timed("-c", TAMED + PREDICT, "bare_openvino_model", video.path, len(video.frames), *shape)
+    return runs | {"YOLO26n in OpenVINO": peer}
 
 
 def main() -> None:
@@ -86,14 +60,17 @@ def main() -> None:
     parser.add_argument("model", type=Path, metavar="MODEL")
     parser.add_argument("video", type=Path, metavar="VIDEO")
     parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--also", action="append", default=[], metavar="FLAGS", help="time `detect` with these too")
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        video = repeat(options.video, options.minutes, Path(scratch, "long.mp4"))
-        seconds = measure(options.model.resolve(), video, Path(scratch))
-    print(f"{len(video.frames):,} frames of {video.size()}, threads: {min(2, thread_count())}. CPU time in brackets.")
-    our_wall, our_cpu = seconds["trocar detect"]
-    for name, (wall, cpu) in seconds.items():
-        print(f"{name}: {wall:.1f} s ({cpu:.1f}), {wall / our_wall:.2f}× ({cpu / our_cpu:.2f}×) as long")
+    model, clip, threads = options.model.resolve(), options.video.resolve(), min(2, thread_count())
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ.update(SWITCHES, YOLO_CONFIG_DIR=scratch, OMP_NUM_THREADS=str(threads))
+        repeat(clip, path := Path(scratch, "long.mp4"), options.minutes)
+        runs = measure(model, video := VideoFile.scan(path), options.also)
+    print(f"{len(video.frames):,} frames of {video.size()}, threads: {threads}. CPU time in brackets.")
+    ours = runs["trocar detect"]
+    for name, (_, wall, cpu, _) in runs.items():
+        print(f"{name}: {wall:.1f} s ({cpu:.1f}), {wall / ours.seconds:.2f}× ({cpu / ours.cpu_seconds:.2f}×) as long")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""HOTA, mean IoU and its Lipschitz K95 on densely boxed video, for both of our trackers and for ByteTrack.
+"""HOTA, AP50, mean IoU and its Lipschitz K95 on densely boxed video, for both of our trackers and for ByteTrack.
 
     python benchmarks/tracking.py DATA [--model FOLDER]
 
@@ -26,6 +26,7 @@ from trocar.media.discover import discover
 from trocar.media.source import Source
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.frames import ScoredFrame
+from trocar.metrics.scores import score
 from trocar.metrics.stability import StabilityMeter
 from trocar.metrics.tracking import score_tracks
 from trocar.project.naming import picture_name
@@ -57,16 +58,21 @@ def train(clip: Path, folder: Path) -> Detector:
 def measure(model: Detector, clip: Path) -> Iterator[dict[str, object]]:
     source, classes, truth = read_clip(clip)
     frames = sorted(truth)
+    pictures = [picture for _, picture in source.pictures(frames)]
     for name, found in each_tracker(model, source, frames).items():
         shown = [boxes.renamed(model.classes, classes) for boxes in found]
         meter, boxed = StabilityMeter(clip.name, classes, threshold=0), np.ones(len(classes), bool)
-        for (frame, picture), boxes in zip(source.pictures(frames), shown, strict=True):
-            time = float(source.times[frame])
-            meter.add(ScoredFrame(FrameId(clip.name, frame), clip.name, time, truth[frame], boxed, boxes), picture)
+        scored = [
+            ScoredFrame(FrameId(clip.name, frame), clip.name, float(source.times[frame]), truth[frame], boxed, boxes)
+            for frame, boxes in zip(frames, shown, strict=True)
+        ]
+        for frame, picture in zip(scored, pictures, strict=True):
+            meter.add(frame, picture)
         [result] = meter.result()
         figures = {"mean IoU": result.mean_iou, "boxes a frame": len(Boxes.join(shown)) / len(shown)}
+        figures["AP50"] = score(scored, classes, threshold=0, resamples=0).map50
         figures |= {f"K95 by {k.distance}": k.percentiles[95] for k in result.lipschitz if k.pairing == "consecutive"}
-        if name != UNTRACKED:
+        if name not in UNTRACKED:
             figures["HOTA"] = score_tracks({clip.name: ([truth[frame] for frame in frames], shown)}).overall.hota
             figures["tracks"] = len(set(Boxes.join(shown).tracks))
         yield {"clip": clip.name, "tracker": name} | {figure: round(value, 3) for figure, value in figures.items()}
