@@ -1,6 +1,7 @@
 """Short, seeded trainings on plain scenes. Each test fails if one part of the default recipe stops teaching."""
 
 import json
+import shutil
 
 import cv2
 import numpy as np
@@ -76,7 +77,7 @@ def learned(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(DistillationHead, "loss", lambda *given: losses.append(loss(*given)) or losses[-1])
         project.train(size=128, steps=200)
-    return project.model(), np.array([each.item() for each in losses])
+    return project.model(), np.array([each.item() for each in losses]), project.folder
 
 
 def test_tags_name_what_no_box_has_shown(learned):
@@ -101,6 +102,23 @@ def test_points_are_learned_from_some_of_the_boxes_and_only_for_their_class(lear
     found = best_boxes(learned[0], scenes)[0].keypoints[:, 0, :2]
     assert np.median(np.linalg.norm(found - [spot(picture) for picture, _ in scenes], axis=1)) < 10  # its middle: 21
     assert not best_boxes(learned[0], [scene(100, BLUE)])[0].keypoints[..., 2].any()
+
+
+def test_an_unfamiliar_operation_is_named_with_the_steps_that_mend_it(learned, tmp_path, caplog):
+    project = trocar.Project(shutil.copytree(learned[2], tmp_path / "project"))
+    for name, colour in (("familiar", BLUE), ("faint", (105, 105, 105))):
+        (folder := tmp_path / name).mkdir()
+        for number in range(24):
+            Image.fromarray(scene(200 + number, colour)[0]).save(folder / f"{name}_{25 * number:06d}.png")
+        project.add(folder)
+        project.detect(folder, out=tmp_path / f"{name}.csv")
+    assert ("poor on familiar" in caplog.text, "poor on faint" in caplog.text) == (False, True)
+    status = project.status()
+    assert [*status.confidence] == ["faint", "familiar"]
+    assert status.next.command == "trocar select --operation faint --frames 10"
+    queue = project.select(frames=10, operation="faint")
+    project.labels.write("faint", {each.frame: [("blue", scene(200 + each.frame // 25, BLUE)[1])] for each in queue})
+    assert project.status().next.command == "trocar train --from 1"
 
 
 def test_objects_smaller_than_a_cell_are_found(tmp_path):

@@ -133,6 +133,9 @@ def status(context: Context, json: Json = False) -> None:
         for model in now.models:
             about = ", ".join([f"{model.recipe} recipe", *model.qualifiers, score_in_words(model)])
             print(f"Model {model.number}: {about}", *(model.score.caveats if model.score else ()), sep="\n  ")
+        if now.confidence:
+            shares = ", ".join(f"{name} {share:.0%}" for name, share in now.confidence.items())
+            print(f"Its confidence on new operations, against its training videos: {shares}")
         print()
     return print(f"{now.next.reason}\nNext: {now.next.command}")
 

@@ -56,6 +56,8 @@ class Training(_Record):
     pretrained: bool = True
     adapted: bool = False
     """It carried on from another model, whose videos it lists too. The counts are of this training alone."""
+    confidence: float | None = None
+    """A student's, on the frames that it learned from. See `runtime.confidence`."""
     config: dict[str, Any] = {}
     """The recipe's hyperparameters."""
 

@@ -32,6 +32,7 @@ class Trained(NamedTuple):
     steps: int
     licence: str
     config: dict[str, Any]
+    confidence: float | None = None
 
 
 @contextmanager

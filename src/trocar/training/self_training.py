@@ -1,24 +1,30 @@
 """Self-training: a student learns from the boxes, from pseudo-labels held to the tags, and by feature distillation."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.frames import FrameLabels
+from trocar.models.export import write_onnx
 from trocar.models.student import Student, create_student
+from trocar.models.weights import save_network
 from trocar.project.frames import LabelledFrame
+from trocar.runtime.confidence import FLOOR, Confidence
 from trocar.runtime.proposals import Proposals
 from trocar.training.config import RecipeConfig
 from trocar.training.dataset import TrainingSet, oversampled, readable
 from trocar.training.distillation import DistillationHead, distillation_targets
 from trocar.training.features import teacher_proposals
 from trocar.training.pseudo_labels.propagation import propagate
-from trocar.training.run import Run
+from trocar.training.run import Run, Trained
 from trocar.training.samples import picture_samples
 from trocar.training.student import fit_student
 from trocar.training.teacher import train_teacher
 
 type Labels = Mapping[LabelledFrame, FrameLabels]
+
+_CONFIDENCE_FRAMES = 200
 
 
 def new_student(data: TrainingSet, config: RecipeConfig) -> Student:
@@ -69,6 +75,16 @@ class SelfTraining:
         unboxed = [each for each in samples if each in labels and not each.known.boxed.any()]
         pseudo = [samples[each] for each in oversampled(unboxed, favoured)]
         fit_student(self._student, self._distillation, boxed, pseudo, steps, self._config, self._run, stage)
+
+    def save(self) -> Trained:
+        student, run = self._student, self._run
+        save_network(student, run.out)
+        write_onnx(student, run.out)
+        sample = [*self._pictures.values()][:: math.ceil(len(self._pictures) / _CONFIDENCE_FRAMES)]
+        confidence = Confidence(student.detect([each.load()], FLOOR, run.device)[0] for each in sample).value
+        return Trained(
+            student.architecture, self._config.student.steps, student.licence, asdict(self._config), confidence
+        )
 
     def _known(self, frame: LabelledFrame) -> FrameLabels:
         return self._carried.get(frame, frame.known)

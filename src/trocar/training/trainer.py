@@ -133,6 +133,7 @@ class Trainer:
                 pool_frames=frames,
                 annotation_minutes=effort.minutes,
                 preset=trained.config.get("preset") if "preset" in traits.options else None,
+                confidence=trained.confidence,
                 config=trained.config,
                 pretrained=not options.bare,
                 adapted=self.start is not None,

@@ -9,7 +9,6 @@ from functools import partial
 from trocar.training.config import configured, for_adapting
 from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
-from trocar.training.recipes.default import save_student
 from trocar.training.run import Run, Trained
 from trocar.training.self_training import SelfTraining, new_student
 from trocar.training.starting_point import StartingPoint
@@ -26,5 +25,5 @@ def train_adapted(start: StartingPoint, data: TrainingSet, options: TrainOptions
     training.fit(labels, config.student.steps, "student", favoured=new)
     if inherits and start.videos - {each.video.content_hash for each in data.frames}:
         start.interpolate(student, config.student.earlier_weights)
-    trained = save_student(student, config, run)
+    trained = training.save()
     return trained._replace(licence=" ".join(dict.fromkeys([trained.licence, start.card.licence])))

@@ -5,12 +5,8 @@ Part of the way through, the two label the pool again together, and the student 
 """
 
 import math
-from dataclasses import asdict
 
-from trocar.models.export import write_onnx
-from trocar.models.student import Student
-from trocar.models.weights import save_network
-from trocar.training.config import RecipeConfig, configured
+from trocar.training.config import configured
 from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
 from trocar.training.run import Run, Trained
@@ -26,10 +22,4 @@ def train_default(data: TrainingSet, options: TrainOptions, run: Run) -> Trained
         training.fit(training.teacher_labels(), first, "first student")
     labels = training.joint_labels(lambda picture: student.propose([picture], run.device)[0])
     training.fit(labels, config.student.steps - first, "student")
-    return save_student(student, config, run)
-
-
-def save_student(student: Student, config: RecipeConfig, run: Run) -> Trained:
-    save_network(student, run.out)
-    write_onnx(student, run.out)
-    return Trained(student.architecture, config.student.steps, student.licence, asdict(config))
+    return training.save()

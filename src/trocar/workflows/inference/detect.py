@@ -1,5 +1,6 @@
 """`detect`: run a detector over videos and pictures, streaming its boxes to a file."""
 
+import logging
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -20,7 +21,9 @@ from trocar.media.on_demand import OnDemand
 from trocar.media.sequence import ImageSequence
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
+from trocar.runtime.confidence import FLOOR, FRAMES_TO_ADAPT, POOR, Confidence, probably_poor
 from trocar.runtime.key_frames import Frame, detect_by_key_frames, key_frame_stride
+from trocar.runtime.model import Model
 from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore, rescoring_floor
 from trocar.runtime.results import Detections
@@ -28,6 +31,8 @@ from trocar.runtime.tracking import Tracker
 from trocar.workflows.inference.frames import DetectedFrame, Input
 from trocar.workflows.inference.outputs import Detected, Output
 from trocar.workflows.videos.inputs import Registered, find_inputs
+
+logger = logging.getLogger(__name__)
 
 _BATCH = 8
 _FRAMES_A_JOB = 480
@@ -135,11 +140,27 @@ def detected_frames(
             source = job.found.source
             counted = progress((frame for _, frame in frames), f"Detecting in {job.input.name}", len(source.frames))
             pictures = OnDemand(source)
-            for (frame, time, size), boxes in predictor.refine(counted):
+            for (frame, time, size), boxes in predictor.refine(_gauged(counted, predictor, job.input.name)):
                 picture = partial(_redacted, pictures, job.input.redaction, frame)
                 file = job.folder + source.file(frame).name
                 shown = job.input.redaction.boxes(frame, boxes)  # a track may have bridged the stretch
                 yield DetectedFrame(file, frame, time, size, Detections.on(picture, shown, *names), job.input)
+
+
+def _gauged(frames: Iterable[_Seen], predictor: Predictor, name: str) -> Iterator[_Seen]:
+    """Pass a video's frames on, and at its end say if the model was unsure of it."""
+    confidence, model = Confidence(), predictor.detector
+    for frame, seen in frames:
+        confidence.add(seen.boxes)
+        yield frame, seen
+    usual = model.card.training.confidence if isinstance(model, Model) and predictor.floor <= FLOOR else None
+    if usual and confidence.value and (share := confidence.value / usual) < POOR:
+        logger.warning(
+            "%s\nAdd it to the project, box a few frames after `trocar select --operation NAME --frames %d`, and adapt "
+            "the model with `trocar train --from`.",
+            probably_poor(share, name),
+            FRAMES_TO_ADAPT,
+        )
 
 
 def _jobs(inputs: Sequence[Found], store: Store | None, every_frame: bool) -> Iterator[_Job]:

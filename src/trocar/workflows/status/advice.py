@@ -10,12 +10,14 @@ from trocar.core.choices import Split
 from trocar.core.words import counted
 from trocar.project.effort import Effort, Tally
 from trocar.project.labels import class_names
-from trocar.project.models import list_models
+from trocar.project.models import ModelEntry, list_models
 from trocar.project.queue import read_queue
 from trocar.project.revisions import NO_REVISION
 from trocar.project.splits import footage
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
+from trocar.runtime.confidence import FRAMES_TO_ADAPT, POOR, probably_poor
+from trocar.workflows.status.confidence import new_operations
 from trocar.workflows.status.split import HELD_OUT_SHARE, propose_split
 
 _ENOUGH_TO_TRAIN = 10
@@ -26,7 +28,7 @@ _CROPS_WORTH_A_VISIT = 30
 
 Action = Literal[
     "add", "relink", "group", "hold-out", "hold-out-block", "undo-hold-out",
-    "box", "box-held-out", "tag", "tag-held-out", "verify", "train", "evaluate", "detect",
+    "box", "box-held-out", "tag", "tag-held-out", "verify", "train", "adapt", "evaluate", "detect",
 ]  # fmt: skip
 
 
@@ -36,7 +38,7 @@ class Advice:
     command: str
     reason: str
     operations: tuple[str, ...] = ()
-    """Those to hold out or give back. For a block, the video."""
+    """Those to hold out, give back or adapt to. For a block, the video."""
     start: float | None = None
     """The second at which a block begins."""
 
@@ -78,7 +80,9 @@ class _Adviser:
         if not self._training.boxes or (few and not model):
             yield self._box(f"Box {counted(_ENOUGH_TO_TRAIN, 'frame')} or so, and a model can start to help.")
         elif reason := self._why_train():
-            yield Advice("train", "trocar train", reason)
+            yield Advice("train", f"trocar train{self._from_model()}", reason)
+        elif model and not self._queued["train"]:
+            yield from self._adapt(model)
         if self._test and not self._truth.boxed_frames and not self._truth.tagged_frames:
             yield self._box_held_out(
                 "Scoring needs labels on held-out frames. Tags are the cheapest: they give presence AP, which scores "
@@ -119,9 +123,30 @@ class _Adviser:
             return f"Model {model.number} learned from an import that has been undone."
         if model.last_revision < max(each.revision for each in self._train.values()):
             return f"There are labels that model {model.number} has not learned from."
-        if any(video.operation in model.operations for video in self._test if video.split == "test"):
+        if self._saw_held_out(model):
             return f"Model {model.number} trained on an operation that is now held out."
         return None
+
+    def _from_model(self) -> str:
+        """Adapting is quicker than training anew, if all that is new is in operations that a sound model never saw."""
+        model = self._model
+        if not (model and model.recipe in ("default", "accurate") and model.folder.exists()) or self._saw_held_out(
+            model
+        ):
+            return ""
+        changed = {video.operation for video, each in self._train.items() if each.revision > model.last_revision}
+        return "" if model.last_revision == NO_REVISION or changed & {*model.operations} else f" --from {model.number}"
+
+    def _saw_held_out(self, model: ModelEntry) -> bool:
+        return any(video.operation in model.operations for video in self._test if video.split == "test")
+
+    def _adapt(self, model: ModelEntry) -> Iterator[Advice]:
+        shares = new_operations(self._db, model, self._train)
+        if poor := [name for name, share in shares.items() if share < POOR]:
+            named = shlex.join(word for name in poor for word in ("--operation", name))
+            others = f" So it may be on {', '.join(poor[1:])}." * (len(poor) > 1)
+            reason = f"{probably_poor(shares[poor[0]], poor[0])}{others} A few boxed frames there help most."
+            yield Advice("adapt", f"trocar select {named} --frames {FRAMES_TO_ADAPT * len(poor)}", reason, tuple(poor))
 
     def _box(self, reason: str) -> Advice:
         return Advice("box", "trocar annotate" if self._queued["train"] else "trocar select --frames 100", reason)

@@ -1,6 +1,6 @@
 """`status`: what a project holds, and the next sensible command."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from trocar.project.effort import Effort
@@ -11,6 +11,7 @@ from trocar.project.store import Store
 from trocar.project.tallies import tallies
 from trocar.project.videos import Video, list_videos
 from trocar.workflows.status.advice import ADD_VIDEOS, Advice, advise
+from trocar.workflows.status.confidence import new_operations
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,8 @@ class Status:
     queued_frames: int
     models: list[ModelEntry]
     next: Advice
+    confidence: dict[str, float] = field(default_factory=dict)
+    """The latest model's on each operation added since, as a share of that on its training videos, lowest first."""
 
     def to_json(self) -> dict[str, Any]:
         """The counts are over both splits."""
@@ -43,6 +46,7 @@ class Status:
                 | {"presence_map": m.score and m.score.presence_map, "caveats": m.score.caveats if m.score else []}
                 for m in self.models
             ],
+            "confidence": {name: round(share, 2) for name, share in self.confidence.items()},
             "next": {"command": self.next.command, "reason": self.next.reason},
         }
 
@@ -55,4 +59,6 @@ def status(store: Store) -> Status:
         by_split = tallies(db)
         train, test = (Effort.sum(by_split[split].values()) for split in ("train", "test"))
         queued = len(read_queue(db, "train")) + len(read_queue(db, "test"))
-        return Status(list_videos(db), class_names(db), train, test, queued, list_models(db), advise(db, by_split)[0])
+        models, [step, *_] = list_models(db), advise(db, by_split)
+        confidence = new_operations(db, models[-1], by_split["train"]) if models else {}
+        return Status(list_videos(db), class_names(db), train, test, queued, models, step, confidence)
