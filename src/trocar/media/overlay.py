@@ -1,6 +1,6 @@
 """Boxes and captions drawn on pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -47,15 +47,19 @@ def class_colour(label: int) -> Colour:
     return _PALETTE[label % len(_PALETTE)]
 
 
-def draw_boxes(picture: Picture, boxes: Boxes, classes: Sequence[str], show_scores: bool = True) -> Picture:
+def draw_boxes(
+    picture: Picture,
+    boxes: Boxes,
+    classes: Sequence[str],
+    show_scores: bool = True,
+    colour_of: Callable[[int], Colour] = class_colour,
+) -> Picture:
     """A copy with labelled boxes, the best on top. Ignore regions are grey, and hidden keypoints are rings."""
     canvas, size = picture.copy(), Size.of(picture)
     boxes = boxes.clipped(size)
     boxes = boxes[boxes.areas > 0].best_first()
     corners = np.hstack([np.floor(boxes.xyxy[:, :2]), np.ceil(boxes.xyxy[:, 2:])]).astype(int).tolist()
-    colours = [
-        _IGNORED if ignore else class_colour(label) for label, ignore in zip(boxes.labels, boxes.ignore, strict=True)
-    ]
+    colours = [_IGNORED if ignore else colour_of(n) for n, ignore in zip(boxes.labels, boxes.ignore, strict=True)]
     font_size = _font_size(size)
     thickness = round(font_size / 5.5)
 

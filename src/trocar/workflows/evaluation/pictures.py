@@ -8,7 +8,7 @@ import numpy as np
 
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameId
-from trocar.media.overlay import draw_boxes
+from trocar.media.overlay import Colour, draw_boxes
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.errors import Error
 from trocar.project.frames import LabelledFrame
@@ -16,6 +16,7 @@ from trocar.runtime.preprocess import input_size, resize
 
 _WORST_FRAMES = 6
 _PICTURE_SIZE = 512
+_RIGHT, _WRONG = (86, 200, 255), (255, 232, 60)
 
 
 def worst_frames(
@@ -45,6 +46,9 @@ def _words(error: Error, classes: Sequence[str]) -> str:
 def _truth_above_detections(
     frame: LabelledFrame, found: Boxes, errors: Sequence[Error], classes: Sequence[str], threshold: float
 ) -> bytes:
+    def colour_of(label: int) -> Colour:
+        return _RIGHT if label < len(classes) else _WRONG
+
     size = frame.source.size(frame.frame)
     shown = input_size(size, _PICTURE_SIZE, 2)
     picture, found = resize(frame.source.picture(frame.frame), shown), found[found.scores >= threshold]
@@ -57,5 +61,6 @@ def _truth_above_detections(
             if why := [words for box, words in marks if box == boxes[row : row + 1]]:
                 names.append(f"✗ {classes[labels[row]]}: {why[0]}")
                 labels[row] = len(names) - 1
-        halves.append(draw_boxes(picture, replace(boxes, labels=labels).resized(size, shown), names, boxes is found))
+        marked = replace(boxes, labels=labels).resized(size, shown)
+        halves.append(draw_boxes(picture, marked, names, boxes is found, colour_of))
     return encode_jpeg(np.vstack(halves))
