@@ -114,6 +114,16 @@ def test_telemetry_is_switched_off_in_an_onnx_runtime_that_has_started(monkeypat
     assert calls == [1]
 
 
+def test_the_hubs_telemetry_is_switched_off_though_it_was_imported_first():
+    script = (
+        "from huggingface_hub import constants; import trocar, hf_xet; "
+        "print(constants.HF_HUB_DISABLE_TELEMETRY, hf_xet.XetConfig().get('telemetry.enabled'))"
+    )
+    env = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name and name != "DO_NOT_TRACK"}
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=env, check=True)
+    assert done.stdout.split() == ["True", "False"]
+
+
 def test_telemetry_is_switched_off_before_a_model_is_opened(trained, monkeypatch):
     calls = []
     monkeypatch.setattr(engines.onnxruntime, "disable_telemetry_events", lambda: calls.append(1))
