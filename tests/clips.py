@@ -44,13 +44,15 @@ def write_clip(
     pixel_format: str = "yuv420p",
     x264: str = "",
     rotation: int = 0,
+    mirrored: bool = False,
     pixel_aspect: Fraction | None = None,
     container_options: Mapping[str, str] | None = None,
 ) -> Path:
     """Encode a clip in the container that the suffix names.
 
     `frames` is a count, or the numbers to show: clips with other numbers have other content. `times` are in seconds
-    and fall on multiples of `1 / fps`. `rotation` is the anticlockwise turn that a player is asked to apply.
+    and fall on multiples of `1 / fps`. `rotation` is the anticlockwise turn that a player is asked to apply,
+    before it swaps left and right if `mirrored`.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     options = {"g": str(gop), "bf": str(b_frames)}
@@ -62,8 +64,8 @@ def write_clip(
         stream = file.add_stream(codec, Fraction(fps).limit_denominator(1001), options)
         encoder = stream.codec_context
         (encoder.width, encoder.height), encoder.pix_fmt, encoder.thread_count = size, pixel_format, 1
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if rotation or mirrored:
+            stream.set_display_rotation(rotation, hflip=mirrored)
         if pixel_aspect:
             encoder.sample_aspect_ratio = pixel_aspect
         for place, number in enumerate(range(frames) if isinstance(frames, int) else frames):

@@ -11,16 +11,19 @@ from trocar.core.errors import MediaError
 from trocar.media.video import VideoFile
 
 
-@pytest.mark.parametrize("rotation", [90, 180, 270])
-def test_rotated_video_comes_out_upright(tmp_path, rotation):
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_rotated_and_mirrored_video_comes_out_as_players_show_it(tmp_path, rotation, mirrored):
     def lying(n, size):
-        return np.ascontiguousarray(np.rot90(numbered_picture(n, upright), -rotation // 90))
+        shown = numbered_picture(n, upright)
+        return np.ascontiguousarray(np.rot90(shown[:, ::-1] if mirrored else shown, -rotation // 90))
 
-    upright = Size(64, 32) if rotation == 180 else Size(32, 64)
-    path = write_clip(tmp_path / "a.mp4", 3, size=(64, 32), draw=lying, rotation=rotation, pixel_aspect=Fraction(4, 3))
+    upright, aspect = (Size(32, 64), Fraction(3, 4)) if rotation % 180 else (Size(64, 32), Fraction(4, 3))
+    flags = {"rotation": rotation, "mirrored": mirrored, "pixel_aspect": Fraction(4, 3)}
+    path = write_clip(tmp_path / "a.mp4", 3, size=(64, 32), draw=lying, **flags)
     video = VideoFile.restore(path, VideoFile.scan(path).table())
     assert video.size() == Size.of(video.picture(0)) == upright
-    assert video.pixel_aspect == (Fraction(4, 3) if rotation == 180 else Fraction(3, 4))
+    assert video.pixel_aspect == aspect
     assert [number_of(picture) for _, picture in video.pictures()] == [0, 1, 2]
 
 

@@ -25,6 +25,7 @@ from av.container import InputContainer
 from trocar.core.arrays import Picture
 from trocar.core.errors import MediaError
 from trocar.media.conversion import Converter
+from trocar.media.orientation import Orientation
 
 logger = logging.getLogger(__name__)
 
@@ -75,11 +76,11 @@ def live_pictures(address: str, stop: Event) -> Generator[LivePicture]:
     converter, first = Converter(), None
     with closing(_Reader(address)) as reader:
         for frame, seconds, decoded in reader.newest(stop):
-            first = first or decoded
-            rgb = converter.rgb(decoded, first.width, first.height)
-            turns = round(first.rotation / 90) % 4
-            aspect = 1 / reader.pixel_aspect if turns % 2 else reader.pixel_aspect
-            yield LivePicture(frame, seconds, np.ascontiguousarray(np.rot90(rgb, turns), np.uint8), aspect)
+            if first is None:
+                first, orientation = decoded, Orientation.of(decoded)
+            upright = orientation.picture(converter.rgb(decoded, first.width, first.height))
+            aspect = orientation.pixel_aspect(reader.pixel_aspect)
+            yield LivePicture(frame, seconds, np.ascontiguousarray(upright, np.uint8), aspect)
         if reader.is_recording:
             stop.set()
         elif not stop.is_set():

@@ -22,6 +22,7 @@ from trocar.media.conversion import Converter
 from trocar.media.decoding import PacketIndex, decode, fetch
 from trocar.media.files import absolute, reading, sampled_digest
 from trocar.media.interlacing import looks_interlaced
+from trocar.media.orientation import Orientation
 from trocar.media.scanning import scan_timeline
 from trocar.media.source import Source
 from trocar.media.stereo import eye_aspect, eye_region, first_eye, one_eye
@@ -47,7 +48,7 @@ class VideoFile(Source):
     _pixel_aspect: Fraction
     _index: PacketIndex
     _stored_size: Size
-    _quarter_turns: int
+    orientation: Orientation
     _file_bytes: int
     _interlaced: bool | None
     """Whether its frames look so. None where an earlier release scanned it, until the first picture is read."""
@@ -67,7 +68,7 @@ class VideoFile(Source):
         with closing(Container(path)) as container:
             timeline = scan_timeline(container)
             _, first = next(decode(container, timeline.index))
-            size, turns = _size_of(first), round(first.rotation / 90) % 4
+            size, orientation = _size_of(first), Orientation.of(first)
             declared = container.stream.sample_aspect_ratio
             aspect = Fraction(declared.numerator, declared.denominator) if declared else Fraction(1)
             _refuse_change_of_size(container, timeline.index, size)
@@ -81,24 +82,23 @@ class VideoFile(Source):
             path,
             timeline.times,
             timeline.fps,
-            1 / aspect if turns % 2 else aspect,
+            orientation.pixel_aspect(aspect),
             timeline.index,
             size,
-            turns,
+            orientation,
             path.stat().st_size,
             looks_interlaced(lumas),
-            stereo=first_eye([np.rot90(luma, turns) for luma in lumas]),
+            stereo=first_eye([orientation.picture(luma) for luma in lumas]),
         )
 
     @property
     def whole_size(self) -> Size:
         """Upright, and with both eyes."""
-        width, height = self._stored_size
-        return Size(height, width) if self._quarter_turns % 2 else Size(width, height)
+        return self.orientation.size(self._stored_size)
 
     @property
     def rendering(self) -> str:
-        return f"{_RENDERING} {self.eye}"
+        return f"{_RENDERING} {self.eye}" + " flipped" * self.orientation.flipped
 
     def size(self, frame: int | None = None) -> Size:
         left, top, right, bottom = eye_region(self.eye, self.whole_size)
@@ -134,9 +134,9 @@ class VideoFile(Source):
         - `numbers`: each packet's frame in decode order, or -1 if it shows none, in steps.
         - `counted`: whether `numbers` ignore the reordering of pictures.
         - `keyframes`: `[packet, landmark, position, length, timestamp]` of each, as in `Keyframe`.
-        - `size`: `[width, height]` as stored; `quarter_turns`: anticlockwise, to make it upright.
+        - `size`: `[width, height]` as stored; `quarter_turns` and `flipped`, as in `Orientation`.
         - `pixel_aspect`: `[width, height]` of an upright pixel; `file_bytes`.
-        - `interlaced`: whether the frames look so; `eye`. Either may be missing.
+        - `interlaced`: whether the frames look so; `eye`. These two and `flipped` may be missing.
         """
         return tables.pack(
             microseconds=tables.to_steps(np.rint(self.times * 1e6).astype(np.int64)),
@@ -145,7 +145,7 @@ class VideoFile(Source):
             counted=self._index.counted,
             keyframes=self._index.keyframes,
             size=self._stored_size,
-            quarter_turns=self._quarter_turns,
+            **self.orientation._asdict(),
             pixel_aspect=self._pixel_aspect.as_integer_ratio(),
             file_bytes=self._file_bytes,
             interlaced=self._interlaced,
@@ -163,14 +163,14 @@ class VideoFile(Source):
             Fraction(*fields["pixel_aspect"]),
             PacketIndex(tables.from_steps(fields["numbers"]), keyframes, fields["counted"]),
             Size(*fields["size"]),
-            fields["quarter_turns"],
+            Orientation(fields["quarter_turns"], fields.get("flipped", False)),
             fields["file_bytes"],
             fields.get("interlaced"),
             fields.get("eye"),
         )
 
     def _shown(self, stored: Picture) -> Picture:
-        return one_eye(np.rot90(stored, self._quarter_turns), self.eye)
+        return one_eye(self.orientation.picture(stored), self.eye)
 
     def _decoded(self, frames: Sequence[int] | None) -> Iterator[tuple[int, VideoFrame]]:
         wanted = self._rows(frames).tolist()

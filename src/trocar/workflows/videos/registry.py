@@ -239,7 +239,7 @@ def relink(db: Transaction, video: Video, source: Source) -> None:
             )
         source = replace(source, fps=video.fps)
     elif isinstance(source, VideoFile) and isinstance(before := open_source(db, video), VideoFile):
-        source = replace(source, eye=before.eye)
+        source = replace(source, eye=before.eye, orientation=before.orientation)  # as its labels were drawn
     replace_source(db, video, source)
 
 
