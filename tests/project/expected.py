@@ -66,6 +66,14 @@ class Expected:
         self.names = {class_: name for class_, name in self.names.items() if class_ in needed}
         self.meanings = {name: class_ for name, class_ in self.meanings.items() if class_ in needed}
 
+    def restored(self, earlier):
+        """Whatever is hidden now stays hidden."""
+        videos = {video for event in self.labellings() for video, _ in event.outside}
+        lacking = {(video, frame): True for video in videos for frame in self.outside(video) - earlier.outside(video)}
+        earlier.events.append(Labelling(None, set(), outside=lacking))
+        earlier.masks |= self.masks
+        return earlier
+
     def labellings(self):
         return [event for event in self.events if isinstance(event, Labelling)]
 

@@ -203,7 +203,7 @@ class History(RuleBasedStateMachine):
     def restore(self, pick):
         number = picked({each.number for each in self.project.snapshots.history()} & self.snapshots.keys(), pick)
         self.destroying(lambda: self.project.snapshots.restore(number))
-        self.expected = deepcopy(self.snapshots[number])
+        self.expected = self.expected.restored(deepcopy(self.snapshots[number]))
 
     def values(self, labels):
         """Boxes, tags, drafts and tips, with classes by name."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 from clips import write_clip
-from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, draw, protect, videos_of, write
+from project.projects import BOX, OTHER_BOX, boxes_of, coco, contents, draw, protect, protection_of, videos_of, write
 
 from trocar import Project
 from trocar.core.errors import ProjectError
@@ -213,14 +213,35 @@ def test_restoring_can_itself_be_taken_back(project):
     assert contents(project) == after
 
 
-@pytest.mark.parametrize("marked", [{"mask": BOX}, {"out_of_body": range(2, 5)}])
-def test_restoring_names_the_videos_of_which_it_hides_less(project, caplog, marked):
+def test_restoring_shows_nothing_that_was_hidden_since(project):
     protect(project, "a", OTHER_BOX, range(3))
     project.videos.remove("b")
-    protect(project, "a", **marked)
-    project.snapshots.restore(project.snapshots.history()[-1].number)
-    project.snapshots.restore(project.snapshots.history()[-1].number)
-    assert [message.partition(" had masks")[0] for message in caplog.messages] == ["a"]
+    protect(project, "a", BOX, range(2, 5), shared=True)
+    for _ in range(2):
+        project.snapshots.restore(project.snapshots.history()[-1].number)
+        assert protection_of(project, "a") == ([(*OTHER_BOX,), (*BOX,)], [range(5)])
+
+
+def test_a_video_that_a_snapshot_lacks_returns_protected(project, tmp_path):
+    project.videos.remove("b")
+    project.add(later := write_clip(tmp_path / "c.mp4", range(200, 212)), operation="case 3", test=True)
+    protect(project, "c", BOX, range(2, 5))
+    project.snapshots.restore(1)
+    assert list(videos_of(project)) == ["a", "b"]
+    project.add(write_clip(tmp_path / "d.mp4", range(300, 312)), later)
+    assert (protection_of(project, "c"), videos_of(project)["c"]) == (([(*BOX,)], [range(2, 5)]), ("case 3", "test"))
+    assert protection_of(project, "d") == ([], [])
+
+
+def test_a_damaged_frame_table_does_not_stop_a_restore(project, tmp_path, caplog):
+    before = contents(project)
+    project.videos.remove("b")
+    project.add(write_clip(tmp_path / "c.mp4", range(200, 212)))
+    with Store(project.folder).writing() as db:
+        db.execute("UPDATE frame_tables SET content = zeroblob(20)")
+    project.snapshots.restore(1)
+    assert contents(project) == before
+    assert "mark them again" in caplog.text
 
 
 @pytest.mark.parametrize("kept_bytes", [None, 0, 10, 5000])

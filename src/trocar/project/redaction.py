@@ -51,12 +51,6 @@ class Redaction:
         """Whether the whole frame is out of body."""
         return any(frame in span for span in self.excluded)
 
-    def covers(self, other: Self) -> bool:
-        """Whether it hides all that the other does."""
-        return {*self.rectangles} >= {*other.rectangles} and all(
-            any(span.start in own and span[-1] in own for own in self.excluded) for span in other.excluded
-        )
-
     def picture(self, frame: int, picture: Picture) -> Picture:
         """An out-of-body frame turns black and is not left out, so that a video keeps its clock."""
         if self.hides(frame):

@@ -3,13 +3,13 @@
 import logging
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from trocar.core.errors import ProjectError
+from trocar.core.errors import ProjectError, TrocarError
 from trocar.media.atomic import replacing
 from trocar.project import snapshots
 from trocar.project.failures import HOW_TO_RESTORE, explained, is_sound
@@ -39,6 +39,10 @@ class Transaction(sqlite3.Connection):
     def stored_path(self, path: Path) -> str:
         """Relative to the project if it lies inside it, so that the two can move together."""
         return (path.relative_to(self.folder) if path.is_relative_to(self.folder) else path).as_posix()
+
+
+type Carry = Callable[[Transaction, Transaction], None]
+"""Adds to the second state what the first has. What it writes to the first is dropped."""
 
 
 class Store:
@@ -106,22 +110,28 @@ class Store:
         with self._transaction("BEGIN IMMEDIATE", "ROLLBACK") as db:
             yield db
 
-    def restore(self, snapshot: Path) -> None:
-        """Go back to a snapshot. The store as it is becomes one too or, if it is damaged, is put aside."""
+    def restore(self, snapshot: Path, carry: Carry) -> bool:
+        """Go back to a snapshot. The store as it is becomes one too or, if it is damaged, is put aside.
+
+        Returns whether `carry` could amend it first. One of an earlier release stays fit for that release.
+        """
         with explained(snapshot), closing(sqlite3.connect(snapshot)) as earlier:
             if not (is_sound(snapshot) and _version(earlier)):
                 raise ProjectError(f"{snapshot} is damaged. Nothing was changed. Restore another snapshot.")
         with explained(self.file):
-            if is_sound(self.file):
-                with self._locked() as db, ExitStack() as stack:
-                    if _version(db):
-                        stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
-                    with closing(sqlite3.connect(snapshot)) as earlier:
-                        earlier.backup(db)
-            else:
+            if not is_sound(self.file):
                 with replacing(self.file) as scratch:
                     shutil.copyfile(snapshot, scratch)
                     self.file.rename(self.folder / f"damaged-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.sqlite")
+                return False
+            with self._locked() as db, closing(self._connect(":memory:")) as copy, ExitStack() as stack:
+                if _version(db):
+                    stack.enter_context(snapshots.taking(db, self.folder, "before-restore"))
+                with closing(sqlite3.connect(snapshot)) as earlier:
+                    earlier.backup(copy)
+                carried = _version(db) == _version(copy) == len(MIGRATIONS) and _carried(carry, db, copy)
+                copy.backup(db)
+                return carried
 
     @contextmanager
     def _transaction(self, begin: str, end: str = "COMMIT") -> Iterator[Transaction]:
@@ -184,6 +194,21 @@ class Store:
         if (version := _version(db)) > len(MIGRATIONS):
             raise ProjectError(f"{self.file} was written by a newer Trocar (store version {version}). Upgrade Trocar.")
         return version < len(MIGRATIONS)
+
+
+def _carried(carry: Carry, present: Transaction, earlier: Transaction) -> bool:
+    """Damage that SQLite has not noticed must not stand in the way of the restoring that cures it."""
+    for db in (present, earlier):
+        db.execute("BEGIN")
+    try:
+        carry(present, earlier)
+    except TrocarError:
+        earlier.rollback()
+        return False
+    finally:
+        present.rollback()
+    earlier.commit()
+    return True
 
 
 def _statements(script: str) -> Iterator[str]:

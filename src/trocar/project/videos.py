@@ -120,10 +120,7 @@ def open_source(db: Transaction, video: Video) -> CheckedSource:
 
 def insert_video(db: Transaction, name: str, operation: str, split: Split, source: Source) -> int:
     """An operation that has videos keeps its split. Content that was here before gets its masks and stretches back."""
-    [video_id] = db.column(  # never that of a removed video
-        """SELECT 1 + max(coalesce((SELECT max(id) FROM videos), 0),
-        coalesce((SELECT max(video_id) FROM former_videos), 0))"""
-    )
+    video_id = unused_video_id(db)
     db.insert(
         "videos", id=video_id, name=name, operation_id=_operation_id(db, operation, split), **_describe(db, source)
     )
@@ -131,6 +128,14 @@ def insert_video(db: Transaction, name: str, operation: str, split: Split, sourc
     if former := former_video(db, source):
         inherit(db, former, video_id, source)
     return video_id
+
+
+def unused_video_id(db: Transaction) -> int:
+    """Never that of a removed video."""
+    return db.column(
+        """SELECT 1 + max(coalesce((SELECT max(id) FROM videos), 0),
+        coalesce((SELECT max(video_id) FROM former_videos), 0))"""
+    )[0]
 
 
 def replace_source(db: Transaction, video: Video, source: Source) -> None:
