@@ -96,6 +96,15 @@ def test_a_tag_that_the_model_contradicts_for_a_while_is_one_suspect(project, tm
     assert (suspect.kind, suspect.frames) == ("wrong tag", [8, 14])
 
 
+def test_a_doubted_tag_ends_with_its_interval_though_the_model_saw_only_some_frames(project, tmp_path):
+    project.import_labels(presence(tmp_path / "a.csv", hook={frame: int(frame in (10, 11)) for frame in range(20)}))
+    with Store(project.folder).reading() as db:
+        [part] = footage(db, "train")
+    frames = frames_to_score([part])
+    suspects = tag_suspects(frames, part.labels, dict.fromkeys(frames[::3], Boxes.of([BOX], 0, 0.8)), ["hook"])
+    assert [each.frames for each in suspects] == [[0, 9], [12, 18]]
+
+
 def test_the_teacher_never_learns_from_a_frame_that_it_judges_or_from_a_held_out_one(trained, tmp_path, monkeypatch):
     truth, fits, detect = film(tmp_path, "d", 5), [], out_of_fold.Fit.detect
     trained.add(tmp_path / "d")

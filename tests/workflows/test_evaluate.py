@@ -15,6 +15,7 @@ from trocar.media.sequence import ImageSequence
 from trocar.project.store import Store
 from trocar.project.tallies import tallies
 from trocar.runtime.card import ModelCard
+from trocar.runtime.model import Model
 from trocar.workflows.evaluation.error_list import read_errors
 from trocar.workflows.status.advice import advise
 
@@ -188,20 +189,28 @@ def test_a_confusion_is_priced_listed_shown_and_answered_with_a_command(dense, t
     assert dense.evaluate(predictions=confused).slices == result.slices  # from the cache
 
 
-def test_a_file_is_told_of_its_cut_off_its_threshold_and_the_tagged_frames_that_it_lacks(dense, tmp_path, caplog):
+def test_a_file_is_told_of_its_cut_off_and_the_tagged_frames_that_it_lacks(dense, tmp_path, caplog):
     timid = results(dense, tmp_path, lambda box: [box | {"score": 0.25 + box["id"] % 2 / 10}])
-    tags = film(tmp_path, "e", 6)
-    dense.add(tmp_path / "e", test=True)
-    tag(dense, "e", tags)
+    tags = film(tmp_path, "f", 7)
+    dense.add(tmp_path / "f", test=True)
+    tag(dense, "f", tags)
     result = dense.evaluate(predictions=timid)
-    assert "without 8 tagged frames that found.json lacks" in result.caveats[1]
-    assert "no score below 0.25" in result.caveats[2]
+    assert "without 8 tagged frames that found.json lacks" in " ".join(result.caveats)
+    assert "no score below 0.25" in " ".join(result.caveats)
     assert "has no box on" not in caplog.text
-    assert (result.scores.map50, result.advice[-1].command) == (pytest.approx(1), "trocar evaluate --folds 3")
-    assert not dense.evaluate(predictions=timid, threshold=0.2).advice
+    assert (result.scores.map50, result.scores.recall) == (pytest.approx(1), 0)
+    assert not any("--folds" in each.command for each in result.advice)  # they would be our model's thresholds
 
-    dense.detect("c", "d", "e", out=tmp_path / "all.json", min_score=0.001)
+    dense.detect("c", "d", "e", "f", out=tmp_path / "all.json", min_score=0.001)
     assert dense.evaluate(predictions=tmp_path / "all.json").presence.frames == result.presence.frames + 8
+
+
+def test_a_timid_model_is_sent_to_as_many_folds_as_training_allows_of_its_own_recipe(dense, monkeypatch):
+    monkeypatch.setattr(Model, "detect", lambda _, pictures, *__: [Boxes.of([0, 0, 100, 50], 0, 0.3) for _ in pictures])
+    assert "once two training operations have boxes" in dense.evaluate().advice[-1].text
+    dense.hold_out("c", undo=True)
+    assert dense.evaluate().advice[-1].command == "trocar evaluate --folds 2 --recipe default"
+    assert not dense.evaluate(threshold=0.2).advice
 
 
 def test_a_file_is_sliced_by_the_pictures_that_are_cheap_to_read_or_asked_for(trained, tmp_path):

@@ -19,17 +19,20 @@ _CONTRADICTED = 0.95
 def tag_suspects(
     frames: Sequence[LabelledFrame], labels: VideoLabels, found: Mapping[LabelledFrame, Boxes], classes: Sequence[str]
 ) -> Iterator[Suspect]:
-    """Of one video. Each run of frames on which one class's tag is in doubt is one suspect."""
-    frames = [each for each in frames if each.known.boxed.any() or each in found]
+    """Of one video. Each run of frames on which one class's tag is in doubt is one suspect.
+
+    A run may pass over frames that nothing has judged, but it ends with its interval.
+    """
     tags = labels.tags(np.array([each.frame for each in frames], np.int64))
+    intervals = (np.diff(tags, axis=0, prepend=tags[:1]) != 0).cumsum(axis=0)
+    judged = [row for row, each in enumerate(frames) if each.known.boxed.any() or each in found]
     for label, name in enumerate(classes):
-        tagged = [
-            (each, tag, _doubt(each, label, tag, found)) for each, tag in zip(frames, tags[:, label], strict=True)
-        ]
-        for (tag, doubted), group in groupby(tagged, lambda row: (row[1], row[2] > 0)):
-            run, _, doubts = zip(*group, strict=True)
+        doubt_of = {row: _doubt(frames[row], label, tags[row, label], found) for row in judged}
+        runs = groupby(judged, {row: (intervals[row, label], doubt_of[row] > 0) for row in judged}.get)
+        for _, (*rows,) in runs:
+            run, doubts, tag = [frames[row] for row in rows], [doubt_of[row] for row in rows], tags[rows[0], label]
             by_boxes = max(doubts) == _CONTRADICTED
-            if doubted and (by_boxes or len(run) >= _LEAST_RUN):
+            if doubts[0] and (by_boxes or len(run) >= _LEAST_RUN):
                 said, seen = ("present", "does not show it") if tag == PRESENT else ("absent", "shows it")
                 reason = f"{name} is tagged as {said}, but {'a boxed frame' if by_boxes else 'the model'} {seen}."
                 score = _CONTRADICTED if by_boxes else float(np.mean(doubts)) * len(run) / (len(run) + _LEAST_RUN)

@@ -71,8 +71,8 @@ class Predictions:
     stability: list[Stability] = field(default_factory=list)
     keypoints: KeypointSchema = NO_KEYPOINTS
     """The project's, if `found` has points."""
-    out_of_fold: bool = False
-    """The frames are of training operations, and not held out."""
+    card: ModelCard | None = None
+    """If they are one model's."""
 
 
 def detect_held_out(store: Store, subject: Subject, threshold: float, progress: Progress) -> Predictions:
@@ -167,7 +167,7 @@ def _by_model(
         "Annotation": f"{training.annotation_minutes:.0f} minutes",
     }
     measured = replace(blank, found=found, tracked=tracked, qualities=meter.qualities, stability=meter.stability())
-    return replace(measured, qualifiers=training.qualifiers, facts=facts)
+    return replace(measured, qualifiers=training.qualifiers, facts=facts, card=card)
 
 
 def _best_of_each_class(ranked: Boxes) -> Boxes:

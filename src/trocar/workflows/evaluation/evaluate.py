@@ -27,7 +27,7 @@ from trocar.reports.tables import Section
 from trocar.workflows.evaluation.caveats import limits
 from trocar.workflows.evaluation.detections import Predictions, Subject, detect_held_out, with_pictures_measured
 from trocar.workflows.evaluation.error_list import errors_file, write_errors
-from trocar.workflows.evaluation.findings import Finding, findings, threshold_finding
+from trocar.workflows.evaluation.findings import Finding, findings
 from trocar.workflows.evaluation.measuring import boxed_videos
 from trocar.workflows.evaluation.pictures import worst_frames
 
@@ -115,10 +115,8 @@ def conclude(store: Store, found: Predictions, options: ReportOptions, more: Seq
     sides = np.array([max(each.video.size) for each in boxed])
     parts = slices(diagnosis, threshold, sides, {"blur": blur, "brightness": brightness})
     with store.surveying() as db:
-        training = np.sum([[0] * len(classes), *(each.class_boxes for each in tallies(db)["train"].values())], axis=0)
-    advice = findings(scores, presence, split, parts, dict(zip(classes, training.tolist(), strict=True)))
-    if not found.out_of_fold:
-        advice += threshold_finding(scores)
+        training = tallies(db)["train"]
+    advice = findings(scores, presence, split, parts, training, found.card)
 
     write_errors(errors_file(options.path), errors, classes)
     sections = [

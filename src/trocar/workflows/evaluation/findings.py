@@ -10,9 +10,13 @@ from trocar.metrics.errors import ErrorSplit, Kind
 from trocar.metrics.presence import Presence
 from trocar.metrics.scores import ClassScores, Scores
 from trocar.metrics.slices import Slice
+from trocar.project.effort import Tally
+from trocar.project.videos import Video
 from trocar.reports.evaluation import Finding
+from trocar.runtime.card import ModelCard
+from trocar.workflows.videos.grouping import likely_operations
 
-__all__ = ["Finding", "findings", "threshold_finding"]
+__all__ = ["Finding", "findings"]
 
 _ENOUGH_OBJECTS = 10  # to say anything of a class, slice or operation
 _OFTEN = 0.15
@@ -21,6 +25,7 @@ _MOSTLY_MISSED = 0.35
 _COSTLY = 0.02
 _BETTER_F1 = 0.1
 _MOST_OF_A_KIND = 2
+_FOLDS = 3
 
 _MORE_BOXES, _AUDIT = "trocar select --frames 50", "trocar audit"
 _REMEDIES: dict[Kind, tuple[str, str]] = {
@@ -32,7 +37,7 @@ _REMEDIES: dict[Kind, tuple[str, str]] = {
     "miss": ("An instrument that training shows without a box is learned as background.", _AUDIT),
 }
 _SLICES = {
-    ("object size", "small"): ("small objects", "A larger input shows them better.", "trocar train --size 640"),
+    ("object size", "small"): ("small objects", "Box frames with an instrument far from the lens.", _MORE_BOXES),
     ("object size", "large"): ("large objects", "Box frames with an instrument near the lens.", _MORE_BOXES),
     ("blur", "blurred"): ("objects on blurred frames", "Do not skip such frames when boxing.", _MORE_BOXES),
     ("brightness", "dark"): ("objects on dark frames", "Do not skip such frames when boxing.", _MORE_BOXES),
@@ -41,15 +46,27 @@ _SLICES = {
 
 
 def findings(
-    scores: Scores, presence: Presence, errors: ErrorSplit, slices: Sequence[Slice], boxes: Mapping[str, int]
+    scores: Scores,
+    presence: Presence,
+    errors: ErrorSplit,
+    slices: Sequence[Slice],
+    training: Mapping[Video, Tally],
+    card: ModelCard | None,
 ) -> list[Finding]:
-    """`boxes` is how many training has of each class."""
+    """`card` is that of the model that was scored. Without one, nothing is said of how to train or deploy it."""
+    boxes = {name: sum(each.class_boxes[n] for each in training.values()) for n, name in enumerate(scores.per_class)}
     if not scores.frames:
         return list(_of_presence(presence, boxes))
-    return [*_of_errors(errors), *_of_classes(scores, boxes), *_of_slices(scores, slices), *_of_operations(scores)]
+    return [
+        *_of_errors(errors),
+        *_of_classes(scores, boxes),
+        *_of_slices(scores, slices, card),
+        *_of_operations(scores),
+        *(_of_threshold(scores, training, card) if card else ()),
+    ]
 
 
-def threshold_finding(scores: Scores) -> Iterator[Finding]:
+def _of_threshold(scores: Scores, training: Mapping[Video, Tally], card: ModelCard) -> Iterator[Finding]:
     """It does not say which score would be better, since that would be tuned on the frames that are scored."""
 
     def is_ill_served(result: ClassScores) -> bool:
@@ -58,11 +75,15 @@ def threshold_finding(scores: Scores) -> Iterator[Finding]:
         return bool(best - 2 * counts.true / (counts.true + counts.false + counts.objects) >= _BETTER_F1)
 
     large = {name: each for name, each in scores.per_class.items() if each.counts.objects >= _ENOUGH_OBJECTS}
-    if names := ", ".join(name for name, each in large.items() if is_ill_served(each)):
-        remedy = "Cross-validation suggests one for each class, from training operations alone."
-        yield Finding(
-            f"A threshold of {scores.threshold:g} does not suit {names}. {remedy}", "trocar evaluate --folds 3"
-        )
+    if not (names := ", ".join(name for name, each in large.items() if is_ill_served(each))):
+        return
+    boxed = sum(any(training[video].boxes for video in videos) for videos in likely_operations([*training]))
+    text = f"A threshold of {scores.threshold:g} does not suit {names}. Cross-validation suggests one for each class"
+    if boxed > 1:
+        command = f"trocar evaluate --folds {min(boxed, _FOLDS)} --recipe {card.training.recipe}"
+        yield Finding(f"{text}, from training operations alone.", command)
+    else:
+        yield Finding(f"{text}, once two training operations have boxes.", _MORE_BOXES)
 
 
 def _more_of(name: str) -> str:
@@ -92,12 +113,16 @@ def _of_classes(scores: Scores, boxes: Mapping[str, int]) -> Iterator[Finding]:
                 yield Finding(f"{name} {what} in {share:.0%} of cases. {training}", _more_of(name))
 
 
-def _of_slices(scores: Scores, slices: Sequence[Slice]) -> Iterator[Finding]:
+def _of_slices(scores: Scores, slices: Sequence[Slice], card: ModelCard | None) -> Iterator[Finding]:
     overall = scores.recall or 0
     for each in slices:
         known, recall = _SLICES.get((each.by, each.name)), each.recall or 0
         if known and each.objects >= _ENOUGH_OBJECTS and recall <= overall - _OFTEN:
             what, remedy, command = known
+            if card and each.name == "small":
+                side = card.architecture.long_side
+                remedy = f"An input larger than {side} px shows them better."
+                command = f"trocar train --recipe {card.training.recipe} --size {side * 3 // 2}"
             yield Finding(f"It finds {recall:.0%} of {what}, against {overall:.0%} of all. {remedy}", command)
 
 

@@ -31,6 +31,8 @@ def select_class(store: Store, budget: Budget, name: str, seed: int, progress: P
         free = [~p.labels.is_boxed(p.frames) & ~np.isin(p.frames, handled_frames(db, p.video)) for p in parts]
     if class_key(name) not in (keys := [class_key(each) for each in classes]):
         raise ProjectError(f"There is no class called {name}. `trocar status` lists them.")
+    if parts and not any(rows.any() for rows in free):
+        raise ProjectError(f"Every training frame has boxes already. Add an operation that shows {name}.")
     label, count = keys.index(class_key(name)), budget.count(parts)
     showing = [
         rows & (part.labels.tags(part.frames)[:, label] == PRESENT) for part, rows in zip(parts, free, strict=True)

@@ -78,15 +78,8 @@ def cross_validate(
     write_coco(file, classes, pictures, f"Out-of-fold detections of the {model}", scores=True)
     caveats = list(dict.fromkeys(caveat for each in divisions for caveat in each.caveats))
     stand_in = "The quick teacher stands in for a full model, whose scores and thresholds differ. See --recipe."
-    detections = Predictions(
-        f"Cross-validation in {counted(count, 'fold')}",
-        classes,
-        found,
-        bool(caveats),
-        caveats + [stand_in] * quick,
-        [model],
-        out_of_fold=True,
-    )
+    title = f"Cross-validation in {counted(count, 'fold')}"
+    detections = Predictions(title, classes, found, bool(caveats), caveats + [stand_in] * quick, [model])
     measured = with_pictures_measured(store.folder, detections, options.threshold, True, progress)
     evaluation = conclude(store, measured, options, sections)
     return CrossValidation(evaluation, folds, spreads, thresholds, file, sections)
