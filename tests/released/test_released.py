@@ -203,6 +203,7 @@ def test_a_released_model_finds_what_it_always_found(folder, tmp_path, monkeypat
     assert model.classes[best.labels[0]] == record["class"]
     assert best.scores[0] == pytest.approx(record["score"], abs=1e-3)
     assert best.xyxy[0] == pytest.approx(record["xyxy"], abs=0.25)
+    assert best.keypoints[0, 2:].ravel() == pytest.approx(record.get("tip", []), abs=0.25)
 
 
 def test_every_format_version_has_its_sample():
