@@ -54,6 +54,10 @@ def test_shapes_without_an_area_are_noted_and_make_no_empty_picture(read):
     assert "skipped 1 shape of type line" in labels.notes[0]
 
 
+def test_flags_are_noted(read):
+    assert "skipped the flags of 1 picture" in read("v_25.json", annotation(shape(), flags={"smoke": True})).notes[0]
+
+
 def test_the_picture_is_found_by_a_windows_path(write, picture, tmp_path):
     file = picture("shots/v_25.jpg")
     write("json/v_25.json", annotation(shape(), imagePath="..\\shots\\v_25.jpg"))

@@ -50,6 +50,12 @@ def test_other_files_are_refused_alone_and_passed_over_beside_labels(write, tmp_
     assert [labels.path for labels in read_labels([tmp_path])] == [tags]
 
 
+def test_an_export_that_is_still_packed_is_named(write, tmp_path):
+    for path in (write("task_12.zip", "PK\3\4"), tmp_path):
+        with pytest.raises(LabelError, match=r"task_12\.zip is an archive"):
+            read_labels([path])
+
+
 def test_hidden_files_and_readmes_are_passed_over_and_nothing_is_read_twice(write, tmp_path):
     for name in ("._v1-tool.txt", ".trash/v2-tool.txt", "README.txt"):
         write(name, TAGS)

@@ -167,6 +167,12 @@ def test_a_cvat_project_may_have_one_name_in_several_subsets(empty, tmp_path):
         (lambda n: f"{n}f2504e0-4f89-41d3-9a0c-0305e82c330{n}", "batch"),
         (lambda n: f"{n}d41d8cd98f00b204e9800998ecf8427e", "batch"),
         (lambda n: "abcd"[n] * 5, "batch"),
+        (lambda n: f"{['98e5bf', '659468', 'NLUS5V'][n - 1]}-frame_00000{n}", "batch"),
+        (lambda n: f"frame_{[10, 30, 20][n - 1]}", "batch"),
+        (lambda n: f"{n}c41e9b2-00600{n}_jpg.rf.{'a' * 31}{n}", "batch"),
+        (lambda n: f"vlcsnap-2024-03-01-10h1{n}m22s12{n}_png.rf.{'a' * 31}{n}", "batch"),
+        (lambda n: f"{n}c41e9b2-case7_00600{n}_jpg.rf.{'a' * 31}{n}", "case7"),
+        (lambda n: f"case7_20240301_10_1{n}_22_Pro", "case7"),
         (lambda n: f"00_1{n}_22", "batch"),
         (lambda n: f"frame_1{n}.480", "batch"),
         (lambda n: f"t=1{n}.5s", "batch"),
@@ -198,6 +204,13 @@ def test_short_random_names_are_told_from_one_picture_a_case_by_their_neighbours
     for seed, name in enumerate(names.split()):
         save_frames(tmp_path / "batch", seed, f"{name}.jpg".format, [0])
     assert {video.operation for video in empty.add(tmp_path / "batch").videos} == operations
+
+
+@pytest.mark.parametrize("held_out", [[1, 2], [4, 5]])
+def test_splits_whose_nameless_frames_do_not_take_turns_stay_apart(empty, tmp_path, held_out):
+    save_frames(tmp_path / "batch" / "train", 1, frames=[1, 2, 3])
+    save_frames(tmp_path / "batch" / "test", 2, frames=held_out)
+    assert {video.operation for video in empty.add(tmp_path / "batch").videos} == {"train", "test"}
 
 
 @pytest.mark.parametrize("name", ["out_{:04d}.png", "scene{:05d}.png", "DSC{:05d}.JPG", "ezgif-frame-{:03d}.jpg"])

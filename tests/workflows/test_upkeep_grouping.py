@@ -35,6 +35,12 @@ def filmed(tmp_path):
             ["c6_left_part1", "c6_right_part2", "left_c7", "right_c7", "c8cam1", "c8cam2"],
             ["c6", "c6", "c7", "c7", "c8", "c8"],
         ),
+        (
+            ["chole 1of2", "chole 2of2", "L_c3", "R_c3", "knotLeft", "knotRight"],
+            ["chole"] * 2 + ["c3"] * 2 + ["knot"] * 2,
+        ),
+        (["x - part A", "x - partB", "y part I", "y part II", "c9_camA", "c9_camB"], ["x", "x", "y", "y", "c9", "c9"]),
+        (["left_colectomy_1", "right_colectomy_1"], ["left_colectomy_1", "right_colectomy_1"]),
         (["left/c1", "right/c1", "left/c2"], ["c1", "c1", "c2"]),
         (["c1/left", "c1/right"], ["c1", "c1"]),
         (["GH010123", "GH020123", "GH010124"], ["GoPro 0123", "GoPro 0123", "GH010124"]),

@@ -59,9 +59,12 @@ class _Annotation(Record):
     checked: bool | None = None
 
     @property
+    def ticked(self) -> set[str]:
+        return {class_key(flag) for flag, value in (self.flags or {}).items() if value}
+
+    @property
     def says_empty(self) -> bool:
-        ticked = {class_key(flag) for flag, value in (self.flags or {}).items() if value}
-        return bool(self.checked) or class_key(EMPTY) in ticked
+        return bool(self.checked) or class_key(EMPTY) in self.ticked
 
 
 def recognises(path: Path, head: str) -> bool:
@@ -80,6 +83,8 @@ def _read_folder(folder: Path, files: Sequence[Path]) -> LabelSet:
     shapes = [shape for annotation in annotations.values() for shape in annotation.shapes]
     classes, labels = merge_classes(sorted((shape.label for shape in shapes if shape.kind in _AREAS), key=class_key))
     label_set = LabelSet(folder, NAME, classes, declares_classes=False, notes=_notes(folder, shapes))
+    if flagged := sum(bool(annotation.ticked - {class_key(EMPTY)}) for annotation in annotations.values()):
+        label_set.notes.append(f"{folder}: skipped the flags of {counted(flagged, 'picture')}, which are not boxes.")
     pictures, marked = pictures_near(folder), []
     for file, annotation in annotations.items():
         areas = [shape for shape in annotation.shapes if shape.kind in _AREAS]

@@ -23,7 +23,7 @@ from trocar.formats import (
     voc,
     yolo,
 )
-from trocar.formats.files import MODEL_LABELLED, disk_errors, is_hidden
+from trocar.formats.files import MODEL_LABELLED, disk_errors, files_in, is_hidden
 from trocar.formats.unopened import without_unopened
 from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
@@ -122,6 +122,8 @@ def _label_files(path: Path, chosen: Format | None, notes: list[str]) -> list[tu
         raise LabelError(f"{path} holds no files that look like {chosen.NAME}. Name the files, or leave out --format.")
     if path.is_file() and not path.stat().st_size:
         raise LabelError(f"{path} is empty. Export it again.")
+    if archives := [path] if path.suffix.lower() == ".zip" else files_in(path, {".zip"}):
+        raise LabelError(f"{archives[0]} is an archive. Unpack it into a folder of its own, and import that.")
     cause = "holds no label files" if path.is_dir() else "is not a label file"
     raise LabelError(
         f"{path} {cause} that Trocar can recognise. If it is one of these, say which with --format to learn "

@@ -37,7 +37,7 @@ _UNIX_TIME = r"(?<!\d)(?<!\.rf_)1[4-9]\d{8}"
 _SECONDS = rf"(?:t=?)?(?<![\d.])\d+\.\d+s|^{_ANY_FRAMES}(?:t=?)?(?:\d+\.\d{{1,3}}|[0-2]\d_[0-5]\d_[0-5]\d)"
 """Without a unit, a time is one only where no name precedes it: `op_1.001` is a frame of `op_1`."""
 _ENDS_IN_TIME = re.compile(
-    rf"(?:{_DATE_TIME}|{_TIME_OF_DAY}|{_UNIX_TIME}|{_SECONDS})(?:[._-]?\d{{1,3}})?\D{{0,3}}$", re.IGNORECASE
+    rf"(?:{_DATE_TIME}|{_TIME_OF_DAY}|{_UNIX_TIME}|{_SECONDS})(?:[._-]?\d{{1,3}})?\D*$", re.IGNORECASE
 )
 _RANDOM = re.compile(
     r"(?<![^\W_])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # a UUID,
@@ -112,6 +112,11 @@ def is_from_roboflow(video: str) -> bool:
     return video.endswith(_ROBOFLOW_MARK)
 
 
+def before_roboflow(stem: str) -> str:
+    """The stem that a picture had when it was uploaded there, if it was."""
+    return match["original"] if (match := _ROBOFLOW.fullmatch(stem)) else stem
+
+
 def without_upload_prefix(name: str) -> str:
     """Label Studio puts eight random digits before each uploaded picture's name, and its exports keep them."""
     return _UPLOAD_PREFIX.sub("", name)
@@ -182,8 +187,12 @@ def as_uploaded(name: str) -> str:
 
 def set_folder(folder: Path) -> Path:
     """The folder that holds a set of pictures, above the likes of `images/train`."""
-    is_inner = re.compile(rf"{_SILENT_FOLDER.pattern}|{_SPLIT_WORD}", re.IGNORECASE).fullmatch
-    return next(each for each in (folder, *folder.parents) if not is_inner(each.name))
+    folders = (folder, *folder.parents)
+    return next(each for each in folders if not (_SILENT_FOLDER.fullmatch(each.name) or is_split(each.name)))
+
+
+def is_split(folder: str) -> bool:
+    return bool(re.fullmatch(_SPLIT_WORD, folder, re.IGNORECASE))
 
 
 def without_alteration(name: str) -> str:

@@ -11,12 +11,18 @@ from pathlib import Path
 from trocar.media.names import natural_key, start_time, without_alteration
 from trocar.project.videos import Video
 
+_ANATOMY = r"\w*(?:ectomy|plasty|colon|hernia)"
+"""What `left` and `right` may describe, other than an eye."""
 _VIEW = (
-    r"(?:left|right)(?:[ _-]?(?:eye|cam|camera|view|frames))?"
-    r"|(?:capture|cam|camera|ch|channel|eye|view)[ _-]?(?:\d{1,2}|[lr])"
+    rf"(?:left|right)(?![ _-]{_ANATOMY})(?:[ _-]?(?:eye|cam|camera|view|frames))?"
+    r"|(?:capture|cam|camera|ch|channel|eye|view)[ _-]?(?:\d{1,2}|[lr]|(?-i:[A-D]))"
 )
-_PART = r"(?:part|pt|seg|segment|chunk|chapter|clip|file|teil)[ _.-]*\d+(?: ?of ?\d+)?"
-_MARK = re.compile(rf"(?:^|(?<=\d)|[ _.(-]+)(?:{_VIEW}|{_PART}|(?<=[ _.(-])[lr])\)?(?=$|[ _.-])", re.IGNORECASE)
+_PART = (
+    r"(?:part|pt|seg|segment|chunk|chapter|clip|file|teil|split|disc)[ _.-]*\d+(?: ?of ?\d+)?|\d+ ?of ?\d+"
+    r"|part[ _.-]*(?:[a-h]|i{1,3}|iv|one|two|three|four)|cont(?:d|inued)?"
+)
+_WORD_START = r"^|(?<=\d)|[ _.(-]+|(?-i:(?<=[a-z])(?=[A-Z]))"
+_MARK = re.compile(rf"(?:{_WORD_START})(?:{_VIEW}|{_PART}|(?<![^ _.(-])[lr])\)?(?=$|[ _.-])", re.IGNORECASE)
 _NUMBERED = re.compile(  # video26_b, case7_002, 26b, op7 (2), op7_video2
     r"(?P<whole>.*\d.*?)(?:[ _.-]+(?:[a-z]|\d{1,3}|0\d{3,5}|(?:video|vid|rec)[ _-]?\d+)|(?<=\d)[a-z]| ?\(\d+\))",
     re.IGNORECASE,

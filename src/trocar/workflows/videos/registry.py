@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from functools import cache
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -15,18 +14,14 @@ from trocar.core.errors import MediaError
 from trocar.media.discover import Found, distinct_name
 from trocar.media.names import (
     PictureName,
-    has_frame_number,
     is_from_roboflow,
-    random_recordings,
     recording_key,
-    recording_of,
     set_folder,
     without_alteration,
     without_upload_prefix,
 )
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
-from trocar.media.stills import PICTURE_SUFFIXES
 from trocar.media.video import VideoFile
 from trocar.project.former import former_video
 from trocar.project.naming import file_stem, name_key, plain_name, tidy
@@ -40,6 +35,7 @@ from trocar.project.videos import (
     rename_video,
     replace_source,
 )
+from trocar.workflows.videos.loose import PictureSet
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +83,7 @@ class Registry:
         for video in list_videos(db):
             self._enter(video)
         self._known_to_user = set(self.videos)
-        self._random_in = cache(_random_in)
+        self._picture_set = cache(PictureSet)
 
     def named(self, name: str, folders: Iterable[str] = ()) -> list[Video]:
         """The videos that a label file may mean: in any letter case, without their folders, or as exported.
@@ -163,19 +159,11 @@ class Registry:
         return next((video.operation for video in chain(same, copies)), None)
 
     def _of_loose_pictures(self, found: Found) -> str | None:
-        """Pictures with random names, clock times or marks of alteration fall into many sequences, but few surgeries.
-
-        They join the operation that the rest of their names speaks of, or else share one named after their folder.
-        """
+        """They join the operation that the rest of their names speaks of, or share one named after their folder."""
         source = found.source
-        if not isinstance(source, ImageSequence) or is_from_roboflow(found.name):
+        if not isinstance(source, ImageSequence):
             return None
-        file, alone = source.file(int(source.frames[0])), len(source.frames) == 1
-        stem = without_alteration(file.stem)
-        recording, prefix = recording_of(stem, alone), PictureName.of(file.stem).prefix
-        if alone and recording in self._random_in(source.path):
-            recording = ""
-        if stem == file.stem and has_frame_number(stem, alone) and (not alone or prefix in ("", recording)):
+        if (recording := self._picture_set(source.path).loose_recording(source)) is None:
             return None
         name = tidy(recording or set_folder(source.path).name) or "pictures"
         kin = [
@@ -187,7 +175,7 @@ class Registry:
             logger.warning(
                 "%s: names like %s do not say which surgery they show, so they are one operation, %s. If they are "
                 "of a surgery that the project has, `trocar group` them with it.",
-                *(source.path, file.name, name),
+                *(source.path, source.file(int(source.frames[0])).name, name),
             )
         return name
 
@@ -249,10 +237,6 @@ def _pattern(source: Source) -> PictureName | None:
         return None
     name = PictureName.of(source.file(int(source.frames[0])).stem)
     return name._replace(number=None if name.number is None else 0)
-
-
-def _random_in(folder: Path) -> set[str]:
-    return random_recordings(file.stem for file in folder.iterdir() if file.suffix.lower() in PICTURE_SUFFIXES)
 
 
 def _recording(name: str, frames: int) -> str:
