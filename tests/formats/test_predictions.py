@@ -79,3 +79,21 @@ def test_a_table_may_have_no_rows_for_a_video_but_not_be_of_others(tmp_path, cap
 def test_an_overlay_is_no_file_of_boxes(tmp_path):
     with pytest.raises(LabelError, match="is a video"):
         read_predictions(tmp_path / "overlay.mp4", scored("a", "/a.mp4"), CLASSES)
+
+
+@pytest.mark.parametrize("right", ["1100,5", "1,100.5", "1.100,5", "1\xa0100,5"])
+def test_a_spreadsheets_numbers_are_read(tmp_path, right):
+    (tmp_path / "a.csv").write_text(f"source;frame;class;score;x1;y1;x2;y2\na;0;hook;0,750;1;2;{right};4", "utf-8")
+    [found, _] = read_predictions(tmp_path / "a.csv", scored("a", "/a.mp4"), CLASSES)
+    assert found == Boxes.of([1, 2, 1100.5, 4], 1, 0.75)
+
+
+def test_an_empty_cell_moves_no_other_into_its_place(tmp_path):
+    (tmp_path / "a.txt").write_text("1,3,,20,30,10,0.75,1,1,2\n")
+    with pytest.raises(LabelError, match="line 1: a value is ''"):
+        read_predictions(tmp_path / "a.txt", scored("a", "/a.mp4"), CLASSES)
+
+
+def test_a_category_may_be_a_number_in_quotation_marks(tmp_path):
+    (tmp_path / "a.json").write_text('[{"image_id": "a_000000", "category_id": "2", "bbox": [1, 2, 3, 4], "score": 1}]')
+    assert read_predictions(tmp_path / "a.json", scored("a", "/a.mp4"), CLASSES)[0] == Boxes.of([1, 2, 4, 6], 1)

@@ -33,6 +33,7 @@ def test_what_detect_writes_comes_back(tmp_path):
         (HEADER + ROW).replace(",", ";").replace("\n", "\r\n"),
         (HEADER + ROW).replace(",", "\t").replace("\n", "\r"),
         "\ufeff" + HEADER + "\n,,,,,,,,,\n\ufeff" + HEADER + ROW,
+        "sep=;\nTracks of March\n\n" + (HEADER + ROW).replace(",", ";").replace(";10;", ";10,00;"),
         "," + HEADER.upper() + "0," + ROW.replace(",7", ",7.0"),
     ],
 )
@@ -62,7 +63,7 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, text, message):
 
 @pytest.mark.parametrize("empty", ["", "NA"])
 def test_a_pair_of_columns_is_a_point(tmp_path, empty):
-    header = HEADER.replace("\n", ",LeftTip_x,LeftTip_y,joint_X,joint_Y,lone_x\n")
+    header = HEADER.replace("\n", ",LeftTip_x,LeftTip_y,joint X,joint Y,lone_x\n")
     _, schema, sources = read(tmp_path, header + ROW.replace("\n", f",11,22.5,{empty},{empty},text\n"))
     assert (schema.names, schema.tips.tolist()) == (("LeftTip", "joint"), [True, False])
     assert sources["a.mp4"].boxes == Boxes.of([10, 20, 30, 40], tracks=7, keypoints=[[(11, 22.5, VISIBLE), NO_POINT]])

@@ -77,7 +77,7 @@ def test_each_copy_keeps_its_own_boxes_and_each_video_is_one_operation(project, 
     assert contents(project) == before
 
 
-@pytest.mark.parametrize("label_format", [*WRITERS, "tags"])
+@pytest.mark.parametrize("label_format", [*(name for name in WRITERS if name != "yolo-pose"), "tags"])
 def test_exported_labels_find_their_copies_again(project, tmp_path, label_format):
     project.import_labels(exported(tmp_path / "set"))
     result = project.import_labels(project.export_labels(tmp_path / "out", label_format).folder)

@@ -18,7 +18,9 @@ from trocar.formats.json_files import Name, Number, Record, Side
 from trocar.formats.keypoints import Point, flagged_point, in_columns, schema_of
 from trocar.formats.values import LARGEST, merge_classes, refuse_fractions
 
-type Id = int | str
+Id = int | str
+CategoryId = Annotated[Id, Field(union_mode="left_to_right")]
+"""Digits are a number, also in quotation marks. In an image's id they may be a picture's name."""
 TrackId = Annotated[
     Annotated[int, Field(ge=NO_TRACK, lt=LARGEST)] | None, BeforeValidator(lambda value: None if value == "" else value)
 ]
@@ -35,7 +37,7 @@ class Image(Record):
 
 
 class Category(Record):
-    id: Id
+    id: CategoryId
     name: Name
     supercategory: object = None
     keypoints: list[Annotated[str, BeforeValidator(str)]] | None = None
@@ -58,7 +60,7 @@ class Annotation(Record):
     """A true box, or with a score a detection."""
 
     image_id: Id
-    category_id: Id
+    category_id: CategoryId
     bbox: tuple[Number, Number, Side, Side]
     """Left, top, width and height."""
     keypoints: list[Number] | None = None

@@ -1,6 +1,7 @@
 """Detections as a table with one row per box, for spreadsheets and scripts."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from trocar.core.keypoints import NO_POINT, VISIBLE, point_columns
 from trocar.formats.exported import box_rows
 from trocar.formats.keypoints import Point
 from trocar.formats.tables import as_text, write_table
-from trocar.formats.values import number
+from trocar.formats.values import number, with_point
 
 COLUMNS = ("source", "frame", "time", "class", "score", "x1", "y1", "x2", "y2", "track")
 
@@ -44,6 +45,11 @@ def _table(names: Sequence[str], columns: Sequence[str], rows: Iterable[FrameDet
             yield *frame, *box, *(places or [""] * len(columns))
 
 
+def as_written(headings: Sequence[str]) -> list[str]:
+    """`Tip_X` for `Tip X`."""
+    return [re.sub(r"(?<=.)[ .-]([xyXY])$", r"_\1", heading) for heading in headings]
+
+
 def point_names_in(headings: Sequence[str]) -> tuple[str, ...]:
     """Of each pair of columns such as `tip_x` and `tip_y`."""
     folded = {heading.casefold() for heading in headings}
@@ -57,5 +63,5 @@ def read_point(row: Mapping[str, str], name: str, where: str) -> Point:
     cells = {column: row.get(column.casefold(), "") for column in point_columns([name])}
     if set(cells.values()) <= {"", "NA"}:
         return NO_POINT
-    x, y = (number(cell.replace(",", "."), column, where) for column, cell in cells.items())
+    x, y = (number(with_point(cell), column, where) for column, cell in cells.items())
     return x, y, VISIBLE

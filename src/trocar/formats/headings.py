@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from trocar.core.errors import LabelError
 from trocar.formats.tables import Row, Table
-from trocar.formats.values import whole_number
+from trocar.formats.values import whole_number, with_point
 
 _SECONDS_IN = {
     **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds", "mmss", "hmmss", "hhmmss"), 1.0),
@@ -115,7 +115,7 @@ def _value(cell: str, column: Column, where: str, decimal_comma: bool) -> float:
         raise LabelError(f"{problem}, where the comma could mark decimals or thousands. Write a point, or nothing.")
     if decimal_comma and "." in cell and _THOUSANDS.fullmatch(cell.replace(".", ",")):
         raise LabelError(f"{problem}, and other times have a decimal comma. Write it with no mark for thousands.")
-    text = " ".join(unicodedata.normalize("NFKC", cell).lower().replace(",", ".").split())
+    text = " ".join(with_point(unicodedata.normalize("NFKC", cell)).lower().split())
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (float(part or 0) for part in clock.groups())
         scale = 60 if _SECONDS_IN[column.unit] == 3600 and clock[1] is None else 1

@@ -103,11 +103,11 @@ def _read_rows(path: Path, labels: Sequence[int], first_untracked: int | None) -
     """The rows of each frame. `labels` has the label of each line of `labels.txt`."""
     table = tables.headerless_rows(path)
     rows = defaultdict(list)
-    columns = _width(table[0].cells)
+    columns = tables.filled_width(table[0].cells)
     for where, cells in table:
-        if _width(cells) != columns or not 6 <= columns <= 10:
+        if tables.filled_width(cells) != columns or not 6 <= columns <= 10:
             raise LabelError(
-                f"{where}: the row is {_width(cells)} wide. Give every row the same 6 to 10 values: "
+                f"{where}: the row is {tables.filled_width(cells)} wide. Give every row the same 6 to 10 values: "
                 "frame, track, left, top, width, height, flag, class, visibility."
             )
         frame = whole_number(cells[0], "the frame", where, least=1)
@@ -117,10 +117,6 @@ def _read_rows(path: Path, labels: Sequence[int], first_untracked: int | None) -
         else:
             rows[frame].append(_read_row(where, cells[:columns], labels))
     return dict(rows)
-
-
-def _width(cells: Sequence[str]) -> int:
-    return max(column for column, cell in enumerate(cells, 1) if cell)
 
 
 def _read_row(where: str, cells: Sequence[str], labels: Sequence[int]) -> _Row:

@@ -14,11 +14,11 @@ from trocar.core.labels import class_key
 from trocar.formats import coco_results, cvat, tables, xml_files
 from trocar.formats.coco_ids import ProjectIds
 from trocar.formats.coco_records import Dataset, unpack
-from trocar.formats.detections_csv import COLUMNS, point_names_in, read_point
+from trocar.formats.detections_csv import COLUMNS, as_written, point_names_in, read_point
 from trocar.formats.files import disk_errors, files_in
 from trocar.formats.json_files import Count, Name, Record, check, load
 from trocar.formats.keypoints import in_schema
-from trocar.formats.values import corners, number, whole_number
+from trocar.formats.values import corners, number, whole_number, with_point
 from trocar.media.recordings import VIDEO_SUFFIXES
 
 logger = logging.getLogger(__name__)
@@ -118,10 +118,11 @@ def _of_csv(path: Path) -> Iterator[_Found]:
     if (found := tables.find_tables(path, fit)) and not found[0].rows:
         return  # the detector found nothing
     for table in tables.read_tables(path, fit, ", ".join(needed)):
-        schema = KeypointSchema((point_names_in(table.headings),))
+        headings = as_written(table.headings)
+        schema = KeypointSchema((point_names_in(headings),))
         for where, cells in table.rows:
-            row = dict(zip(map(str.casefold, table.headings), cells, strict=False))
-            score, x1, y1, x2, y2 = (number(row[key].replace(",", "."), key, where) for key in needed[3:])
+            row = dict(zip(map(str.casefold, headings), cells, strict=False))
+            score, x1, y1, x2, y2 = (number(with_point(row[key]), key, where) for key in needed[3:])
             track = whole_number(row.get("track") or str(NO_TRACK), "the track", where, least=NO_TRACK)
             points = [[read_point(row, name, where) for name in schema.names]] if schema.names else None
             boxes = Boxes.of(corners(x1, y1, x2 - x1, y2 - y1, where), 0, score, tracks=track, keypoints=points)
@@ -132,7 +133,7 @@ def _of_mot(path: Path, classes: Sequence[str], video: str) -> Iterator[_Found]:
     """The class, from 1, is tenth where Trocar wrote it and otherwise eighth. With one class, none is needed."""
     yield _Found(video, -1, Boxes.of(), classes)  # the video was looked at, even if nothing was found
     for where, cells in tables.headerless_rows(path) if path.stat().st_size else ():
-        values = [number(cell, "a value", where) for cell in cells[2:10] if cell]
+        values = [number(cell, "a value", where) for cell in cells[2 : min(tables.filled_width(cells), 10)]]
         if len(values) < 5:
             raise LabelError(f"{where}: a tracker's row is frame, track, left, top, width, height, score and more.")
         left, top, width, height, score, *rest = values

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from trocar.core.errors import LabelError
 from trocar.formats.files import disk_errors, read_bytes
+from trocar.formats.values import with_point
 from trocar.formats.workbooks import is_workbook, read_sheets
 from trocar.media.owned import output
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 SEPARATORS = "\t;,|"
-_TITLE_ROWS = 50
+TITLE_ROWS = 50
 _NUMBERS = re.compile(r'(?=.*\d[\s",;|]+[-\d])[-+\d\s.,;|"eE]+')
 _NUMBER = re.compile(r'"?-?[\d.]+"?')
 _NUMBERS_IN_A_TITLE = 3
@@ -84,7 +85,7 @@ def _reader(lines: Sequence[str], separator: str) -> Reader:
 def headerless_rows(path: Path) -> list[Row]:
     """Rows of numbers. A title or a header above them is passed over, and a comma inside a cell marks decimals."""
     lines = read_lines(path)
-    start = next((n for n, line in enumerate(lines[:_TITLE_ROWS]) if _NUMBERS.fullmatch(line)), 0)
+    start = next((n for n, line in enumerate(lines[:TITLE_ROWS]) if _NUMBERS.fullmatch(line)), 0)
     if any(
         sum(map(bool, map(_NUMBER.fullmatch, re.split(r"[\s,;|]+", line)))) > _NUMBERS_IN_A_TITLE
         for line in lines[:start]
@@ -95,23 +96,28 @@ def headerless_rows(path: Path) -> list[Row]:
         (each for each in "\t;|" if each in longest), "," if re.search(r"^[^ ]*,", longest.strip()) else " "
     )
     if table := rows(path, lines, separator, start):
-        return [Row(where, [cell.replace(",", ".") for cell in cells]) for where, cells in table]
+        return [Row(where, [*map(with_point, cells)]) for where, cells in table]
     raise LabelError(f"{path} has no rows. Export it again, or remove it.")
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """Without the empty cells at the end."""
+    return max(column for column, cell in enumerate(cells, 1) if cell)
 
 
 def find_tables(path: Path, fit: Fit, head: str | None = None) -> list[Table]:
     """The tables that have a fitting header. With `head`, only as much is read as it takes to tell the format."""
     if is_workbook(path):
         found = []
-        for title, sheet in read_sheets(path, None if head is None else 2 * _TITLE_ROWS).items():
+        for title, sheet in read_sheets(path, None if head is None else 2 * TITLE_ROWS).items():
             where = f"{path}, sheet {title}"
             numbered = enumerate(sheet, 1)
             table = [Row(f"{where}, row {n}", [*map(_from_text, cells)]) for n, cells in numbered if any(cells)]
-            if (header := _header([row.cells for row in table[:_TITLE_ROWS]], fit)) is not None:
+            if (header := _header([row.cells for row in table[:TITLE_ROWS]], fit)) is not None:
                 found.append(_table(where, title, table[header:]))
         return found if len(found) > 1 else [table._replace(name=path.stem) for table in found]
     lines = read_lines(path) if head is None else head.splitlines()
-    if (header := _header([split(line, separator_of(line)) for line in lines[:_TITLE_ROWS]], fit)) is None:
+    if (header := _header([split(line, separator_of(line)) for line in lines[:TITLE_ROWS]], fit)) is None:
         return []
     return [_table(str(path), path.stem, rows(path, lines, separator_of(lines[header]), header))]
 
@@ -143,7 +149,7 @@ def _header(top: Sequence[list[str]], fit: Fit) -> int | None:
 
 def _table(where: str, name: str, table: Sequence[Row]) -> Table:
     (_, header), *body = table
-    width = max(column for column, heading in enumerate(header, 1) if heading)
+    width = filled_width(header)
     if body and all(any(cells[width : len(header)]) for _, cells in body):  # a last column without a heading
         width = len(header)
     return Table(where, name, header[:width], [row for row in body if row.cells != header])  # files joined end to end

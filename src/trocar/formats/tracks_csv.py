@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +13,10 @@ from trocar.core.arrays import Ints
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.keypoints import KeypointSchema
-from trocar.formats.detections_csv import point_names_in, read_point
+from trocar.formats.detections_csv import as_written, point_names_in, read_point
 from trocar.formats.files import disk_errors
-from trocar.formats.tables import separator_of, split
-from trocar.formats.values import corners, merge_classes, number, whole_number
+from trocar.formats.tables import TITLE_ROWS, separator_of, split
+from trocar.formats.values import corners, merge_classes, number, whole_number, with_point
 
 _CORNERS = ("x1", "y1", "x2", "y2")
 _NEEDED = ("source", "frame", "class", *_CORNERS, "track")
@@ -48,16 +49,21 @@ def read_tracks(path: Path) -> tuple[tuple[str, ...], KeypointSchema, dict[str, 
     return classes, KeypointSchema((points,) * len(classes)), sources
 
 
+def _header_line(lines: Iterable[str]) -> str:
+    """The first with corners among its cells, since a title may stand above it."""
+    return next((line for line in lines if {*_CORNERS} <= {*split(line.strip().casefold(), separator_of(line))}), "")
+
+
 def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, ...], dict[str, array[float]]]:
     filled = ((place, line) for place, line in enumerate(lines, 1) if line.strip())
-    _, first = next(filled, (0, ""))
+    first = _header_line(line for _, line in islice(filled, TITLE_ROWS))
     separator = separator_of(first)
-    typed = split(first.strip(), separator)
+    typed = as_written(split(first.strip(), separator))
     header = [cell.casefold() for cell in typed]
     points = point_names_in(typed)
     if wrong := [name for name in _NEEDED if header.count(name) != 1]:
         raise LabelError(
-            f"{path} needs one column each of {', '.join(wrong)} in its first line. "
+            f"{path} needs one column each of {', '.join(wrong)} in its header. "
             "Give the .csv file that `trocar detect --track` wrote."
         )
     names: dict[str, int] = {}
@@ -73,7 +79,7 @@ def _read_rows(path: Path, lines: Iterable[str]) -> tuple[list[str], tuple[str, 
             raise LabelError(f"{where}: the box has no track. Run `trocar detect` again, with --track.")
         if not (row["source"] and row["class"]):
             raise LabelError(f"{where}: the box has no source or no class. Fill it in, or remove the row.")
-        x1, y1, x2, y2 = (number(row[name], name, where) for name in _CORNERS)
+        x1, y1, x2, y2 = (number(with_point(row[name]), name, where) for name in _CORNERS)
         frame, track = (whole_number(row[name], name, where) for name in ("frame", "track"))
         label = names.setdefault(row["class"], len(names))
         values[row["source"]].extend([frame, track, label, *corners(x1, y1, x2 - x1, y2 - y1, where)])

@@ -1,6 +1,7 @@
 """Checks on what every format states: numbers, box sizes and class names."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -12,6 +13,14 @@ EMPTY = "no instruments"
 """The tag or flag that confirms an empty picture, in tools that list frames whether or not anyone looked at them."""
 LARGEST = 2**53
 """Beyond this, a float no longer holds every whole number."""
+_GROUPED = re.compile(r"-?\d{1,3}([,.\s'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+
+
+def with_point(cell: str) -> str:
+    """A number as a spreadsheet shows it, such as `40,5`, `1,100.5` or `1.100,5`, as Python spells it."""
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[1], "")
+    return cell.replace(",", ".")
 
 
 def number(text: str, what: str, where: str) -> float:
