@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import pytest
 from clips import write_clip, write_sequence
@@ -6,6 +7,7 @@ from project.projects import contents, videos_of, write
 
 from trocar import Project
 from trocar.core.errors import ProjectError, TrocarError
+from trocar.workflows.videos.grouping import propose
 
 
 @pytest.fixture
@@ -76,6 +78,12 @@ def test_the_sequences_of_a_flat_data_set_are_not_one_case(filmed, tmp_path):
         write_sequence(tmp_path / "disk" / "set" / "JPEGImages", f"v0{number}", [number])
     project.add(tmp_path / "disk" / "set")
     assert project.videos.proposed_groups() == []
+
+
+def test_a_folder_with_more_hours_than_any_operation_is_not_one_case(filmed):
+    videos = filmed("public/v1", "public/v2", "smith/start", "smith/end").status().videos
+    lasting = [replace(video, frames=hours * 3600) for video, hours in zip(videos, (7, 6, 7, 2), strict=True)]
+    assert [(each.video.name, each.operation) for each in propose(lasting)] == [("start", "smith"), ("end", "smith")]
 
 
 def test_grouping_never_picks_a_side_by_itself(filmed):

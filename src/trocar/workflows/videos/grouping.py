@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 _COLLECTION = re.compile(r"train(ing)?|val(id(ation)?)?|test(ing)?|videos?|clips|recordings|data|dicom", re.IGNORECASE)
 _CASE = re.compile(r"(case|op|operation|patient|surgery)[ _-]?\d+", re.IGNORECASE)
+_LONGEST_OPERATION = timedelta(hours=12)
 _SPLITS: dict[str, Split | None] = {
     "": None,
     **dict.fromkeys(("train", "training"), "train"),
@@ -78,8 +80,7 @@ def propose(videos: Sequence[Video]) -> list[Placement]:
     for folder, neighbours in by_folder.items():
         name = next(iter(telling_folders(folder)), "")
         groups = {whole or name: parts for whole, parts in wholes(neighbours).items() if len(parts) > 1}
-        are_cases = all(_CASE.fullmatch(video.path.stem) for video in neighbours)
-        is_case = subfolders[folder.parent] > 1 and not are_cases and not _COLLECTION.fullmatch(name)
+        is_case = subfolders[folder.parent] > 1 and not _is_collection(name, neighbours)
         files = {video.path for video in neighbours}  # sequences in one flat folder are a data set, not a case
         if len(files) > 1 and name and (all(map(is_counted_by_device, neighbours)) or (is_case and not groups)):
             groups = {name: neighbours}
@@ -89,6 +90,15 @@ def propose(videos: Sequence[Video]) -> list[Placement]:
             taken.add(name)
             placements += [Placement(video, name) for video in parts]
     return placements
+
+
+def _is_collection(folder: str, videos: Sequence[Video]) -> bool:
+    """Whether a folder holds several cases, by its name, by theirs, or by how long they last."""
+    return (
+        bool(_COLLECTION.fullmatch(folder))
+        or all(_CASE.fullmatch(video.path.stem) for video in videos)
+        or sum(video.frames / video.fps for video in videos) > _LONGEST_OPERATION.total_seconds()
+    )
 
 
 def likely_operations(videos: Sequence[Video]) -> list[list[Video]]:
