@@ -149,6 +149,11 @@ def test_a_sequences_clock_changes_only_when_it_is_given(project, tmp_path):
     assert rates == [25, 1, 1, 25]
 
 
+def test_a_video_file_keeps_its_clock_and_says_so(project, tmp_path, caplog):
+    assert project.add(write_clip(tmp_path / "film.mp4", 2), fps=10).videos[0].fps == 25
+    assert "keeps its own clock" in caplog.text
+
+
 def test_pictures_get_the_clock_that_their_label_file_gives(project, tmp_path):
     write_sequence(tmp_path / "videos" / "VID01", "frame", range(4))
     annotations = {str(frame): [[0, 0, 1, *[-1] * 12]] for frame in range(4)}

@@ -30,6 +30,13 @@ def test_an_operation_moves_whole(project, name):
     assert selectable(project, "a1") == list(range(20))
 
 
+def test_a_video_may_be_named_by_its_file(project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert project.hold_out("a2.mp4") == ["a"]
+    with pytest.raises(ProjectError, match="No operation or video"):
+        project.hold_out("elsewhere/b.mp4")
+
+
 def test_held_out_frames_leave_the_training_queue(project):
     project.select(fraction=1, strategy="uniform")
     project.hold_out("a")

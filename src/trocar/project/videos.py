@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from trocar.core.arrays import Size
 from trocar.core.choices import Split
 from trocar.core.errors import MediaError, ProjectError
-from trocar.media.files import sampled_digest
+from trocar.media.files import absolute, sampled_digest
 from trocar.media.source import Source
 from trocar.project.former import former_video, inherit, remember
 from trocar.project.naming import name_key
@@ -70,11 +70,13 @@ def find_operation(videos: Sequence[Video], name: str) -> str:
 
 
 def _find(videos: Sequence[Video], name: str, fields: Sequence[str]) -> list[Video]:
-    """As it is spelt if that is there, and otherwise in any letter case."""
+    """As it is spelt if that is there, otherwise in any letter case, and otherwise as the path of a video's file."""
     spellings: list[Callable[[str], str]] = [str, name_key]
     for spell, field in product(spellings, fields):
         if found := [video for video in videos if spell(getattr(video, field)) == spell(name)]:
             return found
+    if found := [video for video in videos if video.kind == "video" and video.path == absolute(Path(name))]:
+        return found
     raise ProjectError(f"No operation or video is called {name}. `trocar status` lists them.")
 
 

@@ -48,6 +48,8 @@ def add(
             disown_videos(db, [video.id for video in added.videos])
             if fps is not None:
                 added = Added([_with_fps(db, video, fps) for video in added.videos], added.failures)
+                if not any(video.kind == "images" or video.fps == fps for video in added.videos):
+                    logger.warning("--fps is for sequences of pictures. A video file keeps its own clock.")
             if eye:
                 added = Added([cut_to_eye(db, video, eye) for video in added.videos], added.failures)
             warn_of_parted_operations(list_videos(db))
