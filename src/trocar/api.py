@@ -26,7 +26,7 @@ from trocar.core.choices import (
 )
 from trocar.core.detector import Detector, checked_score
 from trocar.core.display import html_text
-from trocar.core.errors import TrocarError
+from trocar.core.errors import ProjectError, TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.signatures import taking
 from trocar.core.words import counted
@@ -209,6 +209,9 @@ class Project:
         return train(self._store, options, self._progress)
 
     def model(self, model: ModelChoice = None) -> SavedModel:
+        if isinstance(model, int | None) and not self._store.file.exists():
+            self._store.refuse_loss()
+            raise ProjectError(f"There is no project in {self.folder} to take a model from. Give one: --model FOLDER.")
         return load_model(self._locate(model)[1])
 
     def evaluate(

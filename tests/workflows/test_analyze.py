@@ -243,6 +243,18 @@ def test_frames_a_second_apart_give_times_and_no_motion(run, clip):
     assert "Motion is not measured" in analysis.report.read_text(encoding="utf-8")
 
 
+def test_one_look_a_second_leaves_no_gaps_at_a_broadcast_frame_rate(run, tmp_path):
+    analysis = run(film(tmp_path / "case.mp4", two_hands, fps=29.97), rate=1)
+    assert sorted(row["class"] for row in analysis.intervals) == ["grasper", "hook"]
+
+
+def test_without_a_project_it_asks_for_what_is_missing(clip, tmp_path):
+    with pytest.raises(TrocarError, match="--model FOLDER"):
+        trocar.Project(tmp_path).analyze(clip)
+    with pytest.raises(TrocarError, match="Name a video"):
+        trocar.Project(tmp_path).analyze(tracks="found.csv")
+
+
 def test_a_video_without_instruments_gives_empty_tables(run, tmp_path):
     analysis = run(film(tmp_path / "empty.mp4", lambda time: [], seconds=1))
     assert (len(analysis.intervals), len(analysis.instruments)) == (0, 0)

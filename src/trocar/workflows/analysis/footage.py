@@ -23,7 +23,7 @@ from trocar.project.store import Store
 from trocar.project.videos import list_videos
 from trocar.runtime.association import MEMORY
 from trocar.runtime.camera import field_of_view
-from trocar.runtime.offline_tracking import find_tracks, frame_seconds, numbered_tracks
+from trocar.runtime.offline_tracking import LONGEST_FRAME, find_tracks, frame_seconds, numbered_tracks
 from trocar.workflows.analysis.looks import Looks, Span, spans_of
 from trocar.workflows.videos.inputs import Registered, find_inputs
 
@@ -41,7 +41,7 @@ class Footage:
     def spans(self, rate: float) -> list[Span]:
         """Every n-th frame inside the body, with the n that comes nearest to `rate` frames a second."""
         source, looked = self.source, [np.empty(0, np.int64)]
-        stride = max(1, round(source.fps / rate))
+        stride = max(1, min(round(source.fps / rate), int(source.fps * LONGEST_FRAME)))
         for rows in self._stretches:
             ticks = np.rint((source.times[rows] - source.times[rows[0]]) * source.fps) // stride
             looked.append(source.frames[rows if stride == 1 else rows[np.unique(ticks, return_index=True)[1]]])
@@ -124,7 +124,7 @@ def find_footage(
     A video is part of `operation`, else of its operation in the project, else of its own. An operation goes whole or
     not at all.
     """
-    if not inputs:
+    if not inputs and store.file.exists():
         with store.reading() as db:
             inputs = [video.name for video in list_videos(db)]
     discovery = find_inputs(store, inputs, fps)
