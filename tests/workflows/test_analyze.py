@@ -244,7 +244,7 @@ def test_frames_a_second_apart_give_times_and_no_motion(run, clip):
 
 
 def test_one_look_a_second_leaves_no_gaps_at_a_broadcast_frame_rate(run, tmp_path):
-    analysis = run(film(tmp_path / "case.mp4", two_hands, fps=29.97), rate=1)
+    analysis = run(film(tmp_path / "case.mp4", two_hands, seconds=3, fps=29.97), rate=1)
     assert sorted(row["class"] for row in analysis.intervals) == ["grasper", "hook"]
 
 
