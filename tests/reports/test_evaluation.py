@@ -63,10 +63,17 @@ def test_tables(page, row):
     assert row.split() in page.rows
 
 
-def test_each_measured_class_has_its_own_curve(page):
-    curves = page.images("image/svg+xml")
-    assert len(set(curves)) == 2
-    assert all(ElementTree.fromstring(curve).tag.endswith("svg") for curve in curves)
+def test_each_measured_class_has_a_curve_whose_area_is_its_ap50(page, scores):
+    def shaded_share(svg):
+        *grid, _ = (
+            np.array([point.split(",") for point in each.get("points").split()], float)
+            for each in ElementTree.fromstring(svg).iterfind("*[@points]")
+        )
+        x, y = grid.pop().T
+        return abs(np.trapezoid(y - y[0], x)) / np.ptp(np.vstack(grid), axis=0).prod()
+
+    expected = [scores.per_class[name].ap50 for name in ("grasper", "hook")]
+    assert [*map(shaded_share, page.images("image/svg+xml"))] == pytest.approx(expected, abs=0.01)
 
 
 def test_the_page_loads_and_runs_nothing(page):

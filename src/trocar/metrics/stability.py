@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from trocar.core.arrays import Floats, Ints, Picture, Size
 from trocar.core.boxes import Boxes, box_intersections, box_iou
@@ -95,6 +94,8 @@ def is_dense(times: Sequence[float]) -> bool:
 
 def mean_iou(truth: Boxes, found: Boxes) -> float | None:
     """The mean IoU of one class's objects under the best one-to-one matching. A miss is 0, and no objects is None."""
+    from scipy.optimize import linear_sum_assignment  # slow to import, and few videos are dense
+
     objects = truth.objects
     if not len(objects):
         return None

@@ -8,8 +8,8 @@ from trocar.metrics.bootstrap import BLOCK_SECONDS, MIN_UNITS
 from trocar.metrics.presence import Presence
 from trocar.metrics.scores import Scores
 from trocar.metrics.stability import Stability
+from trocar.reports.class_curves import precision_recall
 from trocar.reports.page import render_page
-from trocar.reports.plots import iou_curve, precision_recall
 from trocar.reports.stability import EXPLANATION, video_tables
 from trocar.reports.tables import Section
 
@@ -45,7 +45,13 @@ def render(
         confusion=scores.confusion.tolist(),
         stability=video_tables(stability),
         stability_explanation=EXPLANATION,
-        iou_curves=[(curve, iou_curve(curve, width=5)) for curve in stability],
+        iou_curves=[(curve, _iou_curve(curve)) for curve in stability],
         block_seconds=BLOCK_SECONDS,
         min_units=MIN_UNITS,
     )
+
+
+def _iou_curve(curve: Stability) -> bytes:
+    from trocar.reports.plots import iou_curve  # matplotlib is slow to import, and few videos are dense
+
+    return iou_curve(curve, width=5)

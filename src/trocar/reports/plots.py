@@ -10,11 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trocar.core.arrays import Floats
-from trocar.metrics.scores import ClassScores
 from trocar.metrics.stability import Stability
+from trocar.reports.svg import ACCENT, INK, MUTED, RULE
 
-_ACCENT, _INK, _MUTED, _RULE = "#0b7a75", "#14232b", "#5d6d76", "#e2e8eb"  # as in report.css
-_COLOURS = (_ACCENT, "#e8713c", "#3d6fd1", "#b8428f", "#c9a100", _INK, "#6bb34a", "#8a9aa3")
+_COLOURS = (ACCENT, "#e8713c", "#3d6fd1", "#b8428f", "#c9a100", INK, "#6bb34a", "#8a9aa3")
 _LINES = ("solid", "dashed", "dotted")
 _DOTTED_FRAMES = 300
 
@@ -32,33 +31,6 @@ class Point(NamedTuple):
     minutes: float
     score: float
     sd: float
-
-
-def precision_recall(scores: ClassScores) -> bytes:
-    """One class's curve at IoU 0.5, with a dot where the threshold puts the detector."""
-    figure = Figure(figsize=(2.05, 1.75))
-    axes = figure.add_axes((0.25, 0.25, 0.68, 0.7))
-    recall, precision = np.linspace(0, 100, len(scores.curve)), 100 * scores.curve
-    axes.fill_between(recall, precision, step="pre", color=_ACCENT, alpha=0.1, linewidth=0)
-    axes.step(recall, precision, where="pre", color=_ACCENT, linewidth=1.5, clip_on=False)
-    if scores.counts.recall and scores.counts.precision:
-        point = 100 * scores.counts.recall, 100 * scores.counts.precision
-        axes.plot(*point, "o", color=_INK, markeredgecolor="white", markersize=7, clip_on=False)
-
-    axes.set(xlim=(0, 100), ylim=(0, 100), xticks=(0, 50, 100), yticks=(0, 50, 100))
-    _dress(axes, "Recall", "Precision")
-    return _svg(figure)
-
-
-def class_curve(minutes: Sequence[float], ap50: Sequence[float]) -> bytes:
-    """One class's learning curve."""
-    figure = Figure(figsize=(2.05, 1.75))
-    axes = figure.add_axes((0.25, 0.25, 0.68, 0.7))
-    axes.plot(minutes, 100 * np.array(ap50), "o-", color=_ACCENT, linewidth=1.5, markersize=4, clip_on=False)
-    axes.set(xlim=(0, None), ylim=(0, 100), yticks=(0, 50, 100))
-    axes.locator_params("x", nbins=3)
-    _dress(axes, "Minutes of boxing", "AP50")
-    return _svg(figure)
 
 
 def series_look(number: int) -> Look:
@@ -94,7 +66,7 @@ def iou_curve(curve: Stability, width: float, span: tuple[int, int] | None = Non
     frames, ious = (np.insert(np.array(values, float), breaks, np.nan) for values in (curve.frames, curve.ious))
     gap = np.isnan(np.pad(frames, 1, constant_values=np.nan))
     dots = (gap[:-2] & gap[2:]) | (len(frames) <= _DOTTED_FRAMES)  # a lone frame has no line to show it
-    axes.plot(frames, ious, "o-", color=_ACCENT, linewidth=1, markevery=dots, markersize=1.8, clip_on=False)
+    axes.plot(frames, ious, "o-", color=ACCENT, linewidth=1, markevery=dots, markersize=1.8, clip_on=False)
     first, last = span or (curve.frames[0], curve.frames[-1])
     axes.set(xlim=(first, max(last, first + 1)), ylim=(0, 1), yticks=(0, 0.5, 1))
     axes.locator_params("x", integer=True, nbins=min(5, round(width)))
@@ -112,11 +84,11 @@ def heat_picture(heat: Floats, aspect: float) -> bytes:
 
 
 def _dress(axes: Axes, x_label: str, y_label: str) -> None:
-    axes.set_xlabel(x_label, color=_MUTED, fontsize=9, labelpad=2)
-    axes.set_ylabel(y_label, color=_MUTED, fontsize=9, labelpad=1)
-    axes.tick_params(length=0, pad=5, labelsize=9, labelcolor=_MUTED)
+    axes.set_xlabel(x_label, color=MUTED, fontsize=9, labelpad=2)
+    axes.set_ylabel(y_label, color=MUTED, fontsize=9, labelpad=1)
+    axes.tick_params(length=0, pad=5, labelsize=9, labelcolor=MUTED)
     axes.set_axisbelow(True)
-    axes.grid(color=_RULE, clip_on=False)
+    axes.grid(color=RULE, clip_on=False)
     axes.spines[:].set_visible(False)
 
 

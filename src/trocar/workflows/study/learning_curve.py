@@ -17,8 +17,8 @@ from trocar.metrics.scores import Scores, score
 from trocar.project.effort import Tally
 from trocar.project.splits import Footage
 from trocar.project.store import Store
+from trocar.reports.class_curves import class_curve
 from trocar.reports.page import render_sections, write_page
-from trocar.reports.plots import class_curve
 from trocar.reports.tables import Cell, Row, Section, Table, percent_cell
 from trocar.training.options import TrainOptions
 from trocar.workflows.study.annotator import minutes_spent, reveal
