@@ -66,6 +66,12 @@ def test_a_change_is_found_on_its_own_frame(later, at):
     assert run(truth) == (truth, [0, 3, 4, 5, 6, 9])
 
 
+def test_two_guesses_at_one_object_are_never_both_confident():
+    guesses = [[100, 100, 200, 160], [150, 100, 250, 160]]
+    truth = [Boxes.of(guesses, 0, [0.8, 0.3])] * 2 + [Boxes.of(guesses[::-1], 0, [0.8, 0.3])] * 2
+    assert run(truth) == (truth, [0, 3])
+
+
 def test_nothing_is_interpolated_across_a_cut_or_a_lost_key_frame():
     truth = [HOOK] * 4 + [GRASPER] + [HOOK] * 5
     assert run(truth, shots=[0] * 4 + [1] + [0] * 5) == (truth, [0, 3, 4, 5, 6, 9])

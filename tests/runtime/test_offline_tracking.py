@@ -7,6 +7,7 @@ from trocar.core.boxes import Boxes
 from trocar.runtime.offline_tracking import track_recording
 
 BOX, ELSEWHERE, NOTHING = [100, 100, 160, 140], [500, 300, 560, 340], Boxes.of()
+ASKEW = [130, 100, 190, 140]
 RATES = pytest.mark.parametrize("fps", [6, 25, 60])
 
 
@@ -68,6 +69,19 @@ def test_an_object_behind_another_has_no_box_and_keeps_its_number():
     shown = identities([Boxes.join([tool, bean])] * 10 + [tool] * 10 + [Boxes.join([tool, bean])] * 10)
     assert shown[15] == [(1, 0)]
     assert sorted(shown[0]) == sorted(shown[-1]) == [(1, 0), (2, 1)]
+
+
+@RATES
+@pytest.mark.parametrize("survivor", [BOX, ASKEW])
+def test_a_second_guess_at_an_object_is_no_second_track(fps, survivor):
+    both = Boxes.of([BOX, ASKEW], 0, [0.9, 0.6])
+    assert identities([seen()] * fps + [both] * fps + [seen(box=survivor)] * fps, fps) == [[(1, 0)]] * 3 * fps
+
+
+@pytest.mark.parametrize(("other", "seconds"), [(seen(box=ASKEW), 3), (seen(box=ELSEWHERE), 1)])
+def test_an_object_that_stays_or_is_elsewhere_has_its_own_track(other, seconds):
+    shown = identities([seen()] * 25 + [Boxes.join([seen(), other])] * 25 * seconds + [seen()] * 25)
+    assert sorted(shown[35]) == [(1, 0), (2, 0)]
 
 
 @RATES

@@ -103,12 +103,14 @@ def _partners(a: Boxes, b: Boxes, least: float) -> tuple[Ints, Ints]:
 
 
 def _blend(near: Boxes, far: Boxes, rows: Ints, partners: Ints, share: float) -> Boxes:
-    """The nearer key frame's boxes, with those that have a partner moved a share of the way to it."""
+    """The nearer key frame's boxes, with those that have a partner moved a share of the way to it.
+
+    Their scores stay. Two guesses at one object can trade places as the better, and halfway both would be confident.
+    """
     if not len(rows):
         return near
-    xyxy, scores, keypoints = near.xyxy.copy(), near.scores.copy(), near.keypoints.copy()
+    xyxy, keypoints = near.xyxy.copy(), near.keypoints.copy()
     xyxy[rows] += share * (far.xyxy[partners] - xyxy[rows])
-    scores[rows] += share * (far.scores[partners] - scores[rows])
     if keypoints.size:
         keypoints[rows, :, :2] += share * np.nan_to_num(far.keypoints[partners, :, :2] - keypoints[rows, :, :2])
-    return replace(near, xyxy=xyxy, scores=scores, keypoints=keypoints).best_first()
+    return replace(near, xyxy=xyxy, keypoints=keypoints)

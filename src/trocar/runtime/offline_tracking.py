@@ -12,7 +12,7 @@ import numpy as np
 from trocar.core.arrays import Bools, Floats, Ints
 from trocar.core.boxes import Boxes, box_containment
 from trocar.core.keypoints import HIDDEN, no_keypoints
-from trocar.runtime.association import Candidate, Linker, Tracklet
+from trocar.runtime.association import MEMORY, Candidate, Linker, Tracklet
 from trocar.runtime.smoothing import best_runs, interpolate, low_pass
 
 LONGEST_FRAME = 1.0
@@ -27,7 +27,7 @@ _CLASS_SWITCH = 1.0
 _LOST = 0.2
 """Seconds without a confident box after which a split costs a third: one instrument may have left and another come."""
 _OCCLUDED = 0.3
-"""How much of a weak box lies in a confident one when it is taken to be behind it."""
+"""How much of a box lies in another when it is taken to be behind it, or a second guess at its object."""
 _CUTOFF = 4.0
 """In Hz. Faster changes of a box are taken for the detector's jitter."""
 _ROUNDING = 1e-6
@@ -58,9 +58,19 @@ class Track:
         xyxy = interpolate(times[every], times[rows], boxes.xyxy)
         keypoints = no_keypoints(len(every), boxes.keypoints.shape[1])
         keypoints[rows - rows[0]] = boxes.keypoints
-        _fill_keypoints(keypoints, times[every], (xyxy[:, :2] + xyxy[:, 2:]) / 2)
+        _fill_keypoints(keypoints, times[every], xyxy)
         sure = np.isin(every, rows[boxes.scores >= threshold])
         return cls(int(boxes.labels[0]), float(boxes.scores.mean()), int(rows[0]), xyxy, keypoints, sure)
+
+    def continued_by(self, later: Self, times: Floats) -> Self:
+        """With the frames of a later track that lie beyond its own end."""
+        rest = slice(self.rows.stop - later.first, None)
+        xyxy, keypoints, sure = (
+            np.concatenate([getattr(self, name), getattr(later, name)[rest]]) for name in ("xyxy", "keypoints", "sure")
+        )
+        _fill_keypoints(keypoints, times[self.first :][: len(xyxy)], xyxy)
+        score = np.average([self.score, later.score], weights=[len(self.xyxy), len(xyxy) - len(self.xyxy)])
+        return replace(self, score=float(score), xyxy=xyxy, keypoints=keypoints, sure=sure)
 
     def smoothed(self, times: Floats) -> Self:
         own, keypoints = times[self.rows], self.keypoints.copy()
@@ -69,8 +79,9 @@ class Track:
         return replace(self, xyxy=low_pass(own, self.xyxy, _CUTOFF), keypoints=keypoints)
 
 
-def _fill_keypoints(keypoints: Floats, times: Floats, centres: Floats) -> None:
+def _fill_keypoints(keypoints: Floats, times: Floats, xyxy: Floats) -> None:
     """Where a point has no position it moves with its box, and counts as hidden."""
+    centres = (xyxy[:, :2] + xyxy[:, 2:]) / 2
     for point in keypoints.swapaxes(0, 1):
         lacking = np.isnan(point[:, 0])
         if lacking.any() and not lacking.all():
@@ -101,7 +112,7 @@ def find_tracks(frames: Iterable[tuple[float, Boxes]], threshold: float) -> list
     times = np.array(clock)
     seconds = frame_seconds(times)
     tracks = [track for history in finished for track in _judged(history, linker, times, seconds)]
-    return sorted(tracks, key=lambda track: track.first)
+    return [track.smoothed(times) for track in _stitched(tracks, times)]
 
 
 def numbered_tracks(rows: Ints, boxes: Boxes, times: Floats, longest_gap: float) -> list[Track]:
@@ -203,4 +214,29 @@ def _judged(history: _History, linker: Linker, times: Floats, seconds: Floats) -
                 part = slice(anchors[0], anchors[-1] + 1)
                 keypoints = linker.keypoints_of(label, history.keypoints[part])
                 boxes = Boxes.of(history.xyxy[part], label, best[part], keypoints=keypoints)
-                yield Track.through(history.rows[part], boxes, times, threshold).smoothed(times)
+                yield Track.through(history.rows[part], boxes, times, threshold)
+
+
+def _stitched(tracks: Iterable[Track], times: Floats) -> list[Track]:
+    """Tracklet stitching. A detector's second guess at an object starts a track, which may take over from the first."""
+    kept: list[Track] = []
+    current: list[int] = []
+    for track in sorted(tracks, key=lambda track: (track.first, -len(track.xyxy))):
+        current = [place for place in current if kept[place].rows.stop >= track.first]
+        if (same := next((place for place in current if _is_one_object(kept[place], track, times)), None)) is None:
+            current.append(len(kept))
+            kept.append(track)
+        else:
+            kept[same] = kept[same].continued_by(track, times)
+    return kept
+
+
+def _is_one_object(earlier: Track, later: Track, times: Floats) -> bool:
+    """Whether the later begins on the earlier, and they stay on each other until one of them ends soon after."""
+    if earlier.label != later.label or earlier.rows == later.rows:
+        return False
+    last = min(earlier.rows.stop, later.rows.stop) - 1  # one before the later's first, if it follows straight on
+    if not -MEMORY <= times[last] - times[later.first] <= LONGEST_LAPSE:
+        return False
+    ours = earlier.xyxy[min(later.first, last) - earlier.first : last + 1 - earlier.first]
+    return bool((box_containment(ours, later.xyxy[: len(ours)]).diagonal() >= _OCCLUDED).all())
