@@ -18,8 +18,11 @@ from trocar.core.errors import TrocarError
 from trocar.core.keypoints import NO_POINT, VISIBLE, KeypointSchema
 from trocar.core.progress import silent
 from trocar.media.writing import VideoWriter
+from trocar.metrics.visits import Cues, Stretch, TrackedVideo, visits_in
 from trocar.project.splits import set_excluded
 from trocar.project.store import Store
+from trocar.runtime.camera import STILL
+from trocar.runtime.offline_tracking import Track
 from trocar.workflows.analysis.analyze import AnalysisOptions, analyze
 from trocar.workflows.analysis.looks import Finder
 from trocar.workflows.inference.detect import Predictor, detect
@@ -162,6 +165,18 @@ def test_two_graspers_that_cross_keep_their_sides_even_if_their_tracks_were_swap
         left, right = by_instrument(analysis).values()
         assert [left["path_length"], right["path_length"]] == pytest.approx([120 / 320, 160 / 320], rel=tolerance)
         assert [(row["start"], row["end"]) for row in analysis.intervals] == [(0, pytest.approx(4))] * 2
+
+
+def test_an_instrument_keeps_its_side_while_the_others_shaft_is_taken_for_its_own():
+    times, frames = np.arange(100) / 25, np.arange(100)
+    boxes = [Boxes.of([(x, 80, x + 40, 120)] * 100) for x in (100, 130)]
+    tracks = [Track.through(frames, each, times, 0) for each in boxes]
+    leans = np.column_stack([np.full(100, -1), np.where(abs(frames - 50) < 15, -1, 1)]).ravel()
+    shafts, centres = np.column_stack([leans, np.zeros(200)]), np.tile([(120, 100), (150, 100)], (100, 1))
+    cues = Cues(times, np.tile(STILL, (100, 1, 1)), times.repeat(2), centres, shafts)
+    stretch = Stretch(times, 4, tracks)
+    video = TrackedVideo("case", ["grasper"], KeypointSchema(), [stretch], 4, np.array([0, 0, *SIZE]), cues=cues)
+    assert [(visit.side, visit.start) for visit in visits_in(video, stretch, 0)] == [("left", 0), ("right", 0)]
 
 
 def test_the_tracks_of_detect_take_the_place_of_a_model(run, clip, tmp_path):

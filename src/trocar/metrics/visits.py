@@ -1,12 +1,12 @@
 """From a video's tracks to visits: each instrument's side, and its tip's motion free of the camera's."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from trocar.core.arrays import Bools, Floats
+from trocar.core.arrays import Floats, Ints
 from trocar.core.keypoints import KeypointSchema
 from trocar.metrics.activity import BOX_END, TIP, Visit
 from trocar.metrics.motion import Motion
@@ -75,19 +75,13 @@ class TrackedVideo(NamedTuple):
 
 def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[Visit]:
     """`offset` is where the video begins on its operation's clock."""
-    ends = stretch.ends
-    for track, meetings in zip(stretch.tracks, _meetings(stretch.tracks), strict=True):
-        times, own_ends = stretch.times[track.rows], ends[track.rows]
-        shafts, marked = _shafts_along(video.cues, times, track.xyxy), _marked_tips(track, video.keypoints)
-        if marked is not None:
-            shafts += shafts_from_tips(track.xyxy, marked)
-        # Two of a class look alike, so a tracker may swap them as they cross. Their shafts tell them apart.
-        lean = (own_ends - times) * shafts[:, 0] / 2
-        for _, run in best_runs(np.column_stack([-lean, lean]), np.where(meetings[1:], _SWAP, np.inf)):
+    ends, shafts = stretch.ends, {track: _shafts(video, stretch.times[track.rows], track) for track in stretch.tracks}
+    for track, runs in _unswapped(shafts, ends - stretch.times):
+        times, own_ends, marked = stretch.times[track.rows], ends[track.rows], _marked_tips(track, video.keypoints)
+        for run in runs:
             xyxy = track.xyxy[run]
-            entry = entry_direction(
-                shafts[run].mean(axis=0), np.interp(_centres(xyxy)[:, 0], video.field[::2], (-1, 1))
-            )
+            across = np.interp(_centres(xyxy)[:, 0], video.field[::2], (-1, 1))
+            entry = entry_direction(shafts[track][run].mean(axis=0), across)
             point, tips = (BOX_END, box_ends(xyxy, entry)) if marked is None else (TIP, marked[run])
             motion = _motion(video, times[run], tips, offset, stretch.skipped)
             start, end = float(times[run][0]) + offset, float(own_ends[run][-1]) + offset
@@ -114,22 +108,34 @@ def _motion(video: TrackedVideo, times: Floats, tips: Floats, offset: float, ski
     return Motion.of(times + offset, video.in_diagonals(tips - video.field[:2]), drift, skipped / 2)
 
 
-def _meetings(tracks: Sequence[Track]) -> list[Bools]:
-    """For each track, the frames on which it touches another of its class."""
-    meetings = [np.zeros(len(track.xyxy), bool) for track in tracks]
-    begun: list[int] = []
-    for one in sorted(range(len(tracks)), key=lambda place: tracks[place].first):
-        later = tracks[one]
-        begun = [other for other in begun if tracks[other].rows.stop > later.first]
-        for other in (other for other in begun if tracks[other].label == later.label):
-            lead = later.first - tracks[other].first
-            shared = min(len(later.xyxy), len(tracks[other].xyxy) - lead)
-            a, b = later.xyxy[:shared], tracks[other].xyxy[lead : lead + shared]
-            touch = ((a[:, :2] <= b[:, 2:]) & (b[:, :2] <= a[:, 2:])).all(axis=1)
-            meetings[one][:shared] |= touch
-            meetings[other][lead : lead + shared] |= touch
-        begun.append(one)
-    return meetings
+def _unswapped(shafts: Mapping[Track, Floats], seconds: Floats) -> Iterator[tuple[Track, list[slice]]]:
+    """Each track's runs on one instrument. A tracker may swap two of a class as they cross, which their shafts show."""
+    leans = {track: seconds[track.rows] * own[:, 0] / 2 for track, own in shafts.items()}
+    costs = {track: np.full(len(own), np.inf) for track, own in shafts.items()}
+    for a, in_a, b, in_b in _meetings(shafts):
+        costs[a][in_a] = costs[b][in_b] = _SWAP
+        alike = shafts[a][in_a, 0] * shafts[b][in_b, 0] > 0  # one shaft may have been taken for both's
+        leans[a][in_a[alike]] = leans[b][in_b[alike]] = 0
+    for track, lean in leans.items():
+        yield track, [run for _, run in best_runs(np.column_stack([-lean, lean]), costs[track][1:])]
+
+
+def _meetings(tracks: Iterable[Track]) -> Iterator[tuple[Track, Ints, Track, Ints]]:
+    """Each pair of one class, with the places in each of the frames on which they touch."""
+    begun: list[Track] = []
+    for later in sorted(tracks, key=lambda track: track.first):
+        begun = [other for other in begun if other.rows.stop > later.first]
+        for other in (other for other in begun if other.label == later.label):
+            lead = later.first - other.first
+            a, b = later.xyxy[: len(other.xyxy) - lead], other.xyxy[lead : lead + len(later.xyxy)]
+            touching = np.flatnonzero(((a[:, :2] <= b[:, 2:]) & (b[:, :2] <= a[:, 2:])).all(axis=1))
+            yield later, touching, other, touching + lead
+        begun.append(later)
+
+
+def _shafts(video: TrackedVideo, times: Floats, track: Track) -> Floats:
+    shafts, tips = _shafts_along(video.cues, times, track.xyxy), _marked_tips(track, video.keypoints)
+    return shafts if tips is None else shafts + shafts_from_tips(track.xyxy, tips)
 
 
 def _shafts_along(cues: Cues, times: Floats, xyxy: Floats) -> Floats:
