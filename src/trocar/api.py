@@ -6,12 +6,12 @@ Torch takes seconds to import, and FFmpeg and OpenCV more than `status` can spar
 from __future__ import annotations  # or `inspect.signature` would fail on the types that load late
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, overload
 
 from trocar.core.choices import (
     DEFAULT_FPS,
@@ -33,7 +33,9 @@ from trocar.core.words import counted
 from trocar.project.models import ModelEntry, find_model, in_present_terms, list_models
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
+from trocar.project.videos import Video
 from trocar.training.options import TrainOptions
+from trocar.workflows.arguments import Names, Paths, as_name, as_path, as_paths, flattened
 from trocar.workflows.labels.labels import Labels
 from trocar.workflows.status.advice import Advice
 from trocar.workflows.status.display import status_html
@@ -69,8 +71,6 @@ logger = logging.getLogger(__name__)
 type AnyModel = int | AnyPath | ModelEntry | SavedModel
 type ModelChoice = AnyModel | None
 """A model, its number in the project or its folder, or None for the project's latest."""
-type Paths = AnyPath | Iterable[AnyPath]
-"""One, or several such as `glob` gives."""
 
 
 class Project:
@@ -81,7 +81,7 @@ class Project:
     """
 
     def __init__(self, folder: AnyPath = ".", progress: Progress = silent) -> None:
-        self._store, self._progress = Store(Path(folder)), progress
+        self._store, self._progress = Store(as_path(folder)), progress
         self.videos, self.classes = Videos(self._store), Classes(self._store)
         self.imports, self.snapshots = Imports(self._store), Snapshots(self._store)
         self.labels = Labels(self._store)
@@ -111,15 +111,15 @@ class Project:
         """
         from trocar.workflows.videos.add import add
 
-        return add(self._store, _paths(paths), operation, test, fps, eye)
+        return add(self._store, as_paths(paths), operation, test, fps, eye)
 
-    def hold_out(self, *operations: str | Iterable[str], undo: bool = False) -> list[str]:
+    def hold_out(self, *operations: Names, undo: bool = False) -> list[str]:
         """Keep whole operations out of training and selection, or with `undo` give them back. Returns their names."""
-        return move_operations(self._store, _flat(operations), "train" if undo else "test")
+        return move_operations(self._store, flattened(operations), "train" if undo else "test")
 
-    def hold_out_block(self, video: str, start: float = 0, end: float | None = None) -> range:
+    def hold_out_block(self, video: str | Video, start: float = 0, end: float | None = None) -> range:
         """Hold out part of a video, in seconds, for a project with one operation. Returns the frames."""
-        return hold_out_block(self._store, video, start, end)
+        return hold_out_block(self._store, as_name(video), start, end)
 
     def import_labels(
         self,
@@ -142,10 +142,10 @@ class Project:
         """
         from trocar.workflows.importing.import_labels import import_labels
 
-        jpeg = None if sheet is None else Path(sheet)
+        jpeg = None if sheet is None else as_path(sheet)
         return import_labels(
             self._store,
-            _paths(paths),
+            as_paths(paths),
             format,
             classes,
             video=video,
@@ -170,7 +170,7 @@ class Project:
         """Write an HTML report on the labels: class counts, co-occurrence, and where each class appears."""
         from trocar.workflows.describe.describe import describe
 
-        return describe(self._store, Path(report) if report else self.folder / "reports" / "labels.html")
+        return describe(self._store, as_path(report) if report else self.folder / "reports" / "labels.html")
 
     def select(
         self,
@@ -232,7 +232,7 @@ class Project:
             raise TrocarError("Give a model or a file of predictions, not both.")
         from trocar.workflows.evaluation.evaluate import ReportOptions, evaluate
 
-        subject = self._subject(model) if predictions is None else _results(Path(predictions))
+        subject = self._subject(model) if predictions is None else _results(as_path(predictions))
         path = self._report(report, f"{subject.stem}{'-pictures' * pictures}")
         options = ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
         return evaluate(self._store, subject, options, self._progress)
@@ -243,8 +243,8 @@ class Project:
         from trocar.workflows.evaluation.compare import compare
 
         first, second = (
-            _results(Path(each))
-            if isinstance(each, str | PathLike) and not Path(each, CARD_FILE).exists()
+            _results(as_path(each))
+            if isinstance(each, str | PathLike) and not (as_path(each) / CARD_FILE).exists()
             else self._subject(each)
             for each in (a, b)
         )
@@ -316,16 +316,16 @@ class Project:
         """
         from trocar.workflows.study.design import Design
 
-        design = Design.read(Path(file))  # before torch, so that a typo is reported at once
+        design = Design.read(as_path(file))  # before torch, so that a typo is reported at once
         from trocar.workflows.study.sweep import run_study
 
-        folder = Path(out) if out else self.folder / "reports" / Path(file).stem
-        return run_study(self._store, design, Path(data) if data else None, folder, pictures, self._progress)
+        folder = as_path(out) if out else self.folder / "reports" / as_path(file).stem
+        return run_study(self._store, design, as_path(data) if data else None, folder, pictures, self._progress)
 
     @overload
     def detect(
         self,
-        *inputs: Paths,
+        *inputs: Paths | Names,
         out: None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -337,7 +337,7 @@ class Project:
     @overload
     def detect(
         self,
-        *inputs: Paths,
+        *inputs: Paths | Names,
         out: AnyPath,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -349,7 +349,7 @@ class Project:
     ) -> Detected: ...
     def detect(
         self,
-        *inputs: Paths,
+        *inputs: Paths | Names,
         out: AnyPath | None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -370,13 +370,13 @@ class Project:
         from trocar.workflows.inference.detect import detect
         from trocar.workflows.inference.streaming import stream
 
-        given = _flat(inputs)
+        given = flattened(inputs)
         if out is not None and any(map(is_live, given)):
             raise TrocarError("`detect` writes files from recordings. For a camera or a stream, call `detect_live`.")
         predictor = _predictor(self.model(model), min_score, track, rescore, every_frame)
         if out is None:
             return stream(self._store, predictor, given, fps, self._progress)
-        return detect(self._store, predictor, given, Path(out), fps, caption, self._progress)
+        return detect(self._store, predictor, given, as_path(out), fps, caption, self._progress)
 
     def detect_live(
         self,
@@ -392,12 +392,12 @@ class Project:
         """Pass `watch`'s frames to `on_frame` until the stream ends or `stop` is set. `out` is as for `detect`."""
         from trocar.workflows.inference import live
 
-        predictor, file = _predictor(self.model(model), min_score, track), None if out is None else Path(out)
+        predictor, file = _predictor(self.model(model), min_score, track), None if out is None else as_path(out)
         return live.detect_live(self._store, predictor, address, on_frame, file, stop or Event())
 
     def analyze(
         self,
-        *inputs: Paths,
+        *inputs: Paths | Names,
         out: AnyPath | None = None,
         model: ModelChoice = None,
         min_score: float | None = None,
@@ -420,9 +420,9 @@ class Project:
         from trocar.workflows.analysis.looks import Finder
 
         options = AnalysisOptions(rate, fps, classes, operation, diagonal_mm, note)
-        origin = Finder.of(self.model(model), min_score) if tracks is None else Path(tracks)
-        folder = self.folder / "reports" / "analysis" if out is None else Path(out)
-        return analyze(self._store, _flat(inputs), origin, folder, options, self._progress)
+        origin = Finder.of(self.model(model), min_score) if tracks is None else as_path(tracks)
+        folder = self.folder / "reports" / "analysis" if out is None else as_path(out)
+        return analyze(self._store, flattened(inputs), origin, folder, options, self._progress)
 
     def export_labels(
         self,
@@ -438,28 +438,28 @@ class Project:
         if model is not None and not pseudo_labels:
             raise TrocarError("A model is used only for pseudo-labels. Add --pseudo-labels, or leave --model out.")
         detector = self._up_to_date(self._locate(model)[1]) if pseudo_labels else None
-        return export_labels(self._store, Path(folder), self._progress, format, detector)
+        return export_labels(self._store, as_path(folder), self._progress, format, detector)
 
     def export_model(self, folder: AnyPath, format: ModelFormat = "onnx", *, model: ModelChoice = None) -> Path:  # noqa: A002
         """Write a model for deployment to a new folder, once its boxes have been checked against the original's."""
         from trocar.workflows.export.model import export_model
 
-        return export_model(self._store, self._locate(model)[1], Path(folder), format, self._progress)
+        return export_model(self._store, self._locate(model)[1], as_path(folder), format, self._progress)
 
     def export_queue(self, folder: AnyPath) -> Exported:
         """Write the queued frames to a new folder, named so that their labels find their way back."""
         from trocar.workflows.export.labels import export_queue
 
-        return export_queue(self._store, Path(folder), self._progress)
+        return export_queue(self._store, as_path(folder), self._progress)
 
-    def export_video(self, name: str, out: AnyPath) -> ExportedVideo:
+    def export_video(self, name: str | Video, out: AnyPath) -> ExportedVideo:
         """Write a video as MP4, with its masks and out-of-body stretches black, and no sound or metadata.
 
         Only what was marked is hidden.
         """
         from trocar.workflows.export.video import export_video
 
-        return export_video(self._store, name, Path(out), self._progress)
+        return export_video(self._store, as_name(name), as_path(out), self._progress)
 
     def _subject(self, model: ModelChoice) -> Subject:
         from trocar.workflows.evaluation.detections import Subject
@@ -468,11 +468,11 @@ class Project:
         return Subject(f"Model {number or folder.name}", f"model-{folder.name}", self._up_to_date(folder), number)
 
     def _report(self, given: AnyPath | None, stem: str) -> Path:
-        return Path(given) if given else self.folder / "reports" / f"{stem}.html"
+        return as_path(given) if given else self.folder / "reports" / f"{stem}.html"
 
     def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
         if isinstance(model, str | PathLike):
-            return None, Path(model).resolve()
+            return None, as_path(model).resolve()
         if not isinstance(model, int | None):
             if not self._store.file.exists():
                 return None, model.folder
@@ -495,7 +495,7 @@ def load_model(folder: AnyPath) -> SavedModel:
     """Open a model's folder. It needs neither its project nor a network."""
     from trocar.workflows.inference import loading
 
-    return loading.load_model(Path(folder))
+    return loading.load_model(as_path(folder))
 
 
 def watch(
@@ -508,24 +508,14 @@ def watch(
     from trocar.workflows.inference.streaming import stream
 
     detector = load_model(model) if isinstance(model, str | PathLike) else model
-    return stream(None, _predictor(detector, min_score, track), [source])
+    return stream(None, _predictor(detector, min_score, track), flattened([source]))
 
 
 def download_weights(folder: AnyPath, *backbones: str) -> list[Path]:
     """Fill a folder with the pretrained weights, for `TROCAR_WEIGHTS` on a machine with no network."""
     from trocar.models.backbones import copy_weights
 
-    return copy_weights(Path(folder), backbones)
-
-
-def _paths(paths: Iterable[Paths]) -> list[Path]:
-    return [Path(path) for path in _flat(paths)]
-
-
-def _flat[T: AnyPath](given: Iterable[T | Iterable[T]]) -> list[T]:
-    """Arguments, each of which may be a list of them."""
-    groups: Iterable[Any] = ([each] if isinstance(each, str | PathLike) else each for each in given)
-    return [each for group in groups for each in group]
+    return copy_weights(as_path(folder), backbones)
 
 
 def _predictor(

@@ -76,7 +76,7 @@ def test_detections_convert(found):
     converted = found.to_supervision()
     assert (converted.xyxy.tolist(), converted.class_id.tolist()) == ([BOX, OTHER_BOX], [1, 0])
     assert (converted.tracker_id.tolist(), converted["class_name"].tolist()) == ([7, -1], ["hook", "<bag>"])
-    assert (len(found[:0].to_supervision()), found[1:].to_supervision().tracker_id) == (0, None)
+    assert (found[:0].to_supervision().tracker_id.tolist(), found[1:].to_supervision().tracker_id) == ([], None)
 
 
 def test_a_video_is_a_lazy_stream_whose_frames_find_their_pictures_in_any_order(tmp_path):

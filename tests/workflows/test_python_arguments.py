@@ -14,10 +14,23 @@ def test_several_paths_or_names_may_be_a_list(tmp_path):
     assert project.hold_out(["v1", "v2"]) == ["v1", "v2"]
 
 
+def test_a_video_stands_for_its_name_and_a_tilde_for_home(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    write_clip(tmp_path / "v.mp4", 2)
+    project = Project("~/project")
+    [video] = project.add("~/v.mp4").videos
+    project.labels.write(video, {1: [("hook", BOX)]})
+    assert [frame.frame for frame in project.labels.boxes([video])] == [1]
+    assert project.hold_out(video) == ["v"]
+    project.export_labels("~/out")
+    assert {path.name for path in tmp_path.iterdir()} == {"v.mp4", "project", "out"}
+
+
 def test_a_model_is_given_as_itself_its_entry_or_its_folder(trained, tmp_path):
     model, [entry] = trained.model(), trained.status().models
     clips = [write_clip(tmp_path / f"v{n}.mp4", n) for n in (1, 2)]
-    streams = (model(clips), trained.detect(clips, model=model), trained.detect(clips, model=entry))
+    streams = (model(iter(clips)), trained.detect(clips, model=model), trained.detect(clips, model=entry))
     assert [[frame.frame for frame in stream] for stream in streams] == [[0, 0, 1]] * 3
     assert len(list(trocar.watch(clips[1], model.folder))) == 2
     assert trained.evaluate(model).scores.map50 == trained.status().models[0].map50

@@ -127,14 +127,14 @@ class Detections(Boxes):
         return data_frame(self.to_dicts(), point_names=self.point_names)
 
     def to_supervision(self) -> sv.Detections:
-        """`tracker_id` is None unless some box has a track."""
+        """`tracker_id` is None if there are boxes and none has a track, so a tracked video's is never None."""
         import supervision as sv
 
         return sv.Detections(
             self.xyxy.astype(np.float32),
             confidence=self.scores.astype(np.float32),
             class_id=self.labels.copy(),
-            tracker_id=self.tracks.copy() if (self.tracks != NO_TRACK).any() else None,
+            tracker_id=None if len(self) and (self.tracks == NO_TRACK).all() else self.tracks.copy(),
             data={"class_name": np.array(self.names, str)},
         )
 

@@ -5,9 +5,10 @@ from __future__ import annotations  # or `inspect.signature` would fail on the t
 import logging
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from trocar.media.stills import PICTURE_SUFFIXES
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 from trocar.runtime.exported import FILES, load_exported
 from trocar.runtime.model import Model, PredictFunction
+from trocar.workflows.arguments import flattened
 
 if TYPE_CHECKING:
     from trocar.workflows.inference.frames import FrameStream
@@ -36,9 +38,15 @@ class SavedModel(Model):
         self.folder = folder.absolute()
 
     def __call__(self, source: Any, min_score: float | None = None, *, bgr: bool = False, track: bool = False) -> Any:  # noqa: ANN401
-        given = source if isinstance(source, list | tuple) else [source]
-        if given and all(map(_is_footage, given)):
-            return self.stream(*given, min_score=min_score, track=track)
+        if isinstance(source, Iterator):  # paths are listed, as from `glob`; pictures might not fit in memory
+            first = [*islice(source, 1)]
+            source = [*first, *source] if all(map(_is_path, first)) else chain(first, source)
+        given = source if (is_list := isinstance(source, list | tuple)) else [source]
+        if all(map(_is_path, given)):
+            paths = flattened(given)
+            if any(Path(path).suffix.lower() not in PICTURE_SUFFIXES for path in paths):
+                return self.stream(*paths, min_score=min_score, track=track)
+            source = paths if is_list else paths[0]
         if track:
             raise TrocarError("Tracking needs a video or a folder of frames. For pictures of your own, use a Tracker.")
         return super().__call__(source, min_score, bgr=bgr)
@@ -50,14 +58,14 @@ class SavedModel(Model):
         from trocar.workflows.inference.detect import Predictor
         from trocar.workflows.inference.streaming import stream
 
-        return stream(None, Predictor(self, min_score, track), inputs, fps)
+        return stream(None, Predictor(self, min_score, track), flattened(inputs), fps)
 
     def __reduce__(self) -> tuple[Callable[[Path], Model], tuple[Path]]:
         return _opened, (self.folder,)
 
 
-def _is_footage(source: object) -> bool:
-    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() not in PICTURE_SUFFIXES
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
 
 
 def load_model(folder: Path) -> SavedModel:

@@ -14,8 +14,9 @@ from trocar.project.labels import class_names
 from trocar.project.point_names import read_schema
 from trocar.project.splits import Footage, footage_of
 from trocar.project.store import Transaction
-from trocar.project.videos import find_videos, list_videos
+from trocar.project.videos import Video, find_videos, list_videos
 from trocar.runtime.results import Detections, data_frame
+from trocar.workflows.arguments import Names, as_name, flattened
 from trocar.workflows.part import ProjectPart
 
 if TYPE_CHECKING:
@@ -50,7 +51,7 @@ class Labels(ProjectPart):
     Writing is an import: all or nothing, listed by `imports`, and undone by its number.
     """
 
-    def boxes(self, *names: str) -> list[BoxedFrame]:
+    def boxes(self, *names: Names) -> list[BoxedFrame]:
         """The boxed frames of videos or operations, by default of all. Empty frames are among them."""
         from trocar.media.on_demand import OnDemand
 
@@ -66,7 +67,7 @@ class Labels(ProjectPart):
                     boxed.append(BoxedFrame(video.name, frame, time, video.operation, split, found, covered))
         return boxed
 
-    def tags(self, *names: str) -> list[Tag]:
+    def tags(self, *names: Names) -> list[Tag]:
         """The tags of videos or operations, as they were given. A frame that none of them covers is unknown."""
         with self._store.reading() as db:
             classes = class_names(db)
@@ -76,7 +77,7 @@ class Labels(ProjectPart):
                 for each in intervals_from_tags(part.frames, part.labels.tags(part.frames))
             ]
 
-    def to_pandas(self, *names: str) -> pd.DataFrame:
+    def to_pandas(self, *names: Names) -> pd.DataFrame:
         """One row a box, so without the empty frames."""
         place = ("video", "frame", "time", "operation", "split")
         rows = (
@@ -90,7 +91,7 @@ class Labels(ProjectPart):
 
     def write(
         self,
-        video: str,
+        video: str | Video,
         boxes: Mapping[int, Iterable[GivenBox]] | None = None,
         tags: Iterable[GivenTag] = (),
         *,
@@ -106,11 +107,12 @@ class Labels(ProjectPart):
         from trocar.workflows.importing.import_labels import ImportOptions, import_sets
         from trocar.workflows.labels.given import label_sets
 
-        options = ImportOptions(classes=classes, video=video, overwrite=overwrite)
-        return import_sets(self._store, label_sets(video, boxes or {}, tags), options)
+        options = ImportOptions(classes=classes, video=as_name(video), overwrite=overwrite)
+        return import_sets(self._store, label_sets(as_name(video), boxes or {}, tags), options)
 
 
-def _footage(db: Transaction, names: Sequence[str]) -> Iterator[tuple[Split, Footage]]:
+def _footage(db: Transaction, names: Sequence[Names]) -> Iterator[tuple[Split, Footage]]:
     videos = list_videos(db)
-    for video in dict.fromkeys(each for name in names for each in find_videos(videos, name)) if names else videos:
+    named = dict.fromkeys(each for name in flattened(names) for each in find_videos(videos, name))
+    for video in named if names else videos:
         yield from ((split, part) for split in get_args(Split) if (part := footage_of(db, video, split)))
