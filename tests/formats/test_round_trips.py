@@ -39,7 +39,7 @@ def rows_of(boxes, class_names, tracks):
 @example(classes=["a", "b", "c"], frames=[[]])
 @given(classes=classes, frames=frames)
 def test_boxes_come_back(name, classes, frames):
-    writer, tracks = WRITERS[name], name not in ("yolo", "yolo-pose", "voc")
+    writer, tracks = WRITERS[name], WRITERS[name].says_tracks
     with TemporaryDirectory() as scratch:
         folder, written = Path(scratch), []
         for number, rows in enumerate(frames, 1):

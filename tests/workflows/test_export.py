@@ -4,14 +4,14 @@ import sys
 
 import pytest
 from clips import SIZE, number_of, numbered_picture, write_clip
+from label_formats import BOX_FORMATS
 from pycocotools.coco import COCO
 
-from trocar import Project
+from trocar import Detection, Project
 from trocar.core.boxes import Boxes
 from trocar.core.errors import TrocarError
 from trocar.core.keypoints import NO_KEYPOINTS
 from trocar.core.progress import silent
-from trocar.formats.writing import WRITERS
 from trocar.media.names import frame_of
 from trocar.media.stills import read_picture
 from trocar.media.writing import VideoWriter
@@ -90,14 +90,26 @@ def export(empty, tmp_path):
     return lambda *options: export_labels(Store(empty.folder), tmp_path / "deep/out", silent, *options)
 
 
-@pytest.mark.parametrize("name", [*WRITERS, "tags", "kitti"])
+@pytest.mark.parametrize("name", [*BOX_FORMATS, "tags", "kitti"])
 def test_nothing_to_export_is_an_error_that_writes_no_file(export, tmp_path, name):
     with pytest.raises(TrocarError, match=r"No frame has|cannot be written as kitti"):
         export(name)
     assert list(tmp_path.glob("deep/out/*")) == []
 
 
-@pytest.mark.parametrize("name", WRITERS)
+def test_a_pose_needs_points(project, export):
+    with pytest.raises(TrocarError, match="No class has points"):
+        export("yolo-pose")
+
+
+@pytest.mark.parametrize(("name", "warns"), [("yolo", True), ("voc", True), ("coco", False)])
+def test_tracks_are_not_dropped_in_silence(project, export, caplog, name, warns):
+    project.labels.write("a", {1: [Detection("=hook", 1, tuple(BOX), track=4)]})
+    export(name)
+    assert ("has no tracks" in caplog.text) == warns
+
+
+@pytest.mark.parametrize("name", BOX_FORMATS)
 def test_labels_come_back_to_a_fresh_project_and_to_their_own(project, export, tmp_path, name):
     exported = export(name, EvenHooks())
     assert (exported.pictures, exported.model_labelled, exported.left_out) == (5, 2, 0)
@@ -197,7 +209,7 @@ def test_namesakes_stay_apart(tmp_path):
     assert project.import_labels(folder).replaced_frames == 0
 
 
-@pytest.mark.parametrize("label_format", [*WRITERS, "tags"])
+@pytest.mark.parametrize("label_format", [*BOX_FORMATS, "tags"])
 def test_exporting_what_was_imported_again_gives_the_same_files(empty, tmp_path, label_format):
     def export(name):
         folder = empty.export_labels(tmp_path / name, label_format).folder
@@ -264,7 +276,7 @@ def test_boxes_on_masked_pictures_come_back_to_their_held_out_video(tmp_path, ma
     assert stored(project).keys() == {(each.video, each.frame) for each in queued}
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", BOX_FORMATS)
 @pytest.mark.parametrize("stem", ["n" * 246, "手" * 82], ids=["letters", "characters"])
 def test_a_video_with_the_longest_name_goes_out_and_comes_back(tmp_path, name, stem):
     project = Project(tmp_path / "project")

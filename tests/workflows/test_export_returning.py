@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from clips import write_clip
+from label_formats import BOX_FORMATS
 from streams import NumberReader
 
 from trocar import Project
@@ -13,7 +14,6 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.progress import silent
 from trocar.formats.coco import CocoPicture, write_coco
-from trocar.formats.writing import WRITERS
 from trocar.project.frames import boxed_by_split
 from trocar.project.naming import picture_name
 from trocar.project.store import Store
@@ -53,7 +53,7 @@ def project(tmp_path, videos):
     return project
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", BOX_FORMATS)
 def test_operations_split_and_clock_come_back_with_the_pictures(project, tmp_path, name):
     fresh = Project(tmp_path / "fresh")
     fresh.import_labels(project.export_labels(tmp_path / "out", name).folder)

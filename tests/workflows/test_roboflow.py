@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 from clips import number_of, numbered_picture, write_clip, write_sequence
+from label_formats import BOX_FORMATS
 from PIL import Image
 from project.projects import boxes_of, coco, contents, videos_of, voc, write
 
 from trocar import Project
 from trocar.core.errors import LabelError, ProjectError
-from trocar.formats.writing import WRITERS
 from trocar.project.store import Store
 from trocar.project.videos import list_videos, open_source
 
@@ -77,7 +77,7 @@ def test_each_copy_keeps_its_own_boxes_and_each_video_is_one_operation(project, 
     assert contents(project) == before
 
 
-@pytest.mark.parametrize("label_format", [*(name for name in WRITERS if name != "yolo-pose"), "tags"])
+@pytest.mark.parametrize("label_format", [*BOX_FORMATS, "tags"])
 def test_exported_labels_find_their_copies_again(project, tmp_path, label_format):
     project.import_labels(exported(tmp_path / "set"))
     result = project.import_labels(project.export_labels(tmp_path / "out", label_format).folder)

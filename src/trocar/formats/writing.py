@@ -17,6 +17,7 @@ class Writer(NamedTuple):
     says_ignore: bool
     says_unknown: bool
     says_points: bool = True
+    says_tracks: bool = True
 
     def can_say(self, known: FrameLabels) -> bool:
         """Whether a frame can be written without passing an unknown class or an ignore region off as background."""
@@ -24,16 +25,26 @@ class Writer(NamedTuple):
 
 
 def _boxes_only(
-    write: Callable[[Path, Sequence[str], Sequence[ExportedPicture]], None], pictures: str, says_ignore: bool
+    write: Callable[[Path, Sequence[str], Sequence[ExportedPicture]], None],
+    pictures: str,
+    says_ignore: bool,
+    says_tracks: bool,
 ) -> Writer:
-    return Writer(lambda *given: write(*given[:3]), pictures, says_ignore, says_unknown=False, says_points=False)
+    return Writer(
+        lambda *given: write(*given[:3]),
+        pictures,
+        says_ignore,
+        says_unknown=False,
+        says_points=False,
+        says_tracks=says_tracks,
+    )
 
 
 WRITERS = {
     "coco": Writer(coco.write, "images", says_ignore=True, says_unknown=True),
-    "yolo": _boxes_only(yolo.write, "images/{part}", says_ignore=False),
-    "yolo-pose": Writer(yolo.write, "images/{part}", says_ignore=False, says_unknown=False),
-    "voc": _boxes_only(voc.write, "{part}/JPEGImages", says_ignore=True),
+    "yolo": _boxes_only(yolo.write, "images/{part}", says_ignore=False, says_tracks=False),
+    "yolo-pose": Writer(yolo.write, "images/{part}", says_ignore=False, says_unknown=False, says_tracks=False),
+    "voc": _boxes_only(voc.write, "{part}/JPEGImages", says_ignore=True, says_tracks=False),
     "cvat": Writer(cvat_writing.write_images, "{part}/images", says_ignore=True, says_unknown=False),
-    "mot": _boxes_only(mot_writing.write, "{part}/{video}/img1", says_ignore=True),
+    "mot": _boxes_only(mot_writing.write, "{part}/{video}/img1", says_ignore=True, says_tracks=True),
 }

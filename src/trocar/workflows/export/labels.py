@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
 import numpy as np
 
 from trocar.core.arrays import Ints, Picture, Size
+from trocar.core.boxes import NO_TRACK
 from trocar.core.choices import Split
 from trocar.core.detector import Detector
 from trocar.core.errors import LabelError, ProjectError
@@ -72,8 +73,8 @@ def export_labels(
         tagged = {split: _tagged(footage(db, split)) for split in get_args(Split) if label_format == "tags"}
     if label_format == "yolo-pose" and not keypoints.names:
         raise ProjectError("No class has points, so there is no pose to export. Use `--format yolo`.")
-    if keypoints.names and label_format in WRITERS and not WRITERS[label_format].says_points:
-        logger.warning("%s has boxes only. For the points too, export as coco, yolo-pose or cvat.", label_format)
+    if label_format in WRITERS:
+        _warn_of_losses(label_format, keypoints, chain(*boxed.values()))
     by_model: Iterable[tuple[LabelledFrame, Picture]] = ()
     if detector:
         labeller = PseudoLabeller.for_frames((each.known for each in boxed.get("train", [])), len(classes))
@@ -101,6 +102,14 @@ def export_labels(
             "nothing. Run `trocar hold-out`, and box some of its frames."
         )
     return replace(exported, folder=folder)
+
+
+def _warn_of_losses(label_format: str, keypoints: KeypointSchema, frames: Iterable[LabelledFrame]) -> None:
+    writer = WRITERS[label_format]
+    if keypoints.names and not writer.says_points:
+        logger.warning("%s has boxes only. For the points too, export as coco, yolo-pose or cvat.", label_format)
+    if not writer.says_tracks and any((each.known.boxes.tracks != NO_TRACK).any() for each in frames):
+        logger.warning("%s has no tracks. To keep them, export as coco, cvat, cvat-video or mot.", label_format)
 
 
 def _manifest_entry(db: Transaction, video: Video) -> ManifestVideo:
