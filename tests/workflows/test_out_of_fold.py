@@ -4,12 +4,15 @@ import json
 import logging
 
 import pytest
-from trainer import QUICK, box, every_other, film
+from project.projects import BOX, coco
+from trainer import QUICK, SIZE, box, every_other, film
 
 from trocar.core.errors import LeakageError, ProjectError
+from trocar.core.progress import silent
 from trocar.project.splits import footage
 from trocar.project.store import Store
 from trocar.workflows.study import out_of_fold
+from trocar.workflows.study.folds import folds_by_operation, untaught
 from trocar.workflows.study.learning_curve import Arm, best_labels, expected_gains
 
 
@@ -57,6 +60,12 @@ def test_folds_may_train_a_whole_recipe(three):
     result = three.cross_validate(2, recipe="teacher", **QUICK)
     assert (result.evaluation.qualifiers, result.evaluation.scores.frames) == (["teacher recipe"], 16)
     assert not list((three.folder / "cache").glob("folds/*"))
+
+
+def test_a_class_that_only_one_fold_has_is_named(three, tmp_path):
+    assert untaught(folds_by_operation(Store(three.folder), 2, silent)) == []
+    three.import_labels(coco(tmp_path / "d.json", {"d_000025.png": [("needle", BOX)]}, ["needle"], size=SIZE))
+    assert "Only one fold has boxes of needle." in three.cross_validate(2, **QUICK).evaluation.caveats[1]
 
 
 def test_folds_need_operations_that_are_not_copies(trained, tmp_path):

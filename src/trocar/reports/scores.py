@@ -76,7 +76,8 @@ def error_section(errors: ErrorSplit, threshold: float, file: str) -> Section:
     return Section(
         "Why it fails",
         "The points of mAP50 that fixing one kind of error would gain, as in TIDE. They do not add up to what is "
-        f"missing. The errors are counted from a score of {threshold:g}, and each is a row of {file}.",
+        f"missing. The errors are counted from a score of {threshold:g}, and each is a row of {file}. "
+        "An object that is found only below that score counts as a miss, though mAP50 credits it.",
         error_tables(errors),
     )
 

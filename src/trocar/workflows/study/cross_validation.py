@@ -26,7 +26,7 @@ from trocar.reports.tables import Section
 from trocar.training.options import TrainOptions
 from trocar.workflows.evaluation.detections import Predictions, frames_to_score, with_pictures_measured
 from trocar.workflows.evaluation.evaluate import Evaluation, ReportOptions, conclude
-from trocar.workflows.study.folds import Division, folds_by_operation
+from trocar.workflows.study.folds import Division, folds_by_operation, untaught
 from trocar.workflows.study.out_of_fold import MOST_FRAMES, Fit, run_fits, thinned
 
 
@@ -76,10 +76,11 @@ def cross_validate(
         for each, boxes in found.items()
     )
     write_coco(file, classes, pictures, f"Out-of-fold detections of the {model}", scores=True)
-    caveats = list(dict.fromkeys(caveat for each in divisions for caveat in each.caveats))
+    optimism = list(dict.fromkeys(caveat for each in divisions for caveat in each.caveats))
     stand_in = "The quick teacher stands in for a full model, whose scores and thresholds differ. See --recipe."
     title = f"Cross-validation in {counted(count, 'fold')}"
-    detections = Predictions(title, classes, found, bool(caveats), caveats + [stand_in] * quick, [model])
+    caveats = [*optimism, *[stand_in] * quick, *untaught(divisions)]
+    detections = Predictions(title, classes, found, bool(optimism), caveats, [model])
     measured = with_pictures_measured(store.folder, detections, options.threshold, True, progress)
     evaluation = conclude(store, measured, options, sections)
     return CrossValidation(evaluation, folds, spreads, thresholds, file, sections)

@@ -87,6 +87,17 @@ def folds_by_operation(store: Store, count: int, progress: Progress) -> list[Div
     return [_checked(store, division, progress) for division in divisions]
 
 
+def untaught(divisions: Sequence[Division]) -> list[str]:
+    """A caveat, if there are classes that a fold is scored on but has no box of to learn from."""
+
+    def labels(parts: Sequence[Footage]) -> set[int]:
+        return {n for part in parts for boxes in part.labels.boxes.values() for n in boxes.objects.labels.tolist()}
+
+    alone = sorted(each.classes[n] for each in divisions for n in labels(each.test) - labels(each.train))
+    caveat = f"Only one fold has boxes of {', '.join(alone)}. Its model had none to learn from, which lowers the means."
+    return [caveat] * bool(alone)
+
+
 def _checked(store: Store, division: Division, progress: Progress) -> Division:
     """With its caveats, if it passes the leakage check."""
     return replace(division, caveats=check_split(store, division.train, division.test, progress).caveats)

@@ -23,7 +23,7 @@ from trocar.reports.tables import Cell, Row, Section, Table, percent_cell
 from trocar.training.options import TrainOptions
 from trocar.workflows.study.annotator import minutes_spent, reveal
 from trocar.workflows.study.cross_validation import asked
-from trocar.workflows.study.folds import Division, folds_by_operation
+from trocar.workflows.study.folds import Division, folds_by_operation, untaught
 from trocar.workflows.study.out_of_fold import Fit, run_fits
 
 Labels = Literal["boxes", "tags", "another operation"]
@@ -117,7 +117,7 @@ def learning_curve(store: Store, training: TrainOptions, report: Path, progress:
         for arm in _SHARES
     ]
     gains = expected_gains(map50, minutes, [*divisions[0].train, *divisions[0].test])
-    caveats = [*dict.fromkeys(caveat for each in divisions for caveat in each.caveats)]
+    caveats = [*dict.fromkeys(caveat for each in divisions for caveat in each.caveats), *untaught(divisions)]
     caveats.append("These are single runs of the quick teacher, so a difference of a point or two is noise.")
     best = best_labels(gains)
     result = LearningCurve(points, gains, best, _advice(best, gains, points), caveats, report)
