@@ -156,6 +156,13 @@ def test_a_cvat_project_may_have_one_name_in_several_subsets(empty, tmp_path):
     assert [boxes_of(empty, subset)[0]["hook"][0][0] for subset in subsets] == [0, 1, 2]
 
 
+def test_the_subsets_of_a_cvat_project_in_yolo_are_told_apart_by_their_names(empty, tmp_path):
+    for n, subset in enumerate(("Test", "Train")):
+        save_frames(tmp_path / "export" / f"obj_{subset}_data", n, "img{}.jpg".format, [0])
+        write(tmp_path / "export" / f"obj_{subset}_data" / "img0.txt", ROW)
+    assert sorted(empty.import_labels(tmp_path / "export", classes=["hook"]).videos) == ["Test/export", "Train/export"]
+
+
 @pytest.mark.parametrize(
     ("name", "operation"),
     [

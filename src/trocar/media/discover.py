@@ -13,7 +13,7 @@ from trocar.core.errors import MediaError
 from trocar.core.parallel import parallel_map
 from trocar.media.dicom import is_dicom, unwrap
 from trocar.media.files import absolute, unreachable
-from trocar.media.names import PictureName, frame_of, natural_key, telling_folders
+from trocar.media.names import PictureName, cvat_subset, frame_of, natural_key, telling_folders
 from trocar.media.recordings import VIDEO_SUFFIXES, head_of, looks_like_recording
 from trocar.media.sequence import ImageSequence
 from trocar.media.source import Source
@@ -78,6 +78,8 @@ def distinct_name(found: Found, taken: Collection[str]) -> str:
     folders = telling_folders(source.path if isinstance(source, ImageSequence) else source.path.parent)
     if folders[:1] == [found.name]:
         del folders[0]
+    if subset := cvat_subset(source.path.name):
+        folders.insert(0, subset)
     prefixed = accumulate(folders, lambda name, folder: f"{folder}/{name}", initial=found.name)
     numbered = (f"{found.name}-{number}" for number in count(2))
     return next(name for name in chain(prefixed, numbered) if name not in taken)

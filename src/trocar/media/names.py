@@ -191,6 +191,12 @@ def set_folder(folder: Path) -> Path:
     return next(each for each in folders if not (_SILENT_FOLDER.fullmatch(each.name) or is_split(each.name)))
 
 
+def cvat_subset(folder: str) -> str | None:
+    """`Test` for `obj_Test_data`. A task in no subset is exported as `obj_train_data`."""
+    match = re.fullmatch(r"obj_(?!train_)([A-Za-z]+)_data", folder)
+    return match[1] if match else None
+
+
 def is_split(folder: str) -> bool:
     return bool(re.fullmatch(_SPLIT_WORD, folder, re.IGNORECASE))
 
