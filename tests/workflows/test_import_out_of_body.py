@@ -43,13 +43,14 @@ def test_a_column_becomes_a_stretch_and_no_class(project, tmp_path, name):
     assert project.import_labels(table).number is None
 
 
-def test_rows_of_intervals_are_hidden_on_the_sheet_and_undone_with_their_import(project, tmp_path):
+def test_rows_of_intervals_are_hidden_on_the_sheet_and_undone_with_their_import(project, tmp_path, caplog):
     table = write(tmp_path / "marks.csv", "video,tool,start,end\nv,hook,0,1\nv,Out of body,0,1\nv,Out of body,2,3\n")
     project.import_labels(table, sheet=tmp_path / "sheet.jpg")
     assert protection_of(project, "v")[1] == [range(25), range(50, 75)]
     assert np.asarray(Image.open(tmp_path / "sheet.jpg"))[10:260, 10:470].max() < 20
     project.imports.undo(1)
     assert protection_of(project, "v")[1] == []
+    assert "shows again" in caplog.text
 
 
 def test_a_persons_marks_stand_through_imports_and_their_undoing(project, tmp_path):

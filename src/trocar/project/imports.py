@@ -86,6 +86,12 @@ def disown_videos(db: Transaction, video_ids: Iterable[int]) -> None:
     db.executemany("UPDATE videos SET import_id = NULL WHERE id = ?", [(video_id,) for video_id in video_ids])
 
 
+def marks_out_of_body(db: Transaction, number: int) -> bool:
+    return bool(
+        db.column("SELECT 1 FROM stretches JOIN revisions ON revisions.id = revision_id WHERE import_id = ?", number)
+    )
+
+
 def delete_import(db: Transaction, number: int) -> None:
     """Leave the project as if the import had never been made, but for classes and videos that people have labelled."""
     brought = [read_video(db, each) for each in db.column("SELECT id FROM videos WHERE import_id = ?", number)]
