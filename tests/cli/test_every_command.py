@@ -49,6 +49,7 @@ from trocar.workflows.inference.outputs import SUFFIXES
 FRAMES, OUT_OF_BODY, MASK = 12, range(4, 7), (0, 0, 24, 24)
 COLOUR = (130, 0, 130)
 QUICK = "--size 64 --steps 2"
+MODEL = 2  # the user has a folder models/001
 
 # `>NAME` is a file that the command writes, `>NAME/` a folder that it fills, and `!` a line that must be refused.
 LINES = [
@@ -58,21 +59,23 @@ LINES = [
     "hold-out c",
     "import boxes.json --sheet >sheet.jpg",
     "imports",
+    "classes points hook end",
+    "classes rename-point end tip",
     "describe",
     "describe --report >described.html",
     "select --frames 3 --strategy uniform",
     "export queue >queue/",
     f"train {QUICK}",
-    "annotate --no-browser --no-proposals --port 0",
     "evaluate --pictures",
     "evaluate --pictures --report >scored.html",
     *(f"detect c.mp4 --track --min-score 0 --out >found{suffix}" for suffix in SUFFIXES),
     "detect copy-of-a.mp4 --out >copy.mp4",
     "detect a --out >named.mp4",
     "analyze a",
+    "annotate --no-browser --no-proposals --port 0",
     "analyze c.mp4 --tracks found.csv --out analysed",
     "evaluate --predictions found.json --pictures",
-    "compare 2 found.json --report >compared.html",
+    f"compare {MODEL} found.json --report >compared.html",
     f"audit {QUICK}",
     f"audit {QUICK} --test --report >audited.html",
     f"learning-curve {QUICK} --report >curve.html",
@@ -116,17 +119,23 @@ OWN_FILES = [
     ".hidden/notes.txt",
 ]
 PICTURE_ROUTES = {
-    "/still": lambda client, video: [
-        client.get("/api/still", params={"video": video, "frame": frame}).content for frame in range(FRAMES)
+    "/still": lambda client: [
+        decoded(client.get("/api/still", params={"video": video, "frame": frame}).content)
+        for video in "ab"
+        for frame in range(FRAMES)
     ],
-    "/pictures": lambda client, video: jpegs_of(
-        client.post("/api/pictures", json={"video": video, "frames": [*range(FRAMES)], "side": 96}).content
-    ),
+    "/pictures": lambda client: [
+        decoded(jpeg)
+        for wanted in ({"video": "a"}, {"video": "b"}, {"video": "b", "model": MODEL})
+        for jpeg in jpegs_of(client.post("/api/pictures", json=wanted | {"frames": [*range(FRAMES)], "side": 96}))
+    ],
+    "/report": lambda client: embedded_in(client.get(f"/api/report?model={MODEL}").raise_for_status().content),
+    "/analysis": lambda client: embedded_in(client.get("/api/analysis?file=report.html").raise_for_status().content),
 }
 
 
-def jpegs_of(records):
-    jpegs, stream = [], io.BytesIO(records)
+def jpegs_of(answer):
+    jpegs, stream = [], io.BytesIO(answer.raise_for_status().content)
     while header := stream.read(12):
         jpegs.append(stream.read(struct.unpack(">dI", header)[1]))
     return jpegs
@@ -154,7 +163,11 @@ def pictures_in(file):
         return clips.played(file)
     if file.suffix in (".jpg", ".png"):
         return [decoded(file.read_bytes())]
-    embedded = re.findall(rb"data:image/(?:jpeg|png|webp);base64,\s*([\w+/=]+)", file.read_bytes())
+    return embedded_in(file.read_bytes())
+
+
+def embedded_in(page):
+    embedded = re.findall(rb"data:image/(?:jpeg|png|webp);base64,\s*([\w+/=]+)", page)
     return [decoded(base64.b64decode(each)) for each in embedded]
 
 
@@ -206,13 +219,19 @@ def expect_refusal_to_replace(line, target):
     mine.unlink()
 
 
+def shown_by_the_studio(project):
+    studio = create_app(State(Store(project.folder), TrainOptions(), proposals=False), "token")
+    client = TestClient(studio, base_url="http://127.0.0.1", headers={"X-Token": "token"})
+    return {route: pictures(client) for route, pictures in PICTURE_ROUTES.items()}
+
+
 def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 @pytest.fixture(scope="module")
 def used(tmp_path_factory):
-    """The folder after every line has run in it, and what it held before."""
+    """The folder after every line has run in it, what it held before, and the pictures of each studio route."""
     film(folder := tmp_path_factory.mktemp("everything"))
     for name in OWN_FILES:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -229,7 +248,9 @@ def used(tmp_path_factory):
             for _ in range(2 if targets and not targets[0].endswith("/") else 1):  # a file of its own is replaced
                 code, said = run(line)
                 assert code == (2 if line.startswith("!") else 0), (line, said)
-    return SimpleNamespace(folder=folder, before=before)
+            if line.startswith("annotate"):
+                shown = shown_by_the_studio(project)
+    return SimpleNamespace(folder=folder, before=before, shown=shown)
 
 
 @pytest.fixture
@@ -293,13 +314,9 @@ def test_every_studio_route_that_could_give_a_picture_has_a_row():
 
 
 @pytest.mark.parametrize("route", PICTURE_ROUTES)
-@pytest.mark.parametrize("video", ["a", "b"])
-def test_no_studio_route_shows_the_patch(hidden, route, video):
-    studio = create_app(State(Store(hidden.folder), TrainOptions(), proposals=False), "token")
-    client = TestClient(studio, base_url="http://127.0.0.1", headers={"X-Token": "token"})
-    pictures = [decoded(jpeg) for jpeg in PICTURE_ROUTES[route](client, video)]
-    assert any(map(np.any, pictures))
-    assert not any(map(shows_patch, pictures))
+def test_no_studio_route_shows_the_patch(used, route):
+    assert any(map(np.any, used.shown[route])) or route == "/analysis"
+    assert not any(map(shows_patch, used.shown[route]))
 
 
 def test_neither_the_live_page_nor_its_overlay_shows_the_patch(hidden, trained, monkeypatch):
