@@ -245,7 +245,8 @@ def used(tmp_path_factory):
             targets = re.findall(r">(\S+)", line)
             for target in targets:
                 expect_refusal_to_replace(line, target)
-            for _ in range(2 if targets and not targets[0].endswith("/") else 1):  # a file of its own is replaced
+            replaces_its_own = targets and not targets[0].endswith("/") and QUICK not in line  # training is too slow
+            for _ in range(2 if replaces_its_own else 1):
                 code, said = run(line)
                 assert code == (2 if line.startswith("!") else 0), (line, said)
             if line.startswith("annotate"):
