@@ -39,7 +39,7 @@ def test_a_partner_carries_on_from_a_folder_that_names_no_patient_and_keeps_ever
     for file in shared.iterdir():
         assert b"Smith" not in file.read_bytes()
         assert str(trocar.__path__[0]).encode() not in file.read_bytes()
-    before, after = weights(first), weights(partner.train(from_=shared, steps=2))
+    before, after = weights(first), weights(partner.train(from_=shared, size=64, steps=2))
     card = partner.model().card
     assert card.classes == ["needle", CLASSES[1].upper(), CLASSES[0], *CLASSES[2:]]
     assert (card.architecture.long_side, card.training.adapted, len(card.training.videos)) == (64, True, 3)

@@ -45,7 +45,8 @@ class StartingPoint:
     def can_become(self, backbone: str, size: int | None) -> bool:
         """Whether its weights can start such a student. Any other model, and an export, passes on only its labels."""
         shape, has_weights = self.card.architecture, (self._folder / WEIGHTS_FILE).exists()
-        return has_weights and (shape.network, shape.backbone, size) == ("student", backbone, None)
+        is_same = (shape.network, shape.backbone) == ("student", backbone) and size in (None, shape.long_side)
+        return has_weights and is_same
 
     def student(self, keypoints: KeypointSchema) -> Student:
         """Its network, with untrained rows of the last layers for each new class and point."""
