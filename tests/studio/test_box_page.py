@@ -225,3 +225,14 @@ def test_a_draft_outlasts_its_tab(url, visit):
     person = visit(url)
     assert person.frame() == key
     expect(person.boxes()).to_have_count(1)
+
+
+def test_an_object_that_the_model_gives_two_names_is_proposed_under_the_surer(project, studio, visit):
+    studio.predict(
+        "one", {7: Boxes.of([[10, 10, 50, 50], [11, 10, 51, 50], [20, 20, 40, 40]], [0, 1, 0], [0.5, 0.7, 0.6])}
+    )
+    person = visit(f"{studio.url}#box?video=one&frame=7")
+    key = person.frame()
+    person.press("Enter")
+    person.saved()
+    assert sorted(stored(project, key).xyxy.tolist()) == [[11, 10, 51, 50], [20, 20, 40, 40]]

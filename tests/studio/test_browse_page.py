@@ -10,6 +10,7 @@ from trocar.core.boxes import Boxes
 from trocar.project.labels import write_boxes
 from trocar.project.people import begin_edit
 from trocar.project.store import Store
+from trocar.studio.routes.browse import PAGE
 
 RIGHT, WRONG, OTHER = [10, 10, 50, 50], [100, 10, 140, 50], [60, 60, 100, 100]
 
@@ -55,7 +56,7 @@ def test_every_kind_of_work_is_found_after_a_reload_filtered_and_a_click_from_ed
     assert all(len(stored(project, key)) == 1 for key in (boxed, skipped, held))
 
 
-def test_the_grid_grows_as_it_is_scrolled(project, url, visit):
+def test_the_grid_grows_as_it_is_scrolled_and_box_goes_on_through_its_pages_and_back(project, url, visit):
     with Store(project.folder).writing() as db:
         frames = {frame: (Boxes.of(truth("one", frame)), np.ones(2, bool)) for frame in range(FRAMES)}
         write_boxes(db, begin_edit(db, "first"), 1, frames)
@@ -63,6 +64,14 @@ def test_the_grid_grows_as_it_is_scrolled(project, url, visit):
     tiles = person.page.locator(".tile")
     tiles.first.wait_for()
     assert tiles.count() < FRAMES
+    tiles.nth(PAGE - 1).click()
+    assert person.frame() == ("one", PAGE - 1)
+    person.press("Enter")
+    assert person.frame() == ("one", PAGE)
+    person.page.get_by_role("link", name="Back to the grid").click()
+    expect(person.page.locator(f".tile:focus [title='one, frame {PAGE}']")).to_be_in_viewport()
+    person.page.get_by_role("link", name="Show from the first frame").click()
+    person.page.get_by_title("one, frame 0").wait_for()
     wait_until(lambda: tiles.last.scroll_into_view_if_needed() or tiles.count() == FRAMES)
     wait_until(lambda: tiles.last.locator("canvas").evaluate("canvas => canvas.outlines"))
     assert drawn_boxes(tiles.last.locator("canvas")) == [(pytest.approx(truth("one", FRAMES - 1)), False)]

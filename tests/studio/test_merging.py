@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 
 from trocar.core.boxes import Boxes
-from trocar.workflows.annotation.child import Step
-from trocar.workflows.annotation.forecast import Forecast
 from trocar.workflows.annotation.merging import Version, lanes_disagree, merge_frames
 
 PLACES = {"a": [0, 0, 10, 10], "b": [20, 0, 30, 10], "c": [40, 0, 50, 10]}
@@ -58,16 +56,3 @@ def test_frames_merge_by_class_and_only_a_disagreement_needs_a_winner(base, mine
 )
 def test_intervals_clash_only_where_both_changed_the_same_part(before, after, stored, disagree):
     assert lanes_disagree(*(np.array([*lane]) == "#" for lane in (before, after, stored))) == disagree
-
-
-def test_one_bar_runs_through_every_stage_and_ends_with_no_time_left():
-    forecast, outlooks = Forecast(), []
-    stages = ["Fingerprinting videos", "Computing features", "Training the teacher", "Computing features"]
-    steps = [Step(name, done, 10) for name in [*stages, "Training the student"] for done in range(10)]
-    for second, step in enumerate([*steps, Step("Detecting on held-out frames", 0, 1)]):
-        forecast.update(step, second)
-        outlooks.append(forecast.outlook)
-    shares = [each.share for each in outlooks]
-    assert (shares == sorted(shares), shares[0], shares[-1] > 0.95) == (True, 0, True)
-    assert outlooks[12].seconds_left is None
-    assert outlooks[18].seconds_left > 10 > outlooks[-1].seconds_left

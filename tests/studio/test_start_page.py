@@ -109,4 +109,6 @@ class TestWithFifteenClasses:
         assert page.locator(".stage").bounding_box()["height"] > 360
         expect(page.locator(".lane-name .end").nth(14)).to_be_in_viewport(ratio=1)
         expect(page.locator(".lane-name .end").nth(14)).to_contain_text("arm 15")
+        person.press(*"234567", "1")
+        expect(page.locator(".lane-name").last).to_be_in_viewport(ratio=0.9)  # out of body
         assert not page.locator(".palette .name").evaluate_all("all => all.some((n) => n.scrollWidth > n.clientWidth)")

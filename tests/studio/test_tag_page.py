@@ -55,8 +55,9 @@ def test_x_a_click_and_x_put_that_stretch_out_of_body_and_hide_it_until_asked(pr
     person.saved()
     assert person.intervals(OUTSIDE) == excluded(project) == [(20, 70)]
     person.seek(40)
-    wait_until(lambda: person.brightest() == 0)
     person.see("Hidden")
+    expect(person.page.locator(".stage canvas")).to_be_hidden()
+    wait_until(lambda: person.brightest() == 0)
     person.click("Show out-of-body frames")
     wait_until(lambda: person.brightest() > 200)
     person.undo()
@@ -181,8 +182,12 @@ def test_the_models_curves_are_offered_as_intervals_to_correct(project, studio, 
 
 
 def test_a_mask_that_is_drawn_first_is_shared_by_the_tick(project, person):
+    person.drag_lane(OUTSIDE, 0, 20)
+    person.seek(10)
+    person.saved()
     person.press("m")
     person.see("Drag over them")
+    wait_until(lambda: person.brightest("dialog canvas") > 200)  # not the black frame under the playhead
     person.drag(2, 2, 60, 20)
     person.see("Remove mask 1")
     person.page.get_by_label("every video").check()
@@ -190,7 +195,7 @@ def test_a_mask_that_is_drawn_first_is_shared_by_the_tick(project, person):
     person.click("Done")
     with Store(project.folder).reading() as db:
         for part in (*footage(db, "train"), *footage(db, "test")):
-            assert not np.any(part.source.picture(0)[3:19, 3:59])
+            assert not np.any(part.source.picture(50)[3:19, 3:59])
 
 
 def test_speed_and_playback_carry_on_through_the_suggested_clips(url, visit):

@@ -149,6 +149,7 @@ def test_an_idle_surgeon_is_told_of_a_held_out_frames_question_and_the_answer_fi
     person.press("p")
     person.page.get_by_label("Your question").fill("<b>Hook</b> or scissors?")
     person.press("Enter")
+    person.see("1 of 50 done")
     surgeon.page.get_by_role("link", name="1 frame for you").click()
     assert surgeon.frame() == key
     surgeon.see("Passed to the surgeon by first")

@@ -86,13 +86,14 @@ def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
     return sorted(waiting, key=lambda pair: pair[0].place)
 
 
-def count_finished(db: Transaction, split: Split) -> int:
-    """How many of the frames that were last chosen for a split are boxed or skipped."""
+def count_finished(db: Transaction, split: Split, with_passed: bool) -> int:
+    """How many of the frames that were last chosen for a split are boxed or skipped, and perhaps passed on."""
     return db.column(
         """SELECT count(*) FROM queue LEFT JOIN current_drafts USING (video_id, frame) WHERE split = ? AND coalesce(
-        state = 'skipped',
+        state = 'skipped' OR (state = 'passed' AND ?),
         EXISTS (SELECT 1 FROM coverage WHERE video_id = queue.video_id AND frame = queue.frame AND holds))""",
         split,
+        with_passed,
     )[0]
 
 

@@ -13,13 +13,14 @@ from trocar.core.errors import ProjectError
 from trocar.training.options import TrainOptions
 from trocar.workflows.annotation.changes import Index
 from trocar.workflows.annotation.child import Channel, Child, Ended, Step
-from trocar.workflows.annotation.forecast import TRAINING_STAGES, Forecast
+from trocar.workflows.annotation.forecast import ADAPTING_STAGES, TRAINING_STAGES, Forecast
 
 ANALYSIS_FOLDER = Path("reports", "analysis")
+_STAGES = {"train": TRAINING_STAGES, "adapt": ADAPTING_STAGES}
 
 
 class Task(BaseModel):
-    command: Literal["train", "evaluate", "analyze", "audit"]
+    command: Literal["train", "adapt", "evaluate", "analyze", "audit"]
     model: Index | None = None
     split: Split = "train"
 
@@ -36,7 +37,7 @@ class Tasks:
     def start(self, task: Task) -> None:
         with self._lock:
             if not self.forecast:
-                self.forecast = Forecast(TRAINING_STAGES if task.command == "train" else ())
+                self.forecast = Forecast(_STAGES.get(task.command, ()))
                 self.latest, self.problem = task, None
                 self._child = Child(partial(self._job, task), self._hear)
             elif task != self.latest:
@@ -60,8 +61,8 @@ def _run(folder: Path, settings: TrainOptions, task: Task, channel: Channel) -> 
 
     project = Project(folder, channel.progress)
     match task.command:
-        case "train":
-            model = project.train(size=settings.size, steps=settings.steps)
+        case "train" | "adapt":
+            model = project.train(size=settings.size, steps=settings.steps, from_=task.model)
             if (truth := project.status().test).boxes or truth.tagged_frames:
                 project.evaluate(model.number)
         case "evaluate":

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Body, Query
 from pydantic import Field
 
 from trocar.core.choices import Split
@@ -11,7 +11,7 @@ from trocar.studio.state import Studio
 from trocar.studio.wire import Signed, annotations_json
 from trocar.workflows.annotation.boxing import read_annotations
 from trocar.workflows.annotation.changes import Box, Frame, Index
-from trocar.workflows.annotation.queueing import Asker, fill_queue, take_frames
+from trocar.workflows.annotation.queueing import Asker, fill_queue, queue_batch, take_frames
 
 router = APIRouter()
 
@@ -21,10 +21,11 @@ _PREPARED_FRAMES = 30
 class Fill(Signed):
     split: Split
     surgeon: bool = False
+    operations: list[str] = Field(default_factory=list)
 
     @property
     def asker(self) -> Asker:
-        return Asker(self.annotator, self.surgeon, self.split)
+        return Asker(self.annotator, self.surgeon, self.split, self.operations)
 
 
 class Take(Fill):
@@ -46,6 +47,11 @@ def take(studio: Studio, body: Take) -> dict[str, object]:
 @router.post("/queue/fill")
 def fill(studio: Studio, body: Fill) -> None:
     fill_queue(studio.leases, body.asker)
+
+
+@router.post("/queue/adapt")
+def adapt(studio: Studio, operations: Annotated[list[str], Body(embed=True, min_length=1)]) -> None:
+    queue_batch(studio.store, "train", operations)
 
 
 @router.get("/frame")

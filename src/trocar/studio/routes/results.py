@@ -36,7 +36,10 @@ class HoldOut(BaseModel):
 
 @router.get("/results")
 def results(studio: Studio) -> dict[str, object]:
-    """The `remedies` are steps of which one is needed before any model can be scored."""
+    """The `remedies` are steps of which one is needed before any model can be scored.
+
+    `poor` is the step that mends the latest model on new operations, and `adaptable` that model once it has been taken.
+    """
     with studio.store.surveying() as db:
         by_split, models = tallies(db), list_models(db)
         steps = advise(db, by_split)
@@ -45,6 +48,8 @@ def results(studio: Studio) -> dict[str, object]:
     folder = studio.store.folder / ANALYSIS_FOLDER
     return {
         "can_train": any(each.boxes for each in by_split["train"].values()),
+        "adaptable": next((step.model for step in steps if step.action == "train"), None),
+        "poor": next((step for step in steps if step.action == "adapt"), None),
         "models": [_model_json(model) for model in models],
         "remedies": [] if has_truth else [step for step in steps if step.action in needed],
         "analysis": [name for name in get_args(AnalysisFile) if (folder / name).is_file()],

@@ -1,5 +1,6 @@
 // The project's next step as a button, and scores in a surgeon's words.
 
+import { address } from "./address.js";
 import { post } from "./api.js";
 import { clockTime } from "./dom.js";
 import { session } from "./session.js";
@@ -25,11 +26,17 @@ export async function holdOut(wanted) {
   await session.refresh();
 }
 
+async function boxToAdapt(operations) {
+  await post("queue/adapt", { operations });
+  location.assign(address(["box"], { operations: JSON.stringify(operations) }));
+}
+
 /** `{ text, run() }` for one of the adviser's steps. */
 export function stepAction({ action, operations, start }) {
   if (action in PLACES) return { text: PLACES[action][0], run: () => location.assign(PLACES[action][1]) };
   if (!operations.length) return { text: "Go to the overview", run: () => location.assign("#overview") };
   const names = operations.join(", ");
+  if (action === "adapt") return { text: `Box frames of ${names}`, run: () => boxToAdapt(operations) };
   if (action === "undo-hold-out") return { text: `Train on ${names}`, run: () => holdOut({ operations, undo: true }) };
   const from = start === null ? "" : ` from ${clockTime(start)} on`;
   return { text: `Hold out ${names}${from}`, run: () => holdOut({ operations, start }) };

@@ -10,13 +10,18 @@ import { session } from "./session.js";
 import { idOf, still } from "./stills.js";
 
 const SAME_OBJECT = 0.5; // intersection over union
+const SAME_BOX = 0.7;
 
-/** The model's boxes without those that were judged wrong, and with those that were judged right. */
-export function heldToVerdicts(boxes, verdicts = []) {
+/**
+ * The model's boxes without those that were judged wrong, and with those that were judged right. Of two names for one
+ * object only the surer stays, since the other would be accepted unseen beneath it.
+ */
+function heldToVerdicts(boxes, verdicts = []) {
   const isJudged = (box) =>
     verdicts.some((each) => each.label === box.label && overlap(each.xyxy, box.xyxy) > SAME_OBJECT);
   const confirmed = verdicts.filter((each) => each.right).map(({ xyxy, label }) => ({ xyxy, label, score: 1 }));
-  return [...confirmed, ...boxes.filter((box) => !isJudged(box))];
+  const held = [...confirmed, ...boxes.filter((box) => !isJudged(box))];
+  return held.filter((box) => !held.some((each) => each.score > box.score && overlap(each.xyxy, box.xyxy) > SAME_BOX));
 }
 
 /** What a person would notice of some boxes, in whatever order they come. */

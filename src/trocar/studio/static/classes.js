@@ -76,8 +76,8 @@ export function editClasses() {
   );
 }
 
-export function editGuides() {
-  const editor = new GuideEditor();
+export function editGuides(label) {
+  const editor = new GuideEditor(label);
   return dialog(
     { title: "What to box", button: "Save", cancellable: true, submit: () => editor.save(), kind: "wide" },
     editor.element,

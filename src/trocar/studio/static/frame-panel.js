@@ -8,18 +8,22 @@ import { STATE_WORDS } from "./refusals.js";
 import { session } from "./session.js";
 
 const TONES = { begun: "busy", passed: "busy", accepted: "good" };
+const MOST_NAMED = 2;
 
 export class FramePanel {
   #editor;
   #palette;
   #placer;
   #answer;
-  #guide = h("button.guide", { onclick: editGuides, title: "Change what to box" });
+  #accepts;
+  #guide = h("button.guide", { onclick: () => editGuides(this.#editor.pen), title: "Change what to box" });
   #guideShown;
   #frame = h("div.this-frame");
 
-  constructor(editor, palette, placer, answer) {
-    [this.#editor, this.#palette, this.#placer, this.#answer] = [editor, palette, placer, answer];
+  /** `accepts` is whether Enter accepts the frame. */
+  constructor(editor, palette, placer, answer, accepts) {
+    [this.#editor, this.#palette, this.#placer] = [editor, palette, placer];
+    [this.#answer, this.#accepts] = [answer, accepts];
     this.element = h("aside", { ariaBusy: "true" }, palette.element, this.#guide, this.#frame);
   }
 
@@ -40,16 +44,21 @@ export class FramePanel {
   #describe({ boxes, state, annotator, unchecked, remarks }) {
     const by = annotator && annotator !== session.annotator ? ` by ${annotator}` : "";
     const hint = state === "begun" ? ": Enter accepts it" : "";
-    const missing = unchecked.map((label) => session.classes[label]?.name).join(", ");
     const empty = state === "accepted" ? "No instruments." : "Drag on the picture to draw a box.";
     return [
       h("p.state", { className: `status ${TONES[state] ?? ""}` }, STATE_WORDS[state] + by + hint),
-      state === "accepted" && missing && h("p.quiet", {}, `Not checked for ${missing}. Enter confirms every class.`),
       ...remarks.map(({ who, text }) => h("p.remark", {}, h("strong", {}, `${who}: `), text)),
       remarks.length > 0 && h("button.reply", { onclick: this.#answer }, h("kbd", {}, "A"), "Answer"),
       ...boxes.flatMap((box, index) => [this.#boxRow(box, index), this.#pointRow(box, index)]),
       !boxes.length && h("p.quiet", {}, empty),
+      state === "accepted" && unchecked.length > 0 && this.#uncheckedNote(unchecked),
     ];
+  }
+
+  #uncheckedNote(labels) {
+    const title = labels.map((label) => session.classes[label]?.name).join(", ");
+    const which = labels.length > MOST_NAMED ? `${labels.length} of the classes` : title;
+    return h("p.quiet", { title }, `Not checked for ${which}.`, this.#accepts && " Enter confirms every class.");
   }
 
   #pointRow(box, index) {

@@ -3,6 +3,7 @@
 import { fill, h, notice } from "./dom.js";
 import { FrameBuffer } from "./frame-buffer.js";
 import { drawPoint, placedPoints } from "./keypoints.js";
+import { Listing } from "./listing.js";
 import { session } from "./session.js";
 
 const SIDE = 320;
@@ -14,35 +15,43 @@ export const frameCaption = ({ video, frame }, when) =>
 export class Grid {
   #tiles = h("div.tiles");
   #end = h("div.grid-end");
-  #load;
+  #listing;
   #signal;
-  #after;
   /** Resolves once the latest page has its pictures. */
   painted;
   element = h("div.grid", {}, this.#tiles, this.#end);
 
   /**
-   * `load(after)` gives `{ frames, after }`, and an `after` of null at the end. A frame has `video`, `frame`, `size` and
-   * `boxes`, the `href` that it leads to, and the elements of its `caption`.
+   * `load` is a listing's. A frame has `video`, `frame`, `size` and `boxes`, the `href` that it leads to, and the
+   * elements of its `caption`.
    */
-  constructor(load, signal) {
-    [this.#load, this.#signal] = [load, signal];
+  constructor(place, load, signal) {
+    [this.#listing, this.#signal] = [new Listing(place, load), signal];
   }
 
   async start(emptyTitle, emptyText) {
+    const listing = this.#listing;
     await this.#more();
     if (!this.#tiles.firstChild) fill(this.element, notice(emptyTitle, emptyText));
+    if (listing.hasEarlier)
+      this.element.prepend(h("a.button.earlier", { href: listing.addressOf(null) }, "Show from the first frame"));
+    this.#tiles.children[listing.frames.indexOf(listing.wanted)]?.focus();
   }
 
   async #more() {
-    const { frames, after } = await this.#load(this.#after);
+    const frames = await this.#listing.more();
     const canvases = frames.map(() => h("canvas"));
-    this.#tiles.append(
-      ...frames.map(({ href, caption }, n) => h("a.tile", { href }, canvases[n], h("div", {}, caption))),
-    );
-    this.#after = after;
+    const tile = (frame, n) =>
+      h("a.tile", { href: frame.href, onclick: () => this.#leaveAt(frame) }, canvases[n], h("div", {}, frame.caption));
+    this.#tiles.append(...frames.map(tile));
     this.painted = this.#paint(frames, canvases);
-    this.painted.then(() => after === null || this.#signal.aborted || this.#awaitEnd());
+    this.painted.then(() => this.#listing.hasMore && !this.#signal.aborted && this.#awaitEnd());
+  }
+
+  /** The browser's Back then returns to this frame. */
+  #leaveAt(frame) {
+    Listing.latest = this.#listing;
+    history.replaceState(null, "", this.#listing.addressOf(frame));
   }
 
   #awaitEnd() {

@@ -26,13 +26,14 @@ export class GuideEditor {
   #rows = this.#guides.map((guide, label) => this.#row(guide, label));
   #player = null;
 
-  constructor() {
+  constructor(chosen = 0) {
     const videos = session.videos.map(({ name }) => h("option", { value: name }, name));
     const choice = h("select", { ariaLabel: "Video", onchange: () => this.#open(choice.value) }, videos);
     this.#position.oninput = () => this.#player?.seek(this.#position.valueAsNumber);
     const finder = h("div.finder", {}, this.#stage.element, h("div", {}, choice, this.#position));
     this.element = h("div.guides", {}, h("div.guide-rows", {}, this.#rows), finder);
-    this.#choose(0);
+    this.#rows[chosen].querySelector("input").autofocus = true;
+    this.#choose(chosen);
     this.#open(choice.value);
   }
 

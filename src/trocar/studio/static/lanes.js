@@ -5,7 +5,7 @@ import { same } from "./dom.js";
 import { rowAt } from "./frame-buffer.js";
 import { newEditId, saveEdit } from "./history.js";
 import { outbox } from "./outbox.js";
-import { spanAt, subtract, union } from "./spans.js";
+import { intersect, spanAt, subtract, union } from "./spans.js";
 
 /** A lane for each class, and a last one for out-of-body. Spans are in rows here, and in frames in the store. */
 export class Lanes extends EventTarget {
@@ -46,8 +46,9 @@ export class Lanes extends EventTarget {
     return union(this.#closed[lane], this.growing(lane));
   }
 
+  /** The last lane has what has been watched, where every class is known. */
   known(lane) {
-    return lane === this.outside ? union(...this.#known) : this.#known[lane];
+    return lane === this.outside ? this.#known.reduce(intersect) : this.#known[lane];
   }
 
   /** Follow the store, but for lanes that are open: their stored intervals are not all closed ones. */

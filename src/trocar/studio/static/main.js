@@ -70,7 +70,11 @@ function enter() {
   $("main").className = document.body.dataset.mode = chosen.id;
   setKeys(session.started ? [...mode.keys, ...EVERYWHERE] : []);
   takeSeconds(); // time spent elsewhere belongs to no edit here
-  const started = mode.start().catch((error) => leaving.signal.aborted || showFailure(error, leaving.signal));
+  $("main").classList.add("waiting");
+  const started = mode
+    .start()
+    .finally(() => leaving.signal.aborted || $("main").classList.remove("waiting"))
+    .catch((error) => leaving.signal.aborted || showFailure(error, leaving.signal));
   current = { mode, leaving, started, chosen, classes: session.classIds, names: session.classNames };
 }
 

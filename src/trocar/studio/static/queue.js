@@ -2,6 +2,7 @@
 
 import { FrameAnnotations } from "./annotations.js";
 import { post } from "./api.js";
+import { Listing } from "./listing.js";
 import { outbox } from "./outbox.js";
 import { session } from "./session.js";
 import { idOf } from "./stills.js";
@@ -11,6 +12,8 @@ const AHEAD = 3;
 /** Fetches ahead, so that the next frame is there at once. Fires `change` when `done` and `left` may have changed. */
 export class Queue extends EventTarget {
   #split;
+  /** If any, only their frames are given. */
+  operations;
   /** Upcoming frames as `{ key, annotations }`, where the annotations may still be a promise. */
   #ahead = [];
   /** Frames handed out, by id. They stay this annotator's, and are not offered twice. */
@@ -19,9 +22,14 @@ export class Queue extends EventTarget {
   done = 0;
   left = 0;
 
-  constructor(split) {
+  constructor(split, operations) {
     super();
-    this.#split = split;
+    [this.#split, this.operations] = [split, operations];
+  }
+
+  get #asker() {
+    const { annotator, person } = session;
+    return { annotator, surgeon: person.surgeon, split: this.#split, operations: this.operations };
   }
 
   /** Undefined at the end. A frame that fails to open is passed over the next time. */
@@ -41,7 +49,7 @@ export class Queue extends EventTarget {
   /** Start over with the frames left for later, and select new ones if none is free. */
   async fill() {
     await outbox.sent;
-    await post("queue/fill", { annotator: session.annotator, surgeon: session.person.surgeon, split: this.#split });
+    await post("queue/fill", this.#asker);
     this.#given.clear();
     await this.refresh();
   }
@@ -55,10 +63,8 @@ export class Queue extends EventTarget {
   async #take() {
     await outbox.sent; // fetching ahead can wait, and would hold the save up
     const keep = [...this.#ahead.slice(0, 1).map(({ key }) => key), ...[...this.#given.values()].reverse()];
-    const { annotator, person } = session;
     const count = this.#ahead.length ? AHEAD - 1 : AHEAD;
-    const wanted = { annotator, surgeon: person.surgeon, split: this.#split, keep, count };
-    const { frames, kept, done, left } = await post("queue/take", wanted);
+    const { frames, kept, done, left } = await post("queue/take", { ...this.#asker, keep, count });
 
     const first = this.#ahead.slice(0, 1).filter(({ key }) => kept.map(idOf).includes(idOf(key)));
     const isNew = (key) => !this.#given.has(idOf(key)) && !first.some((each) => idOf(each.key) === idOf(key));
@@ -79,21 +85,30 @@ export class Queue extends EventTarget {
   }
 }
 
-/** The frames that a grid last showed, and the address that shows them. */
-export const browsed = { address: "#browse", keys: [] };
-
-/** Those after one of them, in the grid's order. */
+/** The frames after one of the latest grid's, in its order. After a reload there are none. */
 export class Browsed extends EventTarget {
-  #rest;
+  #listing = Listing.latest;
+  #place;
 
   constructor(key) {
     super();
-    const place = browsed.keys.findIndex((each) => idOf(each) === idOf(key));
-    this.#rest = place < 0 ? [] : browsed.keys.slice(place + 1);
+    this.#place = this.#listing?.frames.findIndex((each) => idOf(each) === idOf(key)) ?? -1;
+  }
+
+  /** The grid with a frame in view, or else from its beginning. */
+  addressOf(key) {
+    return this.#listing?.addressOf(key) ?? "#browse";
   }
 
   async next() {
-    return this.#rest.length ? FrameAnnotations.open(this.#rest.shift()) : undefined;
+    while (this.#place >= 0) {
+      const { frames, hasMore } = this.#listing;
+      if (this.#place + 1 < frames.length) {
+        const frame = frames[++this.#place];
+        if (!frame.isJudged) return FrameAnnotations.open(frame);
+      } else if (hasMore) await this.#listing.more();
+      else return;
+    }
   }
 
   hold() {}

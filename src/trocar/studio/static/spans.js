@@ -22,3 +22,5 @@ export function subtract(spans, holes) {
       .filter(([start, stop]) => start < stop);
   return holes.reduce(cut, spans);
 }
+
+export const intersect = (one, other) => subtract(one, subtract(one, other));

@@ -4,7 +4,13 @@ import { post } from "./api.js";
 import { counted, h, singleClick } from "./dom.js";
 import { session } from "./session.js";
 
-const NAMES = { train: "Training", evaluate: "Scoring", analyze: "Analysing", audit: "Looking for wrong labels" };
+export const TASK_NAMES = {
+  train: "Training",
+  adapt: "Adapting",
+  evaluate: "Scoring",
+  analyze: "Analysing",
+  audit: "Checking labels",
+};
 
 export const isRunning = () => Boolean(session.task.progress);
 
@@ -23,7 +29,7 @@ export function taskBar(changed, signal) {
     element.hidden = !progress && !text;
     bar.hidden = stop.hidden = !progress;
     bar.value = progress?.share ?? 0;
-    title.textContent = NAMES[command];
+    title.textContent = TASK_NAMES[command];
     words.textContent = progress && `${progress.description} · ${timeLeft(progress.seconds_left)}`;
     problem.textContent = text;
     if (wasRunning !== (wasRunning = isRunning())) changed();

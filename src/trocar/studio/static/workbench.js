@@ -18,8 +18,7 @@ export class Workbench {
   editor = new Editor(this.stage);
   #palette = new Palette("The class of the next box, and of a selected one", (label) => this.#setClass(label));
   #placer = new PointPlacer(this.editor, () => this.#draw());
-  #panel = new FramePanel(this.editor, this.#palette, this.#placer, () => this.#answer());
-  panel = this.#panel.element;
+  #panel;
   #decided;
   #closing = new AbortController();
   #showing = 0;
@@ -51,9 +50,11 @@ export class Workbench {
 
   keys = [...this.#decisionKeys, ...this.editingKeys];
 
-  /** `decided` is called when the user is done with the frame. */
+  /** `decided` is called when the user is done with the frame. It is null where frames are only corrected. */
   constructor(decided, signal) {
     this.#decided = decided;
+    this.#panel = new FramePanel(this.editor, this.#palette, this.#placer, () => this.#answer(), Boolean(decided));
+    this.panel = this.#panel.element;
     this.editor.addEventListener("select", () => {
       this.#gesture++;
       this.#panel.draw();

@@ -30,6 +30,11 @@ TRAINING_STAGES = (
     Stage("Detecting on held-out frames", "Scoring it", 3),
 )
 """The default recipe's, in order."""
+ADAPTING_STAGES = tuple(
+    each._replace(weight=each.weight / 2) if each.description == "Training the student" else each
+    for each in TRAINING_STAGES
+    if each.description != "Training the first student"
+)
 _SECONDS_TO_JUDGE_PACE = 5
 
 

@@ -10,8 +10,18 @@ from trocar.core.errors import ProjectError
 from trocar.core.frames import FrameId
 from trocar.core.progress import silent
 from trocar.project.people import active_today
-from trocar.project.queue import Entry, count_finished, passed_entries, read_entries, read_queue, replace_queue
-from trocar.project.store import Transaction
+from trocar.project.queue import (
+    Entry,
+    QueuedFrame,
+    count_finished,
+    passed_entries,
+    read_entries,
+    read_queue,
+    replace_queue,
+)
+from trocar.project.store import Store, Transaction
+from trocar.project.videos import list_videos
+from trocar.runtime.confidence import FRAMES_TO_ADAPT
 from trocar.sampling.clips import low_discrepancy_keys
 from trocar.workflows.annotation.leases import Leases
 from trocar.workflows.annotation.messages import Prediction
@@ -25,6 +35,8 @@ class Asker:
     annotator: str
     surgeon: bool
     split: Split
+    operations: Sequence[str] = ()
+    """If any, only their frames are wanted."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,7 @@ def take_frames(
     leases: Leases, asker: Asker, keep: Sequence[FrameId], count: int, predictions: Mapping[FrameId, Prediction]
 ) -> Share:
     with leases.store.reading() as db:
-        entries, done = _entries(db, asker), count_finished(db, asker.split)
+        entries, done = _entries(db, asker), count_finished(db, asker.split, with_passed=not asker.surgeon)
         order = working_order(entries, asker.annotator, active_today(db), predictions)
     # To the surgeon a passed frame is a new item, which whoever passed it on does not hold.
     items = {entry.frame: (entry.frame, entry.state == "passed") for entry in entries}
@@ -62,11 +74,18 @@ def fill_queue(leases: Leases, asker: Asker) -> None:
     passed = {entry.frame for entry in entries if entry.state == "passed"}
     if any(leases.item((frame, frame in passed)) not in busy for frame in order):
         return
-    chosen = select(store, _BATCH, "uniform", asker.split, 0, silent)  # the page must not wait for a model
+    chosen = queue_batch(store, asker.split, asker.operations)
     with store.writing() as db:  # the frames that colleagues hold stay in the queue
         replace_queue(db, asker.split, [*queued, *chosen])
     if not {each[:2] for each in chosen} - {each[:2] for each in queued}:
         raise ProjectError("There are no more frames: each is boxed, skipped, or in other hands.")
+
+
+def queue_batch(store: Store, split: Split, operations: Sequence[str]) -> list[QueuedFrame]:
+    """Frames of the whole split, or enough to adapt a model to some operations. The page must not wait for a model."""
+    if operations:
+        return select(store, Budget(frames=FRAMES_TO_ADAPT * len(operations)), "auto", split, 0, silent, operations)
+    return select(store, _BATCH, "uniform", split, 0, silent)
 
 
 def working_order(
@@ -89,4 +108,8 @@ def working_order(
 def _entries(db: Transaction, asker: Asker) -> list[Entry]:
     """The surgeon gets the passed frames of both splits, in either queue."""
     entries = [entry for entry in read_entries(db, asker.split) if entry.state != "passed"]
-    return entries + passed_entries(db) if asker.surgeon else entries
+    entries += passed_entries(db) if asker.surgeon else []
+    if not asker.operations:
+        return entries
+    videos = {video.name for video in list_videos(db) if video.operation in asker.operations}
+    return [entry for entry in entries if entry.frame.video in videos]

@@ -41,6 +41,8 @@ class Advice:
     """Those to hold out, give back or adapt to. For a block, the video."""
     start: float | None = None
     """The second at which a block begins."""
+    model: int | None = None
+    """The one that training should carry on from."""
 
 
 ADD_VIDEOS = Advice("add", "trocar add VIDEO...", "There is nothing to train on yet.")
@@ -80,8 +82,11 @@ class _Adviser:
         if not self._training.boxes or (few and not model):
             yield self._box(f"Box {counted(_ENOUGH_TO_TRAIN, 'frame')} or so, and a model can start to help.")
         elif reason := self._why_train():
-            yield Advice("train", f"trocar train{self._from_model()}", reason)
-        elif model and not self._queued["train"]:
+            earlier = self._model_to_adapt()
+            yield Advice(
+                "train", f"trocar train --from {earlier}" if earlier else "trocar train", reason, model=earlier
+            )
+        elif model:
             yield from self._adapt(model)
         if self._test and not self._truth.boxed_frames and not self._truth.tagged_frames:
             yield self._box_held_out(
@@ -127,15 +132,15 @@ class _Adviser:
             return f"Model {model.number} trained on an operation that is now held out."
         return None
 
-    def _from_model(self) -> str:
+    def _model_to_adapt(self) -> int | None:
         """Adapting is quicker than training anew, if all that is new is in operations that a sound model never saw."""
         model = self._model
-        if not (model and model.recipe in ("default", "accurate") and model.folder.exists()) or self._saw_held_out(
-            model
-        ):
-            return ""
+        if not (model and model.recipe in ("default", "accurate") and model.folder.exists()):
+            return None
+        if model.last_revision == NO_REVISION or self._saw_held_out(model):
+            return None
         changed = {video.operation for video, each in self._train.items() if each.revision > model.last_revision}
-        return "" if model.last_revision == NO_REVISION or changed & {*model.operations} else f" --from {model.number}"
+        return None if changed & {*model.operations} else model.number
 
     def _saw_held_out(self, model: ModelEntry) -> bool:
         return any(video.operation in model.operations for video in self._test if video.split == "test")

@@ -1,6 +1,6 @@
 // Audit: the labels that are most likely to be wrong, worst first. One key fixes a label, and one keeps it.
 
-import { address } from "../address.js";
+import { address, readAddress } from "../address.js";
 import { FLATTERS } from "../advice.js";
 import { FrameAnnotations } from "../annotations.js";
 import { post } from "../api.js";
@@ -133,7 +133,7 @@ export class AuditMode {
       href: address(["tag", video], { at: frame }),
       caption: frameCaption({ video, frame }, `frame ${frame}`),
     });
-    const grid = new Grid(() => ({ frames: frames.map(tile), after: null }), this.#signal);
+    const grid = new Grid(readAddress(), () => ({ frames: frames.map(tile), after: null }), this.#signal);
     fill(this.#cover, grid.element);
     await grid.start();
     await grid.painted;

@@ -3,7 +3,7 @@
 import { address } from "../address.js";
 import { FrameAnnotations } from "../annotations.js";
 import { clockTime, counted, fill, h, linkSwitch, notice, progressBar, singleClick } from "../dom.js";
-import { browsed, Browsed, Queue } from "../queue.js";
+import { Browsed, Queue } from "../queue.js";
 import { Scrubber } from "../scrubber.js";
 import { session } from "../session.js";
 import { idOf } from "../stills.js";
@@ -21,6 +21,7 @@ export class BoxMode {
   #bench;
   #title = h("span.title");
   #cover = h("div.cover");
+  #back = h("a.button", { href: "#browse" }, "Back to the grid");
   /** The frames seen so far, and the place of the current one. Past the end, none is open. */
   #seen = [];
   #place = 0;
@@ -31,13 +32,14 @@ export class BoxMode {
     const heldOut = which === "held-out";
     const progress = h("span");
     [this.#signal, this.#first] = [signal, query.video && query];
-    this.#queue = query.from === "browse" ? new Browsed(query) : new Queue(heldOut ? "test" : "train");
+    const operations = JSON.parse(query.operations ?? "[]");
+    this.#queue = query.from === "browse" ? new Browsed(query) : new Queue(heldOut ? "test" : "train", operations);
     this.#queue.addEventListener("change", ({ target }) => fill(progress, progressBar(target)));
     this.#bench = new Workbench(() => this.#go(1), signal);
     const { stage, panel, keys } = this.#bench;
     stage.element.append(this.#cover);
     stage.canvas.addEventListener("pointerdown", () => this.#endScrubbing(), true);
-    const others = this.#isBrowsing ? h("a.button", { href: browsed.address }, "Back to the grid") : queues(heldOut);
+    const others = this.#isBrowsing ? this.#back : queues(heldOut);
     const toolbar = h("div.toolbar", {}, this.#title, progress, stage.zoomButtons, others);
     this.elements = [h("section", {}, toolbar, stage.element), panel];
 
@@ -132,22 +134,25 @@ export class BoxMode {
     stage.fit();
     const { key, time, split } = annotations;
     fill(this.#title, key.video, h("span.quiet", {}, `${clockTime(time)} · frame ${key.frame}${NOTES[split] ?? ""}`));
-    if (this.#isBrowsing && !this.#signal.aborted) history.replaceState(null, "", frameAddress(key, "browse"));
+    if (!this.#isBrowsing || this.#signal.aborted) return;
+    history.replaceState(null, "", frameAddress(key, "browse"));
+    this.#back.href = this.#queue.addressOf(key);
   }
 
   #showEnd() {
     if (this.#signal.aborted) return;
-    if (this.#isBrowsing) return location.assign(browsed.address);
-    const { left } = this.#queue;
+    if (this.#isBrowsing) return location.assign(this.#queue.addressOf(null));
+    const { left, operations } = this.#queue;
     const more = () => this.#queue.fill().then(() => this.#go(0));
     const rest = left ? `${counted(left, "frame")} left for later, or in other hands.` : "No frame is waiting.";
-    this.#offer("You have reached the end of the queue", rest, "Get more frames", more);
+    const onward = operations.length ? ["#results", "Adapt the model"] : undefined;
+    this.#offer("You have reached the end of the queue", rest, "Get more frames", more, onward);
   }
 
-  #offer(title, text, action, run) {
+  #offer(title, text, action, run, [href, onward] = ["#overview", "Overview"]) {
     if (this.#cover.querySelector("p")?.textContent === text) return;
     const button = h("button.primary", { onclick: singleClick(run) }, action);
-    fill(this.#cover, notice(title, text, button, h("a.button", { href: "#overview" }, "Overview")));
+    fill(this.#cover, notice(title, text, button, h("a.button", { href }, onward)));
   }
 
   /** Fresh proposals never replace boxes that are on the screen: Enter must accept what the user has looked at. */

@@ -6,7 +6,6 @@ import { clockTime, h } from "../dom.js";
 import { frameCaption, Grid } from "../grid.js";
 import { outbox } from "../outbox.js";
 import { picker } from "../picker.js";
-import { browsed } from "../queue.js";
 import { session } from "../session.js";
 import { frameAddress } from "./box.js";
 
@@ -26,13 +25,15 @@ export class BrowseMode {
   #toolbar = h("div.toolbar.filters");
   keys = [];
 
-  constructor({ query }, signal) {
-    [this.#query, this.#grid] = [query, new Grid((after) => this.#load(after), signal)];
+  constructor(place, signal) {
+    this.#query = { ...place.query };
+    delete this.#query.after;
+    delete this.#query.at;
+    this.#grid = new Grid(place, (after) => this.#load(after), signal);
     this.elements = [h("section", {}, this.#toolbar, this.#grid.element)];
   }
 
   async start() {
-    Object.assign(browsed, { address: location.hash, keys: [] });
     const operations = [...new Set(session.videos.map((video) => video.operation))];
     const filter = (name, label, all, options) =>
       picker(label, [["", all], ...options], this.#query[name], (value) =>
@@ -61,13 +62,13 @@ export class BrowseMode {
   async #load(after) {
     const page = await get("browse", { ...this.#query, ...(after && { after }) });
     const isJudged = (each) => this.#query.state === "judged" || each.state === "judged";
-    browsed.keys.push(...page.frames.filter((each) => !isJudged(each)).map(({ video, frame }) => ({ video, frame })));
     return { ...page, frames: page.frames.map((each) => tile(each, isJudged(each))) };
   }
 }
 
 function tile({ video, frame, time, size, split, state, boxes, verdicts, annotator, remarks }, isJudged) {
   const judged = verdicts.map((each) => ({ ...each, ...(!each.right && { colour: WRONG, dashed: true }) }));
+  const names = [...new Set((isJudged ? judged : boxes).map(({ label }) => session.classes[label]?.name))].join(", ");
   const who = annotator ?? (state === "accepted" && "imported");
   const facts = [state === "accepted" && !boxes.length ? "No instruments" : STATES[state], who];
   facts.push({ test: "held out", null: "set aside" }[split]);
@@ -75,11 +76,13 @@ function tile({ video, frame, time, size, split, state, boxes, verdicts, annotat
     video,
     frame,
     size,
+    isJudged,
     boxes: isJudged ? judged : boxes.map((box) => ({ ...box, dashed: state !== "accepted" })),
     href: isJudged ? address(["verify"], { video, frame }) : frameAddress({ video, frame }, "browse"),
     caption: [
       frameCaption({ video, frame }, clockTime(time)),
       h("p.quiet", {}, facts.filter(Boolean).join(" · ")),
+      names && h("p.quiet", { title: names }, names),
       remarks.map(({ who: name, text }) => h("p.remark", { title: text }, `${name}: ${text}`)),
     ],
   };

@@ -5,7 +5,6 @@ import { FLATTERS } from "../advice.js";
 import { get } from "../api.js";
 import { fill, h, linkSwitch } from "../dom.js";
 import { frameCaption, Grid } from "../grid.js";
-import { browsed } from "../queue.js";
 import { session } from "../session.js";
 import { frameAddress } from "./box.js";
 
@@ -28,16 +27,16 @@ export class Errors {
   #kinds = h("span.title");
   keys = [];
 
-  constructor({ parts: [model], query: { kind } }, signal) {
-    [this.#model, this.#kind, this.#grid] = [model, kind, new Grid((after) => this.#load(after), signal)];
+  constructor(place, signal) {
+    [this.#model, this.#kind] = [place.parts[0], place.query.kind];
+    this.#grid = new Grid(place, (after) => this.#load(after), signal);
     const back = h("a.button", { href: "#results" }, "All models");
-    const legend = `The dashed boxes are model ${model}'s, and the solid ones are the labels. `;
+    const legend = `The dashed boxes are model ${this.#model}'s, and the solid ones are the labels. `;
     const words = h("p.legend-line.quiet", {}, legend, h("span.caveat", {}, FLATTERS));
     this.elements = [h("section", {}, h("div.toolbar", {}, this.#kinds, back), words, this.#grid.element)];
   }
 
   async start() {
-    Object.assign(browsed, { address: location.hash, keys: [] });
     await this.#grid.start("No mistake of this kind", "These are from the last time that the model was scored.");
   }
 
@@ -49,7 +48,6 @@ export class Errors {
       kind === page.kind,
     ];
     fill(this.#kinds, linkSwitch(...Object.entries(KINDS).map(link)));
-    browsed.keys.push(...page.frames.map(({ video, frame }) => ({ video, frame })));
     return { ...page, frames: page.frames.map((each) => tile(each, KINDS[page.kind][1])) };
   }
 }

@@ -36,7 +36,6 @@ export class Playback {
       h("a.button", { href: "#results" }, "All models"),
     );
     this.elements = [h("section", {}, toolbar, this.#stage.element, this.#below)];
-    fill(this.#stage.caption, "Loading the model");
   }
 
   async start() {
@@ -49,7 +48,6 @@ export class Playback {
     if (this.#signal.aborted) return;
     [this.#player, this.#timeline] = [player, new Timeline(player, [])];
     this.#signal.addEventListener("abort", () => player.pause());
-    fill(this.#stage.caption);
     fill(this.#below, this.#timeline.element);
     this.#timeline.draw();
   }

@@ -31,11 +31,12 @@ export class Results {
   }
 
   async #load() {
-    const { models, remedies, analysis: files, can_train: canTrain } = await get("results");
+    const { models, remedies, poor, adaptable, analysis: files, can_train: canTrain } = await get("results");
     const cards = models.toReversed().map((model) => this.#model(model, remedies));
     fill(
       this.#cards,
-      training(canTrain),
+      poor && mending(poor),
+      adaptable ? adapting(adaptable) : training(canTrain),
       cards[0],
       models.length > 0 && analysis(models.at(-1), files),
       cards.slice(1),
@@ -77,6 +78,17 @@ function training(canTrain) {
     ? "Learn a real-time detector from all labels. You can go on labelling meanwhile."
     : "Box some frames first: training learns from those.";
   return offer("A new model", words, taskButton("button.primary", "Train", { command: "train" }, canTrain));
+}
+
+function mending(step) {
+  const { text, run } = stepAction(step);
+  return offer("New operations", step.reason, h("button.primary", { onclick: singleClick(run) }, text));
+}
+
+function adapting(model) {
+  const words = `Your new labels are on operations that model ${model} has not seen. Adapting it is quicker than training anew.`;
+  const adapt = taskButton("button.primary", `Adapt model ${model}`, { command: "adapt", model });
+  return offer("A new model", words, taskButton("button", "Train anew", { command: "train" }), adapt);
 }
 
 function analysis({ number }, files) {

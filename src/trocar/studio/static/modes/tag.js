@@ -196,8 +196,12 @@ export class TagMode {
 
   async #mask() {
     if (!this.#now) return;
-    this.#now.player.pause();
-    await editMasks({ video: this.#video, frame: this.#now.player.frame });
+    const { player, lanes } = this.#now;
+    player.pause();
+    // An out-of-body frame is black, so the one beside its stretch stands in.
+    const [start, stop] = spanAt(lanes.intervals(lanes.outside), player.row) ?? [0, player.row];
+    const frame = player.frames[stop] ?? player.frames[start - 1] ?? player.frame;
+    await editMasks({ video: this.#video, frame });
     await this.#reloadPictures();
   }
 
@@ -236,7 +240,9 @@ export class TagMode {
     const describe = (lane) => ({ pressed: lit[lane] || lanes.open.has(lane), remark: lanes.open.has(lane) && "open" });
     this.#palette.draw(describe);
     const chips = all.map(({ name, colour }, lane) => lit[lane] && h("span.chip", { colour }, name));
-    fill(this.#stage.caption, chips, lit.at(-1) && !this.#hiding[0] && "Hidden. H shows it, to correct the stretch");
+    const isHidden = lit.at(-1) && !this.#hiding[0];
+    this.#stage.element.classList.toggle("hidden", isHidden); // at once, and not only when the black picture arrives
+    fill(this.#stage.caption, chips, isHidden && "Hidden. H shows it, to correct the stretch");
     const reveal = `${this.#revealed ? "Hide" : "Show"} out-of-body frames`;
     fill(
       this.#outside,

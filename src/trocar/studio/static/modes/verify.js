@@ -83,11 +83,11 @@ export class VerifyMode {
     const names = new Set(
       [this.#label, ...crops.map((crop) => crop.label)].map((label) => session.classes[label].name),
     );
-    const why = session.model.refits
-      ? "New crops appear here as the model works through the videos."
-      : "The model draws these once it has learned from a few boxed frames.";
     fill(this.#title, [...names].join(", "), h("span.quiet", {}, "Click the wrong ones, then press Enter"));
-    fill(this.#grid, crops.length ? this.#tiles.map((tile) => tile.element) : notice("Nothing to verify yet", why));
+    fill(
+      this.#grid,
+      crops.length ? this.#tiles.map((tile) => tile.element) : notice("Nothing to verify yet", whyNone()),
+    );
     this.#palette.draw((label) => ({ pressed: label === this.#label, remark: String(this.#counts[label] ?? "") }));
     this.#grid.classList.remove("loading");
     this.#mark();
@@ -163,4 +163,11 @@ export class VerifyMode {
     });
     return saveEdit({ kind: "verdicts", crops }, { edit });
   }
+}
+
+function whyNone() {
+  const { enabled, refits } = session.model;
+  if (refits) return "New crops appear here as the model works through the videos.";
+  if (enabled) return "The model draws these once it has learned from a few boxed frames.";
+  return "This studio was started with proposals off, so no model draws any.";
 }
