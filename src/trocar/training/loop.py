@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from trocar.core.errors import ModelError
@@ -89,7 +89,9 @@ def _save(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optim
         for parameter, state in optimiser.state.items():
             tensors |= {f"{names[parameter]}/{name}": value for name, value in state.items()}
     with replacing(path) as scratch:
-        save_file({name: value.contiguous() for name, value in tensors.items()} | {"done": torch.tensor(done)}, scratch)
+        scratch.write_bytes(
+            save({name: each.contiguous() for name, each in tensors.items()} | {"done": torch.tensor(done)})
+        )
 
 
 def _load(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optimizer]) -> int:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from trocar.core.boxes import Boxes
@@ -99,7 +99,7 @@ def _instances[N: Network](family: Family[N], teacher: N) -> dict[LabelledFrame,
             tensors[f"boxes/{place[each]}"] = torch.from_numpy(np.column_stack([boxes.xyxy, boxes.labels])[rows])
             tensors[f"regions/{place[each]}"] = regions.cpu()[rows].bfloat16()
         with replacing(file) as scratch:
-            save_file(tensors, scratch)
+            scratch.write_bytes(save(tensors))
     tensors = load_file(file)
     return {
         each: Instances(Boxes.of(table[:, :4].numpy(), table[:, 4].numpy()), tensors[f"regions/{row}"])
