@@ -30,9 +30,16 @@ tame_ultralytics()
 from ultralytics import YOLO
 """
 MAKE_PEERS = """
+import openvino, torch
 from ultralytics.nn.tasks import yaml_model_load
 from ultralytics.utils import YAML
+from ultralytics.utils.export import openvino as exporting
 
+def through_onnx(model, im, **_):  # its own way needs TorchScript, which torch has dropped
+    torch.onnx.export(model, (im,), "bare.onnx", opset_version=18)
+    return openvino.convert_model("bare.onnx")
+
+exporting.torch2openvino = through_onnx
 classes, height, width = map(int, sys.argv[1:])
 YAML.save("yolo26n.yaml", yaml_model_load("yolo26n.yaml") | {"nc": classes})
 YOLO("yolo26n.yaml").save("bare.pt")
