@@ -2,9 +2,8 @@
 
 from functools import cached_property
 from glob import escape
+from itertools import pairwise
 from pathlib import Path
-
-import numpy as np
 
 from trocar.media.names import (
     PictureName,
@@ -59,5 +58,5 @@ class PictureSet:
             for stems in self._stems.values()
         ]
         owners = {number: split for split, own in enumerate(numbers) for number in own}
-        turns = np.count_nonzero(np.diff([owners[number] for number in sorted(owners)]))
+        turns = sum(owners[a] != owners[b] for a, b in pairwise(sorted(owners)))
         return len(owners) == sum(map(len, numbers)) and turns >= max(2, sum(map(bool, numbers)))
