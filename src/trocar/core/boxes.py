@@ -65,10 +65,8 @@ class Boxes:
     def join(cls, parts: Sequence[Self]) -> Self:
         parts = parts or [cls.of()]
         points = max(part.keypoints.shape[1] for part in parts)
-        return cls(
-            *(np.concatenate([getattr(part, column) for part in parts]) for column in COLUMNS[:-1]),
-            keypoints=np.concatenate([padded_keypoints(part.keypoints, points) for part in parts]),
-        )
+        columns = [np.concatenate([getattr(part, column) for part in parts]) for column in COLUMNS[:-1]]
+        return cls(*[*columns, np.concatenate([padded_keypoints(part.keypoints, points) for part in parts])])
 
     def __len__(self) -> int:
         return len(self.xyxy)

@@ -153,8 +153,8 @@ class Scene:
         if not len(shown):
             return Boxes.of()
         # The outline gives sub-pixel edges, which matter for a bean of a few pixels.
-        xyxy = (points.min(axis=0) + 0.5, points.max(axis=0) + 0.5)
-        xyxy = np.clip(xyxy, shown.min(axis=0), shown.max(axis=0) + 1)
+        corners = (points.min(axis=0) + 0.5, points.max(axis=0) + 0.5)
+        xyxy = np.clip(corners, shown.min(axis=0), shown.max(axis=0) + 1)
         ignore = len(shown) < MIN_VISIBLE * whole.sum()
         return Boxes.of(xyxy, CLASSES.index(thing.name), ignore=ignore, keypoints=[[self._tip(thing, above)]])
 

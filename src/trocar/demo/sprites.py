@@ -17,7 +17,7 @@ LAMP = np.array([0.15, -0.4, 0.9], np.float32)
 
 
 class Material(NamedTuple):
-    colour: tuple[float, float, float]
+    colour: ArrayLike
     gloss: float = 0.6
     mirror: float = 0.0
     """How strongly it shows the light and dark bands of polished metal."""

@@ -88,7 +88,8 @@ def _aligned(a: Fingerprints, b: Fingerprints, in_a: Window) -> tuple[Window, Wi
 def _bounds(window: Window) -> Floats:
     """Where the picture starts and ends, in fractions of a window on it: two rows of x and y."""
     start, stop = np.reshape(window, (2, 2))
-    return np.sort((np.reshape(_INSIDE, (2, 2)) - start) / (stop - start), axis=0)
+    inside: Floats = np.sort((np.reshape(_INSIDE, (2, 2)) - start) / (stop - start), axis=0)
+    return inside
 
 
 def _closest_rows(a: Floats, b: Floats) -> Pair:

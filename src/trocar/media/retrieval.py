@@ -91,7 +91,8 @@ def _descriptors(prints: Fingerprints, windows: list[Window]) -> Floats:
     def cosines(start: float, stop: float, pixels: int) -> Floats:
         edges = ((np.arange(pixels + 1) / pixels - start) / (stop - start)).clip(0, 1)
         waves = np.arange(_FREQUENCIES)[:, None]
-        return np.diff(edges * np.sinc(waves * edges), axis=1).astype(np.float32)  # integrated over each pixel
+        basis: Floats = np.diff(edges * np.sinc(waves * edges), axis=1).astype(np.float32)  # integrated over each pixel
+        return basis
 
     light = np.log(prints + np.float32(20))
     light -= light.mean(axis=(1, 2), keepdims=True)

@@ -91,7 +91,7 @@ class Instrument:
             len(movements),
             _mean([movement.log_dimensionless_jerk for movement in movements], lasted),
             _mean([movement.spectral_arc_length for movement in movements], lasted),
-            [cv2.approxPolyDP(motion.places, _DRAWN_TOLERANCE, closed=False).reshape(-1, 2) for motion in motions],
+            [np.asarray(cv2.approxPolyDP(each.places, _DRAWN_TOLERANCE, False)[:, 0], np.float32) for each in motions],
             np.histogram2d(places[:, 0], places[:, 1], (edges, edges))[0] / max(len(places), 1),
         )
 

@@ -65,7 +65,8 @@ def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode, keypoints:
     graph: onnx.ModelProto = program.model_proto
     for part in (graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.initializer):
         del part.metadata_props[:]  # stack traces, which give away this machine's paths
-    return graph.SerializeToString()
+    serialised: bytes = graph.SerializeToString()
+    return serialised
 
 
 class _Deployed(nn.Module):

@@ -64,7 +64,8 @@ class Head(nn.Module):
         centres = cell_centres(size, self.stride).to(features.device)
         with torch.autocast(features.device.type, enabled=False):  # bf16 cannot place a box to the pixel
             cells = features.flatten(2).transpose(1, 2).float()
-            out, keypoints = self.out(cells), self.keypoints and self.keypoints(cells).unflatten(2, (-1, CODE))
+            out = self.out(cells)
+            keypoints = self.keypoints(cells).unflatten(2, (-1, CODE)) if self.keypoints else None
         logits, code = out[..., : self.classes], out[..., self.classes :]
         if self.boxes == "sizes":
             return HeadOutput(logits, _from_sizes(code, centres, self.stride), None, keypoints)
@@ -79,9 +80,8 @@ def decode_keypoints(code: Tensor, size: Size, stride: int) -> Tensor:
     """
     code, centres = code.transpose(1, 2), cell_centres(size, stride).to(code.device)  # B×K×N×5
     places = centres + stride * code[..., :2]
-    nearest = (
-        (centres + stride * code[..., 2:4]).flatten(0, 1).transpose(1, 2).unflatten(2, (size.height // stride, -1))
-    )
+    nearest = (centres + stride * code[..., 2:4]).flatten(0, 1).transpose(1, 2)
+    nearest = torch.unflatten(nearest, 2, (size.height // stride, -1))
     extent = centres[-1] + stride / 2
     for _ in range(_REFINEMENTS):
         grid = (2 * places / extent - 1).flatten(0, 1)[:, None]

@@ -13,8 +13,8 @@ from trocar.reports.svg import LINE, MUTED, PAPER, RULE, WIDTH, Drawing, text_wi
 
 type Colours = Mapping[str, str]
 
-_COLOURS = ("#0b7a75", "#e8713c", "#3d6fd1", "#b8428f", "#c9a100", "#14232b", "#6bb34a", "#8a9aa3")
-_COLOURS += ("#8c564b", "#17becf", "#7b4fd1", "#d62728", "#f29bc3", "#9a9a2f", "#9ec3f0", "#f5bd7a")
+_COLOURS = ["#0b7a75", "#e8713c", "#3d6fd1", "#b8428f", "#c9a100", "#14232b", "#6bb34a", "#8a9aa3"]
+_COLOURS += ["#8c564b", "#17becf", "#7b4fd1", "#d62728", "#f29bc3", "#9a9a2f", "#9ec3f0", "#f5bd7a"]
 _NAMES, _MARGIN = 150, 24
 _AXIS = WIDTH - _NAMES - _MARGIN
 _COLUMNS, _GAP = 3, 12

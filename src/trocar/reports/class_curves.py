@@ -21,7 +21,8 @@ def precision_recall(scores: ClassScores) -> bytes:
     drawing.area([(_LEFT, _BOTTOM), *steps, (_RIGHT, _BOTTOM)], ACCENT, opacity=0.1)
     drawing.line(steps, ACCENT, stroke_width=2)
     if scores.counts.recall and scores.counts.precision:
-        drawing.dot(*_placed([scores.counts.recall], [scores.counts.precision])[0], 4.5, INK, stroke="white")
+        [(x, y)] = _placed([scores.counts.recall], [scores.counts.precision])
+        drawing.dot(x, y, 4.5, INK, stroke="white")
     return drawing.file().encode()
 
 

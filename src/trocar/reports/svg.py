@@ -22,7 +22,7 @@ class Drawing:
         self._add("rect", hint, x=x, y=y, width=width, height=height, fill=fill, **more)
 
     def line(self, points: Iterable[Iterable[float]], stroke: str, **more: object) -> None:
-        self._add("polyline", points=_listed(points), stroke=stroke, fill="none", stroke_linejoin="round", **more)
+        self._add("polyline", "", points=_listed(points), stroke=stroke, fill="none", stroke_linejoin="round", **more)
 
     def area(self, points: Iterable[Iterable[float]], fill: str, **more: object) -> None:
         self._add("polygon", "", points=_listed(points), fill=fill, **more)

@@ -67,7 +67,8 @@ class Tracklet:
         return np.concatenate([centre - self.sides / 2, centre + self.sides / 2])
 
     def keypoints(self, time: float) -> Floats:
-        return self.offsets + np.append(self._centre_after(time - self.last_seen), 0)
+        keypoints: Floats = self.offsets + np.append(self._centre_after(time - self.last_seen), 0)
+        return keypoints
 
     def update(self, seen: Candidate, time: float) -> None:
         """What moves fast is smoothed less."""

@@ -49,8 +49,8 @@ class Proposals:
 
     def joined(self, other: Self) -> Self:
         """Two models' proposals as one's. Scoring each by its overlap with the others would favour large boxes."""
-        columns = ("xyxy", "scores", "keypoints")
-        return replace(self, **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in columns})
+        xyxy, scores = np.vstack([self.xyxy, other.xyxy]), np.vstack([self.scores, other.scores])
+        return replace(self, xyxy=xyxy, scores=scores, keypoints=np.vstack([self.keypoints, other.keypoints]))
 
     def of_classes(self, kept: Bools | bool) -> Self:
         return replace(self, scores=self.scores * kept)

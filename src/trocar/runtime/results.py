@@ -146,7 +146,7 @@ class Detections(Boxes):
             return sv.KeyPoints.empty()
         xy, is_visible = np.nan_to_num(self.keypoints[..., :2]).astype(np.float32), self.keypoints[..., 2] == VISIBLE
         return sv.KeyPoints(
-            xy, self.labels.copy(), is_visible.astype(np.float32), data={"class_name": np.array(self.names, str)}
+            xy, self.labels.astype(int), is_visible.astype(np.float32), data={"class_name": np.array(self.names, str)}
         )
 
     def __repr__(self) -> str:

@@ -48,7 +48,8 @@ def shafts_from_tips(xyxy: Floats, tips: Floats) -> Floats:
     """As `find_shafts`, from the way back from each tip through its box. A head can bend, so this counts for less."""
     back = (xyxy[:, :2] + xyxy[:, 2:]) / 2 - tips
     reach = np.maximum(np.hypot(*(xyxy[:, 2:] - xyxy[:, :2]).T) / 2, np.hypot(*back.T))
-    return _FROM_TIP * back / np.maximum(reach, 1)[:, None]
+    directions: Floats = _FROM_TIP * back / np.maximum(reach, 1)[:, None]
+    return directions
 
 
 def entry_direction(shaft: Floats, across: Floats) -> Floats:

@@ -42,7 +42,7 @@ def best_runs(evidence: Floats, switch_costs: Floats) -> list[tuple[int, slice]]
 
     `switch_costs` has one for each of the N-1 steps.
     """
-    states = evidence.argmax(axis=1)
+    states: Ints = evidence.argmax(axis=1)
     if (states != states[0]).any():
         states = _viterbi(evidence, switch_costs)
     edges = [0, *(np.flatnonzero(np.diff(states)) + 1).tolist(), len(states)]

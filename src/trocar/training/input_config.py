@@ -47,7 +47,7 @@ class InputConfig:
             size = _LEAST_SIZE
         else:
             native = max(max(picture) for _, picture in frames)
-            size = _rounded_up(max(_USUAL_SIZE, min(_SMALLEST_OBJECT / small.min(), native, _LARGEST_SIZE)))
+            size = _rounded_up(max(_USUAL_SIZE, min(_SMALLEST_OBJECT / float(small.min()), native, _LARGEST_SIZE)))
         stride = 16 if small.min() * size >= _CELLS_ACROSS * 16 else 8
         return cls(size, stride, teacher_size, small * teacher_size >= _PATCH / 2)
 

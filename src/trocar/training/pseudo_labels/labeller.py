@@ -32,7 +32,7 @@ class PseudoLabeller(NamedTuple):
     @classmethod
     def for_frames(cls, frames: Iterable[FrameLabels], classes: int) -> PseudoLabeller:
         counts = (np.bincount(frame.boxes.objects.labels, minlength=classes) for frame in frames)
-        return cls(np.max([np.ones(classes, np.int64), *counts], axis=0))
+        return cls(np.array([np.ones(classes), *counts], np.int64).max(axis=0))
 
     def label(self, proposals: Proposals, known: FrameLabels, trusted: Bools | bool = True) -> FrameLabels:
         """Complete what is known of a frame with a model's boxes, for the classes that the model is trusted with.

@@ -173,7 +173,8 @@ def _bridge(frames: Sequence[FlowFrame], forward: Floats, backward: Floats) -> F
 def _progress(frames: Sequence[FlowFrame]) -> Floats:
     """From 0 on the first frame to 1 on the last."""
     times = np.array([frame.time for frame in frames])
-    return np.interp(times, times[[0, -1]], (0, 1))
+    progress: Floats = np.interp(times, times[[0, -1]], (0, 1))
+    return progress
 
 
 def _blended(early: Floats, late: Floats, share: float) -> Floats:

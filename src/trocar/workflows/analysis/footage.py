@@ -40,7 +40,7 @@ class Footage:
 
     def spans(self, rate: float) -> list[Span]:
         """Every n-th frame inside the body, with the n that comes nearest to `rate` frames a second."""
-        source, looked = self.source, [np.empty(0, np.int64)]
+        source, looked = self.source, list[Ints]([np.empty(0, np.int64)])
         stride = max(1, min(round(source.fps / rate), int(source.fps * LONGEST_FRAME)))
         for rows in self._stretches:
             ticks = np.rint((source.times[rows] - source.times[rows[0]]) * source.fps) // stride

@@ -46,7 +46,7 @@ class Rows:
         """It needs pandas, which Trocar does not install."""
         from pandas import DataFrame
 
-        return DataFrame(self.values, columns=self.columns)
+        return DataFrame(self.values, columns=[*self.columns])
 
     def _repr_html_(self) -> str:
         return html_table(counted(len(self), "row"), self.columns, ([*map(_cell, row)] for row in self.values))

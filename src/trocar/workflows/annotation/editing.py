@@ -68,7 +68,7 @@ def undo(db: Transaction, library: Library, work: Work) -> Answer:
     if not (last := history.last_standing(db, work.annotator)):
         return None
     history.withdraw_edit(db, last.name)
-    step = json.loads(last.content)
+    step: dict[str, Any] = json.loads(last.content)
     _log(db, library, work, "undo " + step["action"], [FrameId(*step["place"])])
     return step if _is_current(db, step["classes"]) else step | {"change": None}
 

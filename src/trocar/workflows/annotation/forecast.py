@@ -55,6 +55,11 @@ class Forecast:
         self._is_planned = bool(stages)
         self._begin(stages)
 
+    def _begin(self, stages: Sequence[Stage]) -> None:
+        self.outlook, self._stages = Outlook(), stages
+        self._stage, self._began = -1, 0.0
+        self._timed_weight, self._timed_seconds = 0.0, 0.0
+
     def update(self, step: Step, now: float) -> None:
         if not self._is_planned and (not step.done or not self._stages):
             self._begin([Stage(step.description, step.description, 1)])
@@ -74,8 +79,3 @@ class Forecast:
             pace = (self._timed_seconds + spent) / (self._timed_weight + done * weights[stage])
             left = spent * (1 - done) / done + pace * sum(weights[stage + 1 :])
         self.outlook = Outlook(self._stages[stage].words, max(share, self.outlook.share), left)
-
-    def _begin(self, stages: Sequence[Stage]) -> None:
-        self.outlook, self._stages = Outlook(), stages
-        self._stage, self._began = -1, 0.0
-        self._timed_weight, self._timed_seconds = 0.0, 0.0
