@@ -136,3 +136,10 @@ def test_a_proposed_split_keeps_each_class_on_both_sides_where_it_can(tmp_path, 
     boxes = {f"c{n}_0.png": [(name, BOX) for name in names.split()] for n, names in enumerate(contents)}
     project.import_labels(coco(tmp_path / "boxes.json", boxes, ("hook", "bag", "arm")))
     assert project.status().next.command == f"trocar hold-out {proposed}"
+
+
+def test_no_block_of_a_single_picture_is_proposed(tmp_path):
+    film(tmp_path, "a", 0, [0])
+    project = trocar.Project(tmp_path / "project")
+    project.add(tmp_path / "a")
+    assert project.status().next.command == "trocar add --test VIDEO..."

@@ -168,6 +168,9 @@ class _Adviser:
             reason = "The videos look like parts of one operation. If not, hold some out."
             return Advice("group", "trocar group", reason)
         *_, last = footage(self._db, "train")
+        if len(last.frames) == 1:
+            reason = "Loose pictures count as one operation, and a fair score needs another that training never sees."
+            return Advice("add", "trocar add --test VIDEO...", reason)
         start = round(float(last.times[int(len(last.times) * (1 - HELD_OUT_SHARE))]), 1)
         return Advice(
             "hold-out-block",
