@@ -6,8 +6,9 @@ import pytest
 import torch
 from trainer import QUICK
 
+from trocar.models.backbones import MOBILENET_V4
 from trocar.models.device import Device
-from trocar.models.student import MobileStudent
+from trocar.models.student import create_student
 
 
 @pytest.mark.parametrize("options", [{}, {"recipe": "faster-rcnn", "preset": "cpu"}], ids=["default", "faster-rcnn"])
@@ -28,7 +29,7 @@ def test_only_the_training_thread_copies_to_the_device(trained, monkeypatch, opt
 
 @pytest.mark.parametrize(("name", "contiguous"), [("mps", True), ("cpu", False)])
 def test_batch_norm_never_gets_channels_last_on_apples_gpu(monkeypatch, name, contiguous):
-    student, layouts, to = MobileStudent(1, 64, 16, "edges", pretrained=False), [], torch.nn.Module.to
+    student, layouts, to = create_student(MOBILENET_V4, 1, 64, 16, "edges", pretrained=False), [], torch.nn.Module.to
     monkeypatch.setattr(torch.nn.Module, "to", lambda module, _, **layout: to(module, **layout))
     monkeypatch.setattr(torch.Tensor, "is_mps", name == "mps")
     for module in Device(name, bf16=False).place(student).modules():

@@ -12,7 +12,7 @@ from safetensors.torch import load_file, save_file
 import trocar
 from trocar.core.errors import ModelError
 from trocar.models.backbones import BACKBONES, MOBILENET_V4, weights_file
-from trocar.models.student import MobileStudent
+from trocar.models.student import create_student
 
 
 def test_a_filled_folder_is_where_the_weights_come_from(tmp_path, monkeypatch):
@@ -22,7 +22,7 @@ def test_a_filled_folder_is_where_the_weights_come_from(tmp_path, monkeypatch):
     weights["conv_stem.weight"].fill_(7)
     save_file(weights, file)
     monkeypatch.setenv("TROCAR_WEIGHTS", str(tmp_path))
-    assert (MobileStudent(1, 64, 16, "sizes", pretrained=True).stem[0].weight == 7).all()
+    assert (create_student(MOBILENET_V4, 1, 64, 16, "sizes", pretrained=True).stem[0].weight == 7).all()
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_unusable_weights_are_never_a_random_start(tmp_path, monkeypatch, write,
     write(tmp_path / f"{MOBILENET_V4}.safetensors")
     monkeypatch.setenv("TROCAR_WEIGHTS", str(tmp_path))
     with pytest.raises(ModelError, match=cause):
-        MobileStudent(1, 64, 16, "sizes", pretrained=True)
+        create_student(MOBILENET_V4, 1, 64, 16, "sizes", pretrained=True)
 
 
 def test_a_failed_download_names_the_remedy(tmp_path):

@@ -10,8 +10,9 @@ import trocar
 from trocar.core.boxes import Boxes
 from trocar.core.frames import FrameLabels
 from trocar.core.progress import silent
+from trocar.models.backbones import MOBILENET_V4
 from trocar.models.device import Device
-from trocar.models.student import MobileStudent
+from trocar.models.student import create_student
 from trocar.project.frames import LabelledFrame
 from trocar.training.dataset import TrainingSet
 from trocar.training.options import TrainOptions
@@ -34,7 +35,7 @@ class Misnaming:
 
     def fit(self, labels, stage):
         self.taught = labels
-        return MobileStudent(3, 64, 16, "sizes", pretrained=False)
+        return create_student(MOBILENET_V4, 3, 64, 16, "sizes", pretrained=False)
 
     def find(self, teacher, frames):
         self.searches += 1
@@ -103,7 +104,7 @@ def test_an_option_of_another_recipe_is_refused(trained):
 
 def test_the_papers_teacher_has_the_default_teachers_head(trained):
     def architecture(recipe):
-        return trocar.load_model(trained.train(recipe, size=320, steps=2).folder).card.architecture
+        return trocar.load_model(trained.train(recipe, size=1280, steps=2).folder).card.architecture
 
     assert (papers := architecture("teacher-boxes")) == architecture("teacher")
     assert papers.boxes == "edges"
