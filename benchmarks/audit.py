@@ -55,15 +55,17 @@ def plant(store: Store, seed: int) -> dict[FrameId, str]:
     return planted
 
 
-def objectlab(found: dict[LabelledFrame, Boxes], classes: int) -> list[FrameId]:
-    from cleanlab.object_detection.rank import get_label_quality_scores
+def objectlab(found: dict[LabelledFrame, Boxes], classes: int, confident: float) -> list[FrameId]:
+    """`get_label_quality_scores` calls this function, but does not pass on from which score a detection is trusted."""
+    from cleanlab.object_detection.rank import _get_subtype_label_quality_scores
 
     labels = [{"bboxes": each.known.boxes.xyxy, "labels": each.known.boxes.labels} for each in found]
     tables = [
         [np.column_stack([b.xyxy, b.scores])[b.labels == label] for label in range(classes)] for b in found.values()
     ]
     keys = [FrameId(each.video.name, each.frame) for each in found]
-    return [keys[row] for row in np.argsort(get_label_quality_scores(labels, tables, verbose=False))]
+    scores = _get_subtype_label_quality_scores(labels, tables, high_probability_threshold=confident)
+    return [keys[row] for row in np.argsort(scores)]
 
 
 def show(name: str, ranking: list[FrameId], planted: dict[FrameId, str], frames: int) -> None:
@@ -93,7 +95,8 @@ def main() -> None:
         with store.reading() as db:
             classes, train = class_names(db), list(footage(db, "train"))
         found = predictions(store.folder, classes, train, frames_to_score(train), "train", TrainOptions(), progress)
-        show("ObjectLab", objectlab(found, len(classes)), planted, len(pictures))
+        for confident in (0.95, 0.5):  # its default, which the teacher hardly ever reaches, and one that suits it
+            show(f"ObjectLab from {confident}", objectlab(found, len(classes), confident), planted, len(pictures))
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ MOST_FRAMES = 5000
 """That are predicted in all. Each costs about a megabyte of cached features."""
 
 _TAGGED_FRAMES = 500
-_SECONDS_A_FRAME, _SECONDS_A_STEP, _SECONDS_A_RECIPE = 0.15, 0.06, 1000  # on two CPU cores
+_SECONDS_A_FRAME, _SECONDS_A_STEP, _SECONDS_A_RECIPE = 0.2, 0.08, 1000  # on two CPU cores
 
 
 @dataclass(frozen=True, eq=False)
