@@ -11,6 +11,7 @@ from trocar.cli import main
 from trocar.core.errors import ModelError
 from trocar.demo.scene import CLASSES
 from trocar.runtime import engines, exported
+from trocar.runtime.card import ModelCard
 from trocar.runtime.engines import onnx_engine, openvino_engine
 
 PICTURE = np.random.default_rng(0).integers(0, 255, (90, 200, 3), np.uint8)
@@ -24,7 +25,7 @@ def folder(trained):
 @pytest.mark.parametrize(("kind", "files"), [("onnx", ["model.onnx"]), ("openvino", ["model.xml", "model.bin"])])
 def test_an_export_stands_alone_and_describes_itself(trained, folder, tmp_path, monkeypatch, kind, files):
     monkeypatch.setattr(exported, "openvino_has_bf16", lambda: False)
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    monkeypatch.setenv("TROCAR_DEVICE", "cpu")
     expected, out = trained.model()(PICTURE, 0)[:1], tmp_path / "out"
     (folder / "model.onnx").unlink()  # as in a model of the first release
     arguments = ["-p", trained.folder, "export", "model", out, "--format", kind]
@@ -53,9 +54,9 @@ def test_an_export_stands_alone_and_describes_itself(trained, folder, tmp_path, 
 
 
 def test_names_of_videos_stay_behind_but_scoring_still_knows_what_was_seen(trained, folder, tmp_path):
-    card = folder / "model.json"
-    card.write_text(card.read_text(encoding="utf-8").replace('"a"', '"patient-4711"'), encoding="utf-8")
-    assert "4711" in card.read_text(encoding="utf-8")
+    card = ModelCard.read(folder)
+    card.with_operations({card.training.videos[0].content_hash: "patient-4711"}).write(folder)  # as formats 1 and 2 do
+    assert "patient-4711" in (folder / "model.json").read_text(encoding="utf-8")
     out = trained.export_model(tmp_path / "out")
     assert not any(b"patient-4711" in file.read_bytes() for file in out.iterdir())
     onnx.checker.check_model(out / "model.onnx", full_check=True)

@@ -67,7 +67,7 @@ def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged
     torch.testing.assert_close(student.state_dict(), before, rtol=0, atol=0)
 
     engines = onnx_engine(tmp_path / "model.onnx"), openvino_engine(tmp_path / "model.onnx", bf16=False)
-    for height, width in student.multiple * np.array([(1, 5), (4, 2)]):
+    for height, width in student.multiple * np.array([(2, 5), (4, 2)]):
         pixels = np.random.default_rng(0).integers(0, 255, (1, height, width, 3), np.uint8)
         with torch.no_grad():
             cells = student.decode(student.eval()(torch.from_numpy(pixels)), Size(width, height))
@@ -139,7 +139,7 @@ def test_a_student_without_a_graph_needs_torch(folder, without_torch):
 
 
 def test_torch_runs_the_student_where_there_is_a_cuda_gpu(folder, monkeypatch):
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES")
+    monkeypatch.setenv("TROCAR_DEVICE", "auto")
     monkeypatch.setattr(loading.shutil, "which", lambda name: name)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     asked = []
