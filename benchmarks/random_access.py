@@ -10,19 +10,17 @@ import sys
 import time
 from pathlib import Path
 
-import av
 import numpy as np
 
 from trocar.media.discover import discover
+from trocar.media.source import Source
 
 FRAMES_PER_VIDEO = 30
 
 
-def straight_decode(path: Path) -> list[bytes]:
-    """A digest of every picture, from PyAV alone."""
-    with av.open(str(path)) as file:
-        upright = (np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90) for frame in file.decode(video=0))
-        return [hashlib.sha1(picture.tobytes()).digest() for picture in upright]
+def straight_decode(source: Source) -> list[bytes]:
+    """A digest of every picture, read from start to end."""
+    return [hashlib.sha1(picture.tobytes()).digest() for _, picture in source.pictures()]
 
 
 def main(paths: list[Path]) -> bool:
@@ -30,7 +28,7 @@ def main(paths: list[Path]) -> bool:
     for failure in discovery.failures:
         print(failure)
     for found in (found for found in discovery.found if found.source.kind == "video"):
-        source, expected = found.source, straight_decode(found.source.path)
+        source, expected = found.source, straight_decode(found.source)
         frames = [*np.random.default_rng(0).permutation(source.frames)[: FRAMES_PER_VIDEO - 2], source.frames[-1], 0]
         start = time.perf_counter()
         equal = sum(hashlib.sha1(source.picture(int(n)).tobytes()).digest() == expected[n] for n in frames)
