@@ -1,9 +1,11 @@
 """A trained network's weights, saved to a model's folder and loaded from one."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from trocar.core.errors import ModelError
 from trocar.core.keypoints import KeypointSchema
@@ -15,10 +17,13 @@ from trocar.models.teacher import Teacher
 from trocar.runtime.card import WEIGHTS_FILE, ModelCard
 
 
-def save_network(network: Network, folder: Path) -> None:
+def save_tensors(tensors: Mapping[str, Tensor], file: Path) -> None:
     """Not with `save_file`, whose files only their owner can read."""
-    tensors = {name: value.contiguous() for name, value in network.state_dict().items()}
-    (folder / WEIGHTS_FILE).write_bytes(save(tensors))
+    file.write_bytes(save({name: value.contiguous() for name, value in tensors.items()}))
+
+
+def save_network(network: Network, folder: Path) -> None:
+    save_tensors(network.state_dict(), folder / WEIGHTS_FILE)
 
 
 def load_network(folder: Path, card: ModelCard, device: Device) -> Network:

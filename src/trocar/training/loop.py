@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from trocar.core.errors import ModelError
 from trocar.core.parallel import prefetch
 from trocar.media.atomic import replacing
+from trocar.models.weights import save_tensors
 from trocar.training.optimisers import ADAMW, OptimiserConfig, create_optimisers
 from trocar.training.run import Run
 
@@ -89,9 +90,7 @@ def _save(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optim
         for parameter, state in optimiser.state.items():
             tensors |= {f"{names[parameter]}/{name}": value for name, value in state.items()}
     with replacing(path) as scratch:
-        scratch.write_bytes(
-            save({name: each.contiguous() for name, each in tensors.items()} | {"done": torch.tensor(done)})
-        )
+        save_tensors(tensors | {"done": torch.tensor(done)}, scratch)
 
 
 def _load(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optimizer]) -> int:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from trocar.core.boxes import Boxes
@@ -21,7 +21,7 @@ from trocar.core.frames import FrameLabels
 from trocar.media.atomic import replacing
 from trocar.models.network import Network
 from trocar.models.refiner import Refiner
-from trocar.models.weights import save_network
+from trocar.models.weights import save_network, save_tensors
 from trocar.project.frames import LabelledFrame
 from trocar.runtime.nms import nms
 from trocar.training.dataset import TrainingSet
@@ -99,7 +99,7 @@ def _instances[N: Network](family: Family[N], teacher: N) -> dict[LabelledFrame,
             tensors[f"boxes/{place[each]}"] = torch.from_numpy(np.column_stack([boxes.xyxy, boxes.labels])[rows])
             tensors[f"regions/{place[each]}"] = regions.cpu()[rows].bfloat16()
         with replacing(file) as scratch:
-            scratch.write_bytes(save(tensors))
+            save_tensors(tensors, scratch)
     tensors = load_file(file)
     return {
         each: Instances(Boxes.of(table[:, :4].numpy(), table[:, 4].numpy()), tensors[f"regions/{row}"])
