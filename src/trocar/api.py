@@ -26,16 +26,17 @@ from trocar.core.choices import (
 )
 from trocar.core.detector import Detector, checked_score
 from trocar.core.display import html_text
-from trocar.core.errors import ProjectError, TrocarError
+from trocar.core.errors import TrocarError
 from trocar.core.progress import Progress, silent
 from trocar.core.signatures import taking
 from trocar.core.words import counted
-from trocar.project.models import ModelEntry, find_model, in_present_terms, list_models
+from trocar.project.models import ModelEntry
 from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
 from trocar.project.videos import Video
 from trocar.training.options import TrainOptions
 from trocar.workflows.arguments import Names, Paths, as_name, as_path, as_paths, flattened
+from trocar.workflows.inference.choosing import AnyModel, ModelChoice, choose_model
 from trocar.workflows.labels.labels import Labels
 from trocar.workflows.status.advice import Advice
 from trocar.workflows.status.display import status_html
@@ -51,7 +52,6 @@ if TYPE_CHECKING:
     from trocar.workflows.audit.audit import Audit
     from trocar.workflows.describe.describe import Description
     from trocar.workflows.evaluation.compare import Comparison
-    from trocar.workflows.evaluation.detections import Subject
     from trocar.workflows.evaluation.evaluate import Evaluation
     from trocar.workflows.export.labels import Exported
     from trocar.workflows.export.video import ExportedVideo
@@ -66,11 +66,6 @@ if TYPE_CHECKING:
     from trocar.workflows.videos.add import Added
 
 logger = logging.getLogger(__name__)
-
-
-type AnyModel = int | AnyPath | ModelEntry | SavedModel
-type ModelChoice = AnyModel | None
-"""A model, its number in the project or its folder, or None for the project's latest."""
 
 
 class Project:
@@ -209,10 +204,7 @@ class Project:
         return train(self._store, options, self._progress)
 
     def model(self, model: ModelChoice = None) -> SavedModel:
-        if isinstance(model, int | None) and not self._store.file.exists():
-            self._store.refuse_loss()
-            raise ProjectError(f"There is no project in {self.folder} to take a model from. Give one: --model FOLDER.")
-        return load_model(self._locate(model)[1])
+        return load_model(choose_model(self._store, model).folder)
 
     def evaluate(
         self,
@@ -230,24 +222,20 @@ class Project:
         """
         if model is not None and predictions is not None:
             raise TrocarError("Give a model or a file of predictions, not both.")
+        from trocar.workflows.evaluation.detections import Subject
         from trocar.workflows.evaluation.evaluate import ReportOptions, evaluate
 
-        subject = self._subject(model) if predictions is None else _results(as_path(predictions))
+        subject = Subject.of_model(self._store, model) if predictions is None else Subject.of_file(as_path(predictions))
         path = self._report(report, f"{subject.stem}{'-pictures' * pictures}")
         options = ReportOptions(path, checked_score(threshold), pictures, [note] if note else [])
         return evaluate(self._store, subject, options, self._progress)
 
     def compare(self, a: AnyModel, b: AnyModel, *, report: AnyPath | None = None) -> Comparison:
         """Score two detectors on the same held-out frames. Each is a model's number or folder, or a results file."""
-        from trocar.runtime.card import CARD_FILE
         from trocar.workflows.evaluation.compare import compare
+        from trocar.workflows.evaluation.detections import Subject
 
-        first, second = (
-            _results(as_path(each))
-            if isinstance(each, str | PathLike) and not (as_path(each) / CARD_FILE).exists()
-            else self._subject(each)
-            for each in (a, b)
-        )
+        first, second = Subject.of(self._store, a), Subject.of(self._store, b)
         path = self._report(report, f"{first.stem}-against-{second.stem}")
         return compare(self._store, first, second, path, self._progress)
 
@@ -437,14 +425,15 @@ class Project:
 
         if model is not None and not pseudo_labels:
             raise TrocarError("A model is used only for pseudo-labels. Add --pseudo-labels, or leave --model out.")
-        detector = self._up_to_date(self._locate(model)[1]) if pseudo_labels else None
+        detector = choose_model(self._store, model).in_present_terms(self._store) if pseudo_labels else None
         return export_labels(self._store, as_path(folder), self._progress, format, detector)
 
     def export_model(self, folder: AnyPath, format: ModelFormat = "onnx", *, model: ModelChoice = None) -> Path:  # noqa: A002
         """Write a model for deployment to a new folder, once its boxes have been checked against the original's."""
         from trocar.workflows.export.model import export_model
 
-        return export_model(self._store, self._locate(model)[1], as_path(folder), format, self._progress)
+        chosen = choose_model(self._store, model)
+        return export_model(self._store, chosen.folder, as_path(folder), format, self._progress)
 
     def export_queue(self, folder: AnyPath) -> Exported:
         """Write the queued frames to a new folder, named so that their labels find their way back."""
@@ -461,34 +450,8 @@ class Project:
 
         return export_video(self._store, as_name(name), as_path(out), self._progress)
 
-    def _subject(self, model: ModelChoice) -> Subject:
-        from trocar.workflows.evaluation.detections import Subject
-
-        number, folder = self._locate(model)
-        return Subject(f"Model {number or folder.name}", f"model-{folder.name}", self._up_to_date(folder), number)
-
     def _report(self, given: AnyPath | None, stem: str) -> Path:
         return as_path(given) if given else self.folder / "reports" / f"{stem}.html"
-
-    def _locate(self, model: ModelChoice) -> tuple[int | None, Path]:
-        if isinstance(model, str | PathLike):
-            return None, as_path(model).resolve()
-        if not isinstance(model, int | None):
-            if not self._store.file.exists():
-                return None, model.folder
-            with self._store.reading() as db:
-                numbers = {entry.folder: entry.number for entry in list_models(db)}
-            return numbers.get(model.folder), model.folder
-        with self._store.reading() as db:
-            entry = find_model(db, model)
-        return entry.number, entry.folder
-
-    def _up_to_date(self, folder: Path) -> SavedModel:
-        """A model that knows classes and operations by the names that they have now."""
-        model = load_model(folder)
-        with self._store.reading() as db:
-            model.card = in_present_terms(db, model.card)
-        return model
 
 
 def load_model(folder: AnyPath) -> SavedModel:
@@ -524,9 +487,3 @@ def _predictor(
     from trocar.workflows.inference.detect import Predictor
 
     return Predictor(detector, min_score, track, rescore, every_frame)
-
-
-def _results(file: Path) -> Subject:
-    from trocar.workflows.evaluation.detections import Subject
-
-    return Subject(file.name, file.stem, file)

@@ -80,10 +80,8 @@ def _sequence(truth: Sequence[Boxes], found: Sequence[Boxes]) -> dict[str, Any]:
 def _identities(frames: Sequence[Boxes]) -> Ints:
     """Numbered from 0. Where a frame has one number twice, the file has numbered each class's tracks apart."""
     boxes, by_class = Boxes.join(frames), any(len(set(frame.tracks)) < len(frame) for frame in frames)
-    identities: Ints = np.unique(np.column_stack([boxes.tracks, boxes.labels * by_class]), axis=0, return_inverse=True)[
-        1
-    ].ravel()
-    return identities
+    _, identities = np.unique(np.column_stack([boxes.tracks, boxes.labels * by_class]), axis=0, return_inverse=True)
+    return np.ravel(identities)
 
 
 def _not_ignored(found: Boxes, truth: Boxes) -> Boxes:

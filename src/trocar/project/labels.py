@@ -25,7 +25,7 @@ _NONE = Boxes.of()
 
 
 def class_names(db: Transaction) -> list[str]:
-    return [name for (name,) in db.execute("SELECT name FROM current_classes ORDER BY id")]
+    return db.column("SELECT name FROM current_classes ORDER BY id")
 
 
 def labels_by_id(db: Transaction) -> dict[int, int]:

@@ -60,14 +60,7 @@ def list_models(db: Transaction) -> list[ModelEntry]:
     """Oldest first."""
     operations = "SELECT name FROM operations JOIN model_operations ON operation_id = id WHERE model_id = ?"
     return [
-        ModelEntry(
-            n,
-            recipe,
-            _folder(db, n),
-            revision,
-            [name for (name,) in db.execute(operations, (n,))],
-            _latest_score(db, n),
-        )
+        ModelEntry(n, recipe, _folder(db, n), revision, db.column(operations, n), _latest_score(db, n))
         for n, recipe, revision in db.execute("SELECT id, recipe, last_revision FROM models ORDER BY id")
     ]
 

@@ -50,14 +50,14 @@ def last_worker(db: Transaction, video: Video, action: str, but: str) -> tuple[s
 def annotator_names(db: Transaction) -> list[str]:
     """Of those who have done any work."""
     query = "SELECT name FROM annotators WHERE EXISTS (SELECT 1 FROM work WHERE annotator_id = annotators.id)"
-    return sorted(name for (name,) in db.execute(query))
+    return sorted(db.column(query))
 
 
 def active_today(db: Transaction) -> set[str]:
     """Those who have worked in the last 24 hours."""
     query = """SELECT name FROM annotators WHERE (SELECT created FROM work WHERE annotator_id = annotators.id
         ORDER BY id DESC LIMIT 1) > datetime('now', '-1 day')"""
-    return {name for (name,) in db.execute(query)}
+    return set(db.column(query))
 
 
 def annotator_id(db: Transaction, name: str) -> int:

@@ -33,7 +33,7 @@ class Transaction(sqlite3.Connection):
         statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         return self.execute(statement, tuple(values.values())).lastrowid or 0
 
-    def column(self, query: str, *parameters: object) -> list[int]:
+    def column[T = int](self, query: str, *parameters: object) -> list[T]:
         return [value for (value,) in self.execute(query, parameters)]
 
     def stored_path(self, path: Path) -> str:

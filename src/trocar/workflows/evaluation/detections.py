@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import count, groupby
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,13 +32,15 @@ from trocar.project.naming import picture_name
 from trocar.project.point_names import read_schema
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
-from trocar.runtime.card import ModelCard
+from trocar.runtime.card import CARD_FILE, ModelCard
 from trocar.runtime.model import Model
 from trocar.runtime.offline_tracking import track_recording
 from trocar.runtime.rescoring import Sighting, rescore
+from trocar.workflows.arguments import as_path
 from trocar.workflows.evaluation.caveats import of_a_file
 from trocar.workflows.evaluation.leakage import check_split
 from trocar.workflows.evaluation.measuring import PictureMeter, boxed_videos
+from trocar.workflows.inference.choosing import AnyModel, ModelChoice, choose_model
 from trocar.workflows.inference.detect import detect_stream
 
 _MOST_TAGGED_FRAMES = 1000  # of one video; beyond this, one a second is scored, as in Cholec80
@@ -52,6 +55,21 @@ class Subject(NamedTuple):
     source: Model | Path
     number: int | None = None
     """A model's in the project."""
+
+    @classmethod
+    def of(cls, store: Store, given: AnyModel) -> Subject:
+        if isinstance(given, str | PathLike) and not (as_path(given) / CARD_FILE).exists():
+            return cls.of_file(as_path(given))
+        return cls.of_model(store, given)
+
+    @classmethod
+    def of_model(cls, store: Store, model: ModelChoice) -> Subject:
+        folder, number = chosen = choose_model(store, model)
+        return cls(f"Model {number or folder.name}", f"model-{folder.name}", chosen.in_present_terms(store), number)
+
+    @classmethod
+    def of_file(cls, file: Path) -> Subject:
+        return cls(file.name, file.stem, file)
 
 
 @dataclass(frozen=True)
