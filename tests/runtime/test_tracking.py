@@ -73,6 +73,15 @@ def test_a_weaker_box_of_the_old_class_does_not_hold_a_new_class_back(fps):
     assert {tuple(boxes.labels) for boxes in shown[round(3.2 * fps) :]} == {(1,)}
 
 
+@pytest.mark.parametrize("fps", [10, 25, 60])
+def test_a_near_tie_changes_the_class_only_if_it_lasts(fps):
+    def labels(seconds):
+        tie = [Boxes.of([BOX, BOX], [1, 0], [0.53, 0.5])] * round(seconds * fps)
+        return {label for boxes in run([seen()] * fps + tie + [seen()] * fps, fps) for label in boxes.labels}
+
+    assert (labels(0.4), labels(1)) == ({0}, {0, 1})
+
+
 def test_an_object_that_leaves_fast_is_not_shown_after_it_has_gone():
     leaving = [seen(box=[x, 100, x + 60, 140]) for x in range(200, 0, -12)]
     assert numbers([*leaving, *[NOTHING] * 3])[-3:] == [[1], [1], []]

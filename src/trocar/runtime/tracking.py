@@ -15,6 +15,8 @@ _LONGEST_GUESS = 0.1
 """How many of its own lengths an object is carried on beyond a dropped frame. A fast one has probably left."""
 _SWING = 0.1
 """For how many seconds the detector must insist on another class before the object gets it, and a new number."""
+_LEAD = 0.02
+"""And by how much, in score × seconds, so that a near tie changes nothing."""
 
 
 @dataclass
@@ -26,6 +28,8 @@ class _Identity:
     """When a box of its class last reached the threshold."""
     last_agreed: float
     """When the detector last did not insist on another class."""
+    lead: float = 0
+    """By how much other classes have won since."""
     number: int = NO_TRACK
     """Given when it is first shown."""
 
@@ -65,9 +69,10 @@ class Tracker:
 
     def update(self, boxes: Boxes, time: float) -> Boxes:
         """The boxes to show at `time`, best first. They may overhang the picture."""
-        linker, sparse = self._linker, time - self._linker.time > 2 * self.confirm
+        linker, step = self._linker, time - self._linker.time
+        sparse = step > 2 * self.confirm
         for tracklet, seen in linker.update(boxes, time).items():
-            self._identify(tracklet, seen, time)
+            self._identify(tracklet, seen, time, min(step, self.memory))
         linker.tracklets = [
             each for each in linker.tracklets if self._is_confirmed(each) or time - each.last_seen <= self.confirm
         ]
@@ -86,13 +91,14 @@ class Tracker:
             or None,
         )
 
-    def _identify(self, tracklet: Tracklet, seen: Candidate, time: float) -> None:
+    def _identify(self, tracklet: Tracklet, seen: Candidate, time: float, step: float) -> None:
         best = int(seen.scores.argmax())
         identity = self._identities.setdefault(tracklet, _Identity(best, time, time))
+        identity.lead += step * float(seen.scores[best] - seen.scores[identity.label])
         if best == identity.label or seen.scores[best] < self.threshold:
-            identity.last_agreed = time
-        elif identity.number == NO_TRACK or time - identity.last_agreed > _SWING:
-            identity.label, identity.number, identity.last_agreed = best, NO_TRACK, time
+            identity.last_agreed, identity.lead = time, 0
+        elif identity.number == NO_TRACK or (time - identity.last_agreed > _SWING and identity.lead > _LEAD):
+            identity = self._identities[tracklet] = _Identity(best, time, time)
         if seen.scores[identity.label] >= self.threshold:
             identity.last_sure = time
 
