@@ -10,17 +10,25 @@ import sys
 import time
 from pathlib import Path
 
+import av
 import numpy as np
 
 from trocar.media.discover import discover
-from trocar.media.source import Source
+from trocar.media.interlacing import deinterlace
 
 FRAMES_PER_VIDEO = 30
 
 
-def straight_decode(source: Source) -> list[bytes]:
-    """A digest of every picture, read from start to end."""
-    return [hashlib.sha1(picture.tobytes()).digest() for _, picture in source.pictures()]
+def straight_decode(path: Path, interlaced: bool) -> list[bytes]:
+    """A digest of every picture, decoded, counted and converted by PyAV alone. Only the deinterlacing is Trocar's."""
+    digests = []
+    with av.open(str(path)) as file:
+        for frame in file.decode(video=0):
+            if interlaced or frame.interlaced_frame:
+                deinterlace(frame)
+            upright = np.rot90(frame.to_ndarray(format="rgb24"), frame.rotation // 90)
+            digests.append(hashlib.sha1(upright.tobytes()).digest())
+    return digests
 
 
 def main(paths: list[Path]) -> bool:
@@ -28,7 +36,8 @@ def main(paths: list[Path]) -> bool:
     for failure in discovery.failures:
         print(failure)
     for found in (found for found in discovery.found if found.source.kind == "video"):
-        source, expected = found.source, straight_decode(found.source)
+        source = found.source
+        expected = straight_decode(source.path, source._interlaced)
         frames = [*np.random.default_rng(0).permutation(source.frames)[: FRAMES_PER_VIDEO - 2], source.frames[-1], 0]
         start = time.perf_counter()
         equal = sum(hashlib.sha1(source.picture(int(n)).tobytes()).digest() == expected[n] for n in frames)

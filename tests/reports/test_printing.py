@@ -20,13 +20,15 @@ FLAWS = """() => {
     const node = texts.currentNode, range = document.createRange(), text = node.data.trim();
     range.selectNode(node);
     const cell = node.parentElement.closest("th, td, .card, body").getBoundingClientRect();
-    if (!text) continue;
+    if (!text || node.parentElement.matches("svg title")) continue;  // which is a tooltip
     if (parseFloat(getComputedStyle(node.parentElement).fontSize) < 12) flaws.push(`small: ${text}`);
     if (!node.parentElement.checkVisibility()) flaws.push(`hidden: ${text}`);
     if (range.getBoundingClientRect().right > Math.min(cell.right, innerWidth) + 1) flaws.push(`cut: ${text}`);
   }
   for (const plot of document.querySelectorAll(":is(.curves, .plots, .panels) img[src^='data:image/svg']"))
     if (plot.width < plot.naturalWidth) flaws.push(`shrunk: ${plot.alt}`);
+  for (const drawing of document.querySelectorAll("svg[role=img]"))
+    if (drawing.clientWidth < drawing.viewBox.baseVal.width) flaws.push(`shrunk: ${drawing.ariaLabel}`);
   return flaws;
 }"""
 
@@ -43,6 +45,8 @@ def reports(tmp_path_factory):
         swapped.read_text().replace('"bbox"', '"score": 0.9, "bbox"').replace('"category_id": 3,', '"category_id": 4,')
     )
     found = write(swapped, text)
+    rows = [f"{name}.mp4,{n},{CLASSES[n // 27]},0.9,{n % 27},4,{n % 27 + 9},14,{n // 27 + 1}\n" for n in range(400)]
+    tracks = write(folder / "tracks.csv", "".join(["source,frame,class,score,x1,y1,x2,y2,track\n", *rows]))
     trials = [
         Trial(
             "uncertainty", f"{100 * n} frames", CLASSES[recipe], name, seed, 1, 1, 1, 1000.5, 0.5, 0.5, 0.5, 0.5, {}, []
@@ -55,6 +59,7 @@ def reports(tmp_path_factory):
         "labels": project.describe().report,
         "comparison": project.compare(found, found).report,
         "audit": project.audit(test=True).report,
+        "analysis": project.analyze(tracks=tracks).report,
     }
 
 
@@ -69,7 +74,7 @@ def paper():
         browser.close()
 
 
-@pytest.mark.parametrize("kind", ["evaluation", "study", "labels", "comparison", "audit"])
+@pytest.mark.parametrize("kind", ["evaluation", "study", "labels", "comparison", "audit", "analysis"])
 def test_a_report_prints_whole_and_dated_at_nine_points_or_more(reports, paper, kind):
     paper.goto(reports[kind].as_uri())
     assert paper.evaluate(FLAWS) == []

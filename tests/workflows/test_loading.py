@@ -67,7 +67,8 @@ def test_the_graph_gives_the_students_cells_at_any_shape_and_leaves_it_unchanged
     torch.testing.assert_close(student.state_dict(), before, rtol=0, atol=0)
 
     engines = onnx_engine(tmp_path / "model.onnx"), openvino_engine(tmp_path / "model.onnx", bf16=False)
-    for height, width in student.multiple * np.array([(2, 5), (4, 2)]):
+    fewest = 2 if student.is_transformer else 1  # OpenVINO resizes the positions wrongly to a single row of patches
+    for height, width in student.multiple * np.array([(fewest, 5), (4, 2)]):
         pixels = np.random.default_rng(0).integers(0, 255, (1, height, width, 3), np.uint8)
         with torch.no_grad():
             cells = student.decode(student.eval()(torch.from_numpy(pixels)), Size(width, height))
