@@ -62,7 +62,9 @@ def main() -> None:
     given = parser.parse_args()
     project = Project(given.folder / "project", progress)
     if not project.status().train.boxed_frames:
-        options = SimpleNamespace(data=given.data, frames=100, tags=True, wrong_tags=0, strategy="auto", seed=0)
+        options = SimpleNamespace(
+            rounds=1, data=given.data, frames=100, tags=True, wrong_tags=0, strategy="auto", seed=0
+        )
         prepare(project, annotations(given.data, SPLIT[0]), options)
     shares, scores = np.array([*operations(given.data, project.folder)]).T
     print(f"Spearman's rank correlation: {spearmanr(shares, scores).statistic:.2f}")

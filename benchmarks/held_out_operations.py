@@ -36,7 +36,6 @@ from trocar.sampling.runs import find_runs
 CLASSES = ("Grasper", "Bipolar", "Hook", "Scissors", "Clipper", "Irrigator", "SpecimenBag")
 SPLIT = ("v03", "v04", "v05", "v06", "v08"), ("v02", "v10")
 FOLDS = {"a": (("v03", "v06", "v08"), ("v04", "v05")), "b": (("v04", "v05", "v06", "v08"), ("v03",))}
-ROUNDS = 4
 NEAR_IOU = 0.2
 SHIFT = 2 * DEFAULT_FPS
 
@@ -85,9 +84,10 @@ def prepare(project: Project, pool: list[Path], options: argparse.Namespace) -> 
         frames, tags = true_tags(list(files))
         given = spoiled(frames, tags, options.wrong_tags, rng)
         project.import_labels(write_tags(project.folder / f"{video}-tool.txt", frames, given))
-    for turn in range(ROUNDS):
+    for turn in range(options.rounds):
         strategy = "coverage" if options.strategy == "uncertainty" and not turn else options.strategy
-        box(project, options.data, project.select(frames=len(range(turn, options.frames, ROUNDS)), strategy=strategy))
+        frames = len(range(turn, options.frames, options.rounds))
+        box(project, options.data, project.select(frames=frames, strategy=strategy))
 
 
 def scored(project: Project, files: list[Path]) -> dict[str, Any]:
@@ -126,6 +126,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("folder", type=Path, metavar="DIR")
     parser.add_argument("--frames", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=1, help="of selecting and boxing")
     parser.add_argument("--tags", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--wrong-tags", type=float, default=0, metavar="SHARE", help=spoiled.__doc__)
     parser.add_argument("--fold", choices=FOLDS, help="score some of the training operations, as when tuning")

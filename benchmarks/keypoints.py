@@ -1,6 +1,6 @@
 """Jaw tips on a clip that the model never saw, from 20 labelled frames of each other clip, and what they cost in speed.
 
-    python benchmarks/keypoints.py CLIPS KEYPOINTS DIR [--held-out clip1] [--recipe accurate] [--seed 0]
+    python benchmarks/keypoints.py CLIPS KEYPOINTS DIR [--held-out clip1] [--recipe accurate] [--steps 900]
 
 CLIPS is as for `tracking.py`, and KEYPOINTS has COCO keypoints for each, such as `clip2.json`. An instrument that is
 missed counts as infinitely far off. Both paths of the tip, midway between the jaws, are over the labelled frames.
@@ -83,6 +83,7 @@ def main() -> None:
         parser.add_argument(name, type=Path, metavar=name.upper())
     parser.add_argument("--held-out", nargs="+", choices=CLIPS, default=CLIPS)
     parser.add_argument("--recipe", choices=get_args(Recipe), default="default")
+    parser.add_argument("--steps", type=int)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--speed", action="store_true", help="also time the model with and without its points")
     parser.add_argument("--cpu-schedule", action="store_true", help=keep_to_the_cpu_schedule.__doc__)
@@ -95,7 +96,7 @@ def main() -> None:
             for clip in (name for name in CLIPS if name != held_out):
                 project.add(options.clips / clip / f"{clip}.avi")
                 project.import_labels(some_frames(options.keypoints / f"{clip}.json", project.folder / f"{clip}.json"))
-            project.train(recipe=options.recipe, seed=options.seed)
+            project.train(recipe=options.recipe, seed=options.seed, steps=options.steps)
         clip, labels = options.clips / held_out / f"{held_out}.avi", options.keypoints / f"{held_out}.json"
         figures = {kind: scored(project, clip, labels, kind == "tracked") for kind in ("detected", "tracked")}
         speed = {"speed_kept": speed_kept(project.model(), project.folder)} if options.speed else {}

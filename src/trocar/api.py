@@ -405,10 +405,10 @@ class Project:
         if tracks is not None and (model is not None or min_score is not None):
             raise TrocarError("A file of tracks takes the place of a model and its least score. Give one or the other.")
         from trocar.workflows.analysis.analyze import AnalysisOptions, analyze
-        from trocar.workflows.analysis.looks import Finder
+        from trocar.workflows.analysis.observations import AnalysisPredictor
 
         options = AnalysisOptions(rate, fps, classes, operation, diagonal_mm, note)
-        origin = Finder.of(self.model(model), min_score) if tracks is None else as_path(tracks)
+        origin = AnalysisPredictor.of(self.model(model), min_score) if tracks is None else as_path(tracks)
         folder = self.folder / "reports" / "analysis" if out is None else as_path(out)
         return analyze(self._store, flattened(inputs), origin, folder, options, self._progress)
 

@@ -6,13 +6,22 @@ import shutil
 import cv2
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 import trocar
 from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes, box_iou
+from trocar.core.frames import FrameLabels
+from trocar.core.progress import silent
 from trocar.formats.coco import CocoPicture, write_coco
+from trocar.models.backbones import DINOV2_S
+from trocar.models.teacher import Teacher
+from trocar.training.config import QUICK
 from trocar.training.distillation import DistillationHead
+from trocar.training.run import seeded_run
+from trocar.training.samples import Sample
+from trocar.training.teacher import fit_teacher
 
 SIZE = Size(160, 96)
 CLASSES = ["red", "blue"]
@@ -74,10 +83,19 @@ def learned(tmp_path_factory):
     kinds = [0, 1] * 6 + [0, 1, 2, 2] * 9
     scenes = [scene(seed, BLUE if kind == 1 else RED, hollow=kind == 2) for seed, kind in enumerate(kinds)]
     add_operation(project, "a", scenes, [min(kind, 1) for kind in kinds], boxed=12, pointed=8)
+
+    def watched(head, features, targets):
+        """Each step's loss, and how hard it pulls on the student's own features."""
+        value = loss(head, features, targets)
+        [pull] = torch.autograd.grad(value, features, retain_graph=True)
+        losses.append([value.item(), pull.norm().item(), 0])
+        value.register_hook(lambda weight: losses[-1].__setitem__(2, weight.item()))
+        return value
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(DistillationHead, "loss", lambda *given: losses.append(loss(*given)) or losses[-1])
+        patch.setattr(DistillationHead, "loss", watched)
         project.train(size=128, steps=200)
-    return project.model(), np.array([each.item() for each in losses]), project.folder
+    return project.model(), np.array(losses), project.folder
 
 
 def test_tags_name_what_no_box_has_shown(learned):
@@ -87,7 +105,29 @@ def test_tags_name_what_no_box_has_shown(learned):
 
 
 def test_the_student_comes_to_predict_the_teachers_features(learned):
-    assert 0 < learned[1][-20:].mean() < 0.75 * learned[1][:5].mean()
+    losses, pulls, weights = learned[1].T
+    assert 0 < losses[-20:].mean() < 0.75 * losses[:5].mean()
+    assert np.median(pulls * weights) > 0
+
+
+@pytest.mark.parametrize(("mil_weight", "label"), [(QUICK.teacher.mil_weight, 1), (0, 0)])
+def test_tags_teach_the_teacher_a_look_that_no_box_has_shown(tmp_path, mil_weight, label):
+    torch.manual_seed(0)
+    teacher, size = Teacher(DINOV2_S, 2, 56, "edges", pretrained=False), Size(56, 56)
+    red, blue, hollow = np.random.default_rng(0).normal(size=(3, teacher.channels))
+
+    def sample(features, label, is_boxed):
+        cells = np.zeros((4, 4, teacher.channels), np.float16)
+        cells[1, 1] = features
+        boxes = Boxes.of([7, 7, 35, 35], label) if is_boxed else Boxes.of()
+        return Sample(lambda: cells, size, FrameLabels(boxes, np.full(2, is_boxed), np.eye(2, dtype=np.int8)[label]))
+
+    boxed, tagged = [sample(red, 0, True), sample(blue, 1, True)], sample(red + hollow / 2, 1, False)
+    with seeded_run(0, silent, tmp_path) as run:
+        config = QUICK.with_teacher(steps=60, mirror=0, mil_weight=mil_weight)
+        fit_teacher(run.device.place(teacher), boxed, [], [tagged], config, run)
+    [proposals] = teacher.propose_from_features(tagged.load()[None], size, run.device)
+    assert proposals.scores.max(axis=0).argmax() == label
 
 
 def test_boxes_are_tight_and_of_the_right_size(learned):

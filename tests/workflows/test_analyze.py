@@ -24,7 +24,7 @@ from trocar.project.store import Store
 from trocar.runtime.camera import STILL
 from trocar.runtime.offline_tracking import Track
 from trocar.workflows.analysis.analyze import AnalysisOptions, analyze
-from trocar.workflows.analysis.looks import Finder
+from trocar.workflows.analysis.observations import AnalysisPredictor
 from trocar.workflows.inference.detect import Predictor, detect
 
 SIZE, DIAGONAL, HALF = Size(256, 192), 320, 12
@@ -79,7 +79,7 @@ def clip(tmp_path_factory):
 @pytest.fixture
 def run(tmp_path):
     def run(*inputs, detector=None, tracks=None, digest="", rate=6, **options):
-        origin = tracks or Finder(detector or HeadFinder(), 0.4, "a model", digest)
+        origin = tracks or AnalysisPredictor(detector or HeadFinder(), 0.4, "a model", digest)
         return analyze(Store(tmp_path), inputs, origin, tmp_path / "out", AnalysisOptions(rate, 25, **options), silent)
 
     return run
@@ -224,7 +224,7 @@ def test_it_resumes_and_repeats_only_what_has_changed(run, clip, tmp_path, monke
         assert_two_hands(run(clip, detector=(detector := HeadFinder()), **options))
         return detector.looked
 
-    monkeypatch.setattr("trocar.workflows.analysis.looks._LOOKS_A_SPAN", 10)
+    monkeypatch.setattr("trocar.workflows.analysis.observations._FRAMES_A_JOB", 10)
     with pytest.raises(KeyboardInterrupt):
         run(clip, detector=HeadFinder(most=15))
     assert not list((tmp_path / "out").glob("[!.]*"))

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from trocar.core.boxes import NO_TRACK, Boxes
+from trocar.core.keypoints import KeypointSchema
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
 from trocar.formats.files import disk_errors, write_text
 from trocar.media.owned import output
@@ -21,7 +22,7 @@ FIRST_UNTRACKED = "firstUntrackedId"
 _SCORED, _DISTRACTOR = 1, 8  # a detection on a distractor counts neither way
 
 
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], _: KeypointSchema) -> None:
     """Frames keep the video's numbers, so they agree with a tracker's on the video or on these pictures."""
     for sequence, group in grouped(pictures, lambda picture: picture.file.parent.parent).items():
         first_untracked = 1 + max(int(picture.known.boxes.tracks.max(initial=0)) for picture in group)

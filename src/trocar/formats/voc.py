@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.errors import LabelError
+from trocar.core.keypoints import KeypointSchema
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.core.shapes import around_turned
 from trocar.formats import xml_files
@@ -97,7 +98,7 @@ def _read_object(path: Path, element: Element) -> _Object:
     )
 
 
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture]) -> None:
+def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], _: KeypointSchema) -> None:
     for picture in pictures:
         root = xml_files.fill(Element("annotation"), folder="JPEGImages", filename=picture.file.name)
         xml_files.add(root, "size", **picture.size._asdict(), depth=3)

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.keypoints import NO_KEYPOINTS
-from trocar.models.backbones import BACKBONES
 from trocar.models.device import Device
 from trocar.models.head import HeadOutput, decode_keypoints
 from trocar.runtime.card import Architecture, BoxCode
@@ -28,6 +27,8 @@ class Network(nn.Module, ABC):
     """Both sides of the input divide by this."""
     boxes: BoxCode = "sizes"
     keypoints = NO_KEYPOINTS
+    keypoint_reach = 0.5
+    """See `decode_keypoints`."""
     mean: Tensor
     std: Tensor
 
@@ -39,10 +40,8 @@ class Network(nn.Module, ABC):
         published = pretrained_cfg or {}
         self.register_buffer("mean", 255 * torch.tensor(published.get("mean", IMAGENET_DEFAULT_MEAN)))
         self.register_buffer("std", 255 * torch.tensor(published.get("std", IMAGENET_DEFAULT_STD)))
-        if backbone_name not in BACKBONES and published:
-            self.licence = (
-                f"{backbone_name} from timm, which gives its licence as {published.get('license') or 'unknown'}."
-            )
+        if published and (licence := published.get("license") or "unknown") != "apache-2.0":
+            self.licence = f"{backbone_name} from timm, which gives its licence as {licence}."
 
     @property
     def architecture(self) -> Architecture:
@@ -90,7 +89,8 @@ class GridNetwork(Network):
 
     def decode(self, output: HeadOutput, seen: Size) -> list[Tensor]:
         """Each cell's box, its scores, and its points if there are any. An export gives the same."""
-        keypoints = [] if output.keypoints is None else [decode_keypoints(output.keypoints, seen, self.stride)]
+        code = output.keypoints
+        keypoints = [] if code is None else [decode_keypoints(code, seen, self.stride, self.keypoint_reach)]
         return [output.xyxy, output.logits.sigmoid(), *keypoints]
 
     def to_proposals(self, output: HeadOutput, picture: Size) -> list[Proposals]:

@@ -157,7 +157,7 @@ class Linker:
 
 
 def _merged(ranked: Boxes, classes: int) -> list[Candidate]:
-    """Class-agnostic NMS that keeps the scores and keypoints of the boxes that it suppresses."""
+    """Group the boxes of each object under its best one, which takes their scores and the keypoints that it lacks."""
     xyxy, keypoints = ranked.xyxy, ranked.keypoints.copy()
     alike = (box_iou(xyxy, xyxy) > _SAME_OBJECT_IOU) | (ranked.labels[:, None] == ranked.labels)
     same = (alike & (box_containment(xyxy, xyxy) > _SAME_OBJECT_CONTAINMENT)).tolist()

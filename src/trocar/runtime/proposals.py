@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats, Size
-from trocar.core.boxes import Boxes, box_areas, box_containment, box_iou
+from trocar.core.boxes import Boxes, box_areas, box_iou
 from trocar.core.keypoints import HIDDEN, NO_KEYPOINTS, NO_POINT, VISIBLE, KeypointSchema
-from trocar.runtime.nms import nms
+from trocar.runtime.nms import nms, soft_nms
 
 SAME_OBJECT_IOU = 0.45
 MAX_DETECTIONS = 100
 _MAX_PROPOSALS = 200
-_REPEAT_PENALTY = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,7 @@ class Proposals:
         labels, rows = np.nonzero(min_score <= self.scores.T)
         ranked = Boxes.of(self.xyxy[rows], labels, self.scores[rows, labels]).best_first()
         found = ranked[nms(ranked, SAME_OBJECT_IOU)[:MAX_DETECTIONS]]
-        found = _soft_nms(self.box_voting(found, self.scores.T[found.labels]))
+        found = soft_nms(self.box_voting(found, self.scores.T[found.labels]))
         return found[found.scores >= min_score].best_first()
 
     def box_voting(self, boxes: Boxes, scores: Floats) -> Boxes:
@@ -78,9 +77,3 @@ class Proposals:
         keypoints[..., 2] = np.where(keypoints[..., 2] < 0.5, HIDDEN, VISIBLE)
         keypoints[votes == 0] = NO_POINT
         return replace(boxes, xyxy=xyxy, keypoints=keypoints)
-
-
-def _soft_nms(ranked: Boxes) -> Boxes:
-    """A box that lies on a better one of its class is a second guess at that object: worth keeping, not showing."""
-    repeats = box_containment(ranked.xyxy, ranked.xyxy) * (ranked.labels[:, None] == ranked.labels)
-    return replace(ranked, scores=ranked.scores * (1 - _REPEAT_PENALTY * np.tril(repeats, -1).max(axis=1, initial=0)))

@@ -32,9 +32,9 @@ class RandomAffine:
     ) -> Self:
         """A crop of a picture that the network would see at size `seen`, zoomed, turned and flipped."""
         zoom = config.max_zoom ** rng.uniform(-1.2, 1) * 1.1 ** rng.uniform(-1, 1, 2) * np.array(seen) / source
-        angle = np.deg2rad(rng.uniform(-config.max_degrees, config.max_degrees)) * (rng.random() < 0.5)
+        angle = np.deg2rad(rng.uniform(-config.max_degrees, config.max_degrees)) * (rng.random() < config.rotation)
         rotation = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        linear = rotation * zoom * np.where(rng.random(2) < (0.5, config.vertical_flip), -1, 1)
+        linear = rotation * zoom * np.where(rng.random(2) < (config.horizontal_flip, config.vertical_flip), -1, 1)
         centre = _crop_centre(boxes.objects, np.array(source), np.array(crop) / zoom, config.on_object, rng)
         return cls(source, crop, linear, np.array(crop) / 2 - linear @ centre)
 
@@ -67,13 +67,13 @@ class RandomAffine:
         return read.where(grid[0].abs().amax(dim=2, keepdim=True) < 1, torch.nan).numpy()
 
 
-def colour_jitter(picture: Picture, blur: float, rng: np.random.Generator) -> Picture:
-    saturation = rng.uniform(0.6, 1.4)
+def colour_jitter(picture: Picture, config: AugmentationConfig, rng: np.random.Generator) -> Picture:
+    saturation = rng.uniform(1 - config.saturation, 1 + config.saturation)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
-    gain = 1.4 ** rng.uniform(-1, 1) * 1.15 ** rng.uniform(-1, 1, 3)
-    curve = 255 * np.linspace(0, 1, 256) ** (1.5 ** rng.uniform(-1, 1))
+    gain = config.max_brightness ** rng.uniform(-1, 1) * config.max_tint ** rng.uniform(-1, 1, 3)
+    curve = 255 * np.linspace(0, 1, 256) ** (config.max_gamma ** rng.uniform(-1, 1))
     lit = cv2.transform(cv2.LUT(picture, curve.round().astype(np.uint8)), gain[:, None] * mixing)
-    if rng.random() < blur:
+    if rng.random() < config.blur:
         lit = cv2.GaussianBlur(lit, (5, 5), rng.uniform(0.5, 1.3))
     return np.asarray(lit, np.uint8)
 

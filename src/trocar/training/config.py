@@ -1,4 +1,4 @@
-"""Every hyperparameter of Trocar's own recipes. The defaults are the default recipe's."""
+"""The hyperparameters of Trocar's own recipes. The defaults are the default recipe's."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -9,15 +9,22 @@ from trocar.models.backbones import DINOV2_B, DINOV2_S, MOBILENET_V4, published_
 from trocar.models.device import Device
 from trocar.training.optimisers import ADAMW, MUON, OptimiserConfig
 from trocar.training.options import TrainOptions
+from trocar.training.pseudo_labels.labeller import PseudoLabelConfig
 
 
 @dataclass(frozen=True)
 class AugmentationConfig:
     max_zoom: float = 1.8  # a tool comes much nearer to the lens in some operations than in others
+    rotation: float = 0.5  # its chance, as for flips and blur
     max_degrees: float = 20
+    horizontal_flip: float = 0.5
     vertical_flip: float = 0.15
     on_object: float = 0.8  # the chance that a small crop is placed on an object
     min_visible: float = 0.5  # of a box's area; what shows less becomes an ignore region
+    saturation: float = 0.4  # its largest change
+    max_brightness: float = 1.4  # a factor either way, like the next two
+    max_tint: float = 1.15
+    max_gamma: float = 1.5
     blur: float = 0.2
 
 
@@ -63,6 +70,7 @@ class RecipeConfig:
     teacher: TeacherConfig = TeacherConfig()
     student: StudentConfig = StudentConfig()
     augmentation: AugmentationConfig = AugmentationConfig()
+    pseudo_labels: PseudoLabelConfig = PseudoLabelConfig()  # noqa: RUF009
     loss: LossConfig = LossConfig(sigma=0.2, box_weight=2.0, size_weight=0.25, dfl_weight=0.25, keypoint_weight=0.5)  # noqa: RUF009
 
     def with_teacher(self, **changes: Any) -> Self:  # noqa: ANN401
@@ -79,12 +87,12 @@ ACCURATE = RecipeConfig(
 )
 QUICK = RecipeConfig(TeacherConfig(crops=0, whole_frames=8, mirror=0.5, optimiser=ADAMW))
 """A teacher that learns in seconds, since it needs no features but the cached ones."""
+_CONFIGS = {"default": DEFAULT, "accurate": ACCURATE}
 
 
 def configured(options: TrainOptions, frames: int, device: Device) -> RecipeConfig:
     """The student's steps follow the frames. The teacher takes at most half as many, and a crop for each."""
-    config = ACCURATE if options.recipe == "accurate" else DEFAULT
-    config = _for_card(config, device.gigabytes) if device.gigabytes else config
+    config = for_device(_CONFIGS[options.recipe], device)
     student = config.student
     steps = options.steps or min(max(int(student.steps_per_frame * frames), student.min_steps), student.steps)
     return _with_steps(config.with_student(backbone=published_name(options.backbone or student.backbone)), steps)
@@ -100,9 +108,11 @@ def _with_steps(config: RecipeConfig, steps: int) -> RecipeConfig:
     return config.with_student(steps=steps).with_teacher(steps=min(most, teacher.steps), crops=min(most, teacher.crops))
 
 
-def _for_card(config: RecipeConfig, gigabytes: float) -> RecipeConfig:
-    """On CUDA nothing is frozen or cropped small, batches fill the card, and schedules grow with the labels."""
-    batch, student = min(max(int(2 * gigabytes), config.student.batch), 64), config.student
+def for_device(config: RecipeConfig, device: Device) -> RecipeConfig:
+    """On CUDA nothing is frozen or cropped small, batches fill the memory, and schedules grow with the labels."""
+    if not device.gigabytes:
+        return config
+    batch, student = min(max(int(2 * device.gigabytes), config.student.batch), 64), config.student
     return config.with_teacher(backbone=DINOV2_B, steps=3000, max_boxed_frames=10_000, crops=3000).with_student(
         frozen_share=0,
         steps=50_000,

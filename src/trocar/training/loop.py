@@ -19,9 +19,7 @@ from trocar.models.weights import save_tensors
 from trocar.training.optimisers import ADAMW, OptimiserConfig, create_optimisers
 from trocar.training.run import Run
 
-_WARM_UP = 0.08  # of the steps
 _LEAST_WARM_UP = 16  # steps, for the optimiser to gauge its gradients
-_MAX_GRADIENT_NORM = 10.0
 _CHECKPOINT_SECONDS = 20
 
 
@@ -54,14 +52,14 @@ def fit[B](
     for step, seed, batch in run.progress(batches, f"Training the {stage}", steps - done):
         torch.manual_seed(seed)
         for group in (group for optimiser in optimisers for group in optimiser.param_groups):
-            group["lr"] = group["peak"] * _schedule(step + 0.5, steps, optimiser_config.warms_up)
+            group["lr"] = group["peak"] * _schedule(step + 0.5, steps, optimiser_config.warm_up)
         with run.device.autocast():
             value = loss(batch)
         if not value.isfinite():
             raise ModelError(f"Training the {stage} diverged at step {step}. Try another --seed.")
         modules.zero_grad()
         torch.autograd.backward(value)
-        nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT_NORM)
+        nn.utils.clip_grad_norm_(parameters, optimiser_config.max_gradient_norm)
         for optimiser in optimisers:
             optimiser.step()
         if step + 1 == steps or time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
@@ -78,9 +76,9 @@ def _loaded[B](prepare: Callable[[int], B], steps: range, threads: int) -> Itera
             yield future.result()
 
 
-def _schedule(step: float, steps: int, warms_up: bool) -> float:
-    warm_up = min(1, step / max(_WARM_UP * steps, _LEAST_WARM_UP)) if warms_up else 1
-    return warm_up * (1 + math.cos(math.pi * step / steps)) / 2
+def _schedule(step: float, steps: int, warm_up: float) -> float:
+    ramp = min(1, step / max(warm_up * steps, _LEAST_WARM_UP)) if warm_up else 1
+    return ramp * (1 + math.cos(math.pi * step / steps)) / 2
 
 
 def _save(path: Path, modules: nn.Module, optimisers: Sequence[torch.optim.Optimizer], done: int) -> None:

@@ -20,7 +20,9 @@ class OptimiserConfig:
     momentum: float
     weight_decay: float
     """Biases and norms have none."""
-    warms_up: bool = True
+    warm_up: float = 0.08
+    """A share of the steps."""
+    max_gradient_norm: float = 10
 
 
 ADAMW = OptimiserConfig("adamw", momentum=0.9, weight_decay=0.05)

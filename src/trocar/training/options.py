@@ -39,7 +39,7 @@ _CHOICES = {"recipe": Recipe, "preset": Preset, "co_occurrence": CoOccurrence}
 class TrainOptions:
     """Whatever is left out follows from the labels. Each annotation is the option's help."""
 
-    recipe: Annotated[Recipe, "`default` for real time, `accurate`, `teacher`, or one of the papers'."] = "default"
+    recipe: Annotated[Recipe, f"`default` for real time, or {', '.join(get_args(Recipe)[1:])}."] = "default"
     seed: Annotated[int, "The same seed gives the same result."] = 0
     size: Annotated[int | None, "The input's long side. By default it follows the boxes."] = None
     steps: Annotated[int | None, "Training steps. By default they follow the frames."] = None

@@ -56,7 +56,7 @@ def augmented_crop(
     boxes = sample.known.boxes.resized(sample.size, Size.of(picture))
     affine = RandomAffine.draw(Size.of(picture), boxes, seen, crop, config, rng)
     known = replace(sample.known, boxes=affine.boxes(boxes, config.min_visible, network.keypoints))
-    return colour_jitter(affine.picture(picture), config.blur, rng), known, affine
+    return colour_jitter(affine.picture(picture), config, rng), known, affine
 
 
 def _decoded(jpeg: bytes) -> Picture:

@@ -40,6 +40,7 @@ class SelfTraining:
     def __init__(self, student: Student, data: TrainingSet, config: RecipeConfig, run: Run) -> None:
         self._student, self._data, self._config, self._run = run.device.place(student), data, config, run
         self._distillation = run.device.place(DistillationHead(student.width, config.student.distilled_channels))
+        self._labeller = data.labeller._replace(config=config.pseudo_labels)
         self._proposals: dict[LabelledFrame, Proposals] = {}
         self._distilled: dict[LabelledFrame, Floats] = {}
         if data.unfinished and data.input.teacher_sees.any():
@@ -48,7 +49,7 @@ class SelfTraining:
         self._carried = propagate(data.frames, run.progress)
 
     def teacher_labels(self) -> Labels:
-        label, trusted = self._data.labeller.label, self._data.input.teacher_sees
+        label, trusted = self._labeller.label, self._data.input.teacher_sees
         return self._carried | {
             each: label(found, self._known(each), trusted) for each, found in self._proposals.items()
         }
@@ -61,7 +62,7 @@ class SelfTraining:
             proposals = propose(picture).resized(Size.of(picture), self._pictures[each].size)
             if each in self._proposals:
                 proposals = proposals.joined(self._proposals[each].of_classes(self._data.input.teacher_sees))
-            labels[each] = self._data.labeller.label(proposals, self._known(each))
+            labels[each] = self._labeller.label(proposals, self._known(each))
         return labels
 
     def fit(self, labels: Labels, steps: int, stage: str, favoured: Collection[LabelledFrame] = ()) -> None:

@@ -16,7 +16,6 @@ from trocar.models.weights import load_network
 from trocar.runtime.card import WEIGHTS_FILE
 from trocar.runtime.model import Model
 from trocar.runtime.proposals import Proposals
-from trocar.training.pseudo_labels.labeller import PLAUSIBLE
 
 
 class StartingPoint:
@@ -37,8 +36,8 @@ class StartingPoint:
             tuple(tuple(dict.fromkeys(theirs.get(key, []) + ours.get(key, []))) for key in self._ours)
         )
 
-    def propose(self, keypoints: KeypointSchema, picture: Picture) -> Proposals:
-        [boxes] = self._model.detect([picture], PLAUSIBLE)
+    def propose(self, keypoints: KeypointSchema, min_score: float, picture: Picture) -> Proposals:
+        [boxes] = self._model.detect([picture], min_score)
         boxes = boxes.renamed(self._theirs, self._ours).keypoints_renamed(self._model.keypoints.names, keypoints.names)
         return Proposals.from_boxes(boxes, len(self._ours), keypoints)
 

@@ -26,7 +26,7 @@ PLACES = np.array([(0, 0, 10, 10), (20, 0, 30, 10)])
 class Misnaming:
     """A teacher that places every box, calls each class 2 a class 0, and hesitates over each first box."""
 
-    config = PRESETS["cpu"]
+    config, recorded = PRESETS["cpu"], None
 
     def __init__(self, truth, run):
         self.data, self.run = TrainingSet(run.folder, list(truth), 3), run

@@ -1,4 +1,4 @@
-"""Every hyperparameter of Fujii et al.'s method (arXiv 2401.02791): as published, and within a CPU's reach."""
+"""The hyperparameters of Fujii et al.'s method (arXiv 2401.02791): as published, and within a CPU's reach."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +8,10 @@ from trocar.models.device import Device
 from trocar.models.faster_rcnn import FASTER_RCNNS, FasterRcnnConfig
 from trocar.training.optimisers import ADAMW, OptimiserConfig
 from trocar.training.options import TrainOptions
+
+TEACHER_STEPS = 400
+"""Of our teacher, where it takes the place of Faster R-CNN."""
+_PLAIN_SGD = OptimiserConfig("sgd", momentum=0, weight_decay=0, warm_up=0)
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class FiveStageConfig:
     learning_rate: float
     refiner_epochs: int
     refiner_learning_rate: float = 5e-3
+    refiner_optimiser: OptimiserConfig = _PLAIN_SGD
     co_occurrence: CoOccurrence = "sigmoid"
     co_occurrence_weight: float = 1e-4
     min_score: float = 0.3

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import torch
 from torch import nn
@@ -15,18 +16,16 @@ from trocar.core.frames import FrameLabels
 from trocar.models.faster_rcnn import FasterRcnn
 from trocar.models.teacher import Teacher
 from trocar.project.frames import LabelledFrame, decode
-from trocar.training.config import QUICK
+from trocar.training.config import QUICK, RecipeConfig
 from trocar.training.dataset import TrainingSet, readable
 from trocar.training.features import feature_samples, teacher_proposals
 from trocar.training.options import TrainOptions
-from trocar.training.papers.config import configured
+from trocar.training.papers.config import TEACHER_STEPS, configured
 from trocar.training.papers.faster_rcnn import fit_faster_rcnn
 from trocar.training.papers.five_stages import Family, Instances, train_in_stages
 from trocar.training.run import Run, Trained
 from trocar.training.samples import Sample, picture_samples
 from trocar.training.teacher import fit_teacher, new_teacher
-
-_TEACHER_STEPS = 400
 
 
 def train_faster_rcnn(data: TrainingSet, options: TrainOptions, run: Run) -> Trained:
@@ -39,7 +38,7 @@ def train_faster_rcnn(data: TrainingSet, options: TrainOptions, run: Run) -> Tra
 
 
 def train_teacher_in_stages(data: TrainingSet, options: TrainOptions, run: Run) -> Trained:
-    config = replace(configured(options, run.device), steps=options.steps or _TEACHER_STEPS)
+    config = replace(configured(options, run.device), steps=options.steps or TEACHER_STEPS)
     return train_in_stages(_TeacherFamily(data, config, run), options)
 
 
@@ -71,8 +70,19 @@ class _FasterRcnnFamily(Family[FasterRcnn]):
 
 
 class _TeacherFamily(Family[Teacher]):
+    @property
+    def _quick(self) -> RecipeConfig:
+        return QUICK.with_teacher(steps=self.config.steps)
+
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """Of the preset, only what the later stages read."""
+        later = ("preset", "min_score", "refiner_", "co_occurrence")
+        stages = {name: value for name, value in asdict(self.config).items() if name.startswith(later)}
+        return stages | {"teacher": asdict(self._quick.teacher), "loss": asdict(self._quick.loss)}
+
     def fit(self, labels: Mapping[LabelledFrame, FrameLabels], stage: str) -> Teacher:
-        data, config, run = self.data, QUICK.with_teacher(steps=self.config.steps), self.run
+        data, config, run = self.data, self._quick, self.run
         torch.manual_seed(run.seed)
         teacher = new_teacher(data, config, run)
         samples = feature_samples(data.project, teacher, [each for each in data.frames if each in labels], run.progress)

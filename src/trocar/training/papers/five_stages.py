@@ -8,7 +8,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -63,6 +63,11 @@ class Family[N: Network](ABC):
     def mlp(self, teacher: N) -> nn.Module:
         """The refiner's first two layers."""
 
+    @property
+    def recorded(self) -> dict[str, Any]:
+        """The hyperparameters, for the card."""
+        return asdict(self.config)
+
 
 def train_in_stages[N: Network](family: Family[N], options: TrainOptions) -> Trained:
     """Stages are named by what they depend on, so recipes that share a folder of checkpoints share the work."""
@@ -84,7 +89,7 @@ def train_in_stages[N: Network](family: Family[N], options: TrainOptions) -> Tra
         labels |= {each: _completed(each.known, boxes) for each, boxes in found.items() if len(boxes)}
         detector = family.fit(labels, stage)
     save_network(detector, family.run.out)
-    return Trained(detector.architecture, family.config.steps, detector.licence, asdict(family.config))
+    return Trained(detector.architecture, family.config.steps, detector.licence, family.recorded)
 
 
 def _instances[N: Network](family: Family[N], teacher: N) -> dict[LabelledFrame, Instances]:

@@ -14,11 +14,8 @@ from trocar.losses.co_occurrence import affinities, co_occurrence_loss
 from trocar.losses.mil import bag_loss, max_pool
 from trocar.models.refiner import Refiner
 from trocar.training.loop import fit
-from trocar.training.optimisers import OptimiserConfig
 from trocar.training.papers.config import FiveStageConfig
 from trocar.training.run import Run
-
-_SGD = OptimiserConfig("sgd", momentum=0, weight_decay=0, warms_up=False)
 
 
 class Bag(NamedTuple):
@@ -51,5 +48,5 @@ def fit_refiner(refiner: Refiner, bags: Sequence[Bag], config: FiveStageConfig, 
         return refiner_loss(refiner(bags[row].regions), tags[row], affinity, config.co_occurrence_weight)
 
     steps = config.refiner_epochs * len(rows)
-    fit(run, stage, {refiner.train(): config.refiner_learning_rate}, steps, next_row, loss, _SGD)
+    fit(run, stage, {refiner.train(): config.refiner_learning_rate}, steps, next_row, loss, config.refiner_optimiser)
     refiner.eval()

@@ -1,7 +1,7 @@
 """The one pseudo-labeller: it turns proposals into labels that agree with a frame's tags and verdicts."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +13,23 @@ from trocar.core.keypoints import UNLABELLED
 from trocar.core.tags import ABSENT, PRESENT
 from trocar.runtime.proposals import SAME_OBJECT_IOU, Proposals
 
-CONFIDENT = 0.5
-DOUBTFUL = 0.3
-CERTAIN = 0.7
-"""Enough to doubt a tag."""
-PLAUSIBLE = 0.08
-"""Enough for a class that a tag says is there."""
-_ANY_CLASS = 0.25
-"""How much a proposal's best score for any class counts, so that a well-placed but misnamed box is renamed."""
 _TAKEN_IOU = 0.4
 _TAKEN_INSIDE = 0.6
+
+
+@dataclass(frozen=True)
+class PseudoLabelConfig:
+    confident: float = 0.5  # the score from which a detection becomes a label
+    doubtful: float = 0.3  # and an ignore region
+    certain: float = 0.7  # enough to doubt a tag
+    plausible: float = 0.08  # enough for a class that a tag says is there
+    any_class: float = 0.25  # the weight of a proposal's best score for any class, so that a misnamed box is renamed
 
 
 class PseudoLabeller(NamedTuple):
     limits: Ints
     """Per class, the most instances that anyone has boxed on one frame, and at least 1."""
+    config: PseudoLabelConfig = PseudoLabelConfig()
 
     @classmethod
     def for_frames(cls, frames: Iterable[FrameLabels], classes: int) -> PseudoLabeller:
@@ -45,17 +47,17 @@ class PseudoLabeller(NamedTuple):
         wanted = trusted & ~known.boxed
         unplaced = wanted & (known.tags == PRESENT)
         unplaced[known.boxes.objects.labels] = False
-        proposals = proposals.of_classes(trusted)
-        boxes, missing = _place_present(proposals, _with_keypoints(proposals, known), unplaced)
+        config, proposals = self.config, proposals.of_classes(trusted)
+        boxes, missing = _place_present(proposals, _with_keypoints(proposals, known, config), unplaced, config)
 
-        found = proposals.detections(DOUBTFUL)
+        found = proposals.detections(config.doubtful)
         for row in np.flatnonzero(wanted[found.labels]).tolist():
             box, label, objects = found[[row]], found.labels[row], boxes.objects
-            confident, vetoed = found.scores[row] >= CONFIDENT, known.tags[label] == ABSENT
+            confident, vetoed = found.scores[row] >= config.confident, known.tags[label] == ABSENT
             if (
                 _taken(box, objects, label).any()
                 or _rejected(box.xyxy, known)[0, label]
-                or (vetoed and found.scores[row] < CERTAIN)
+                or (vetoed and found.scores[row] < config.certain)
             ):
                 continue
             accepted = confident and not vetoed and (objects.labels == label).sum() < self.limits[label]
@@ -63,30 +65,32 @@ class PseudoLabeller(NamedTuple):
         return FrameLabels(boxes, known.boxed | (wanted & ~missing) | (known.tags == ABSENT), known.tags)
 
 
-def _with_keypoints(proposals: Proposals, known: FrameLabels) -> FrameLabels:
+def _with_keypoints(proposals: Proposals, known: FrameLabels, config: PseudoLabelConfig) -> FrameLabels:
     """Boxes take the points that they lack from the plausible proposals on them, of whatever class."""
     if not proposals.schema.names:
         return known
     boxes, best = known.boxes, proposals.scores.max(axis=1)
     keypoints = proposals.schema.columns(boxes.keypoints)
-    found = ((box_iou(boxes.xyxy, proposals.xyxy) > SAME_OBJECT_IOU) & (best >= PLAUSIBLE)).any(axis=1)
+    found = ((box_iou(boxes.xyxy, proposals.xyxy) > SAME_OBJECT_IOU) & (best >= config.plausible)).any(axis=1)
     voted = proposals.box_voting(boxes[found], best).keypoints
     keypoints[found] = np.where(keypoints[found, :, 2:] == UNLABELLED, voted, keypoints[found])
     return replace(known, boxes=replace(boxes, keypoints=keypoints))
 
 
-def _place_present(proposals: Proposals, known: FrameLabels, present: Bools) -> tuple[Boxes, Bools]:
+def _place_present(
+    proposals: Proposals, known: FrameLabels, present: Bools, config: PseudoLabelConfig
+) -> tuple[Boxes, Bools]:
     """Give each present class one box, the surest first. Also return the classes that found none."""
-    merit = (1 - _ANY_CLASS) * proposals.scores + _ANY_CLASS * proposals.scores.max(axis=1, keepdims=True)
-    merit[_rejected(proposals.xyxy, known)] = 0
+    scores = (1 - config.any_class) * proposals.scores + config.any_class * proposals.scores.max(axis=1, keepdims=True)
+    scores[_rejected(proposals.xyxy, known)] = 0
     boxes, missing = known.boxes, present.copy()
-    while missing.any() and len(merit):
+    while missing.any() and len(scores):
         free = (box_iou(proposals.xyxy, boxes.objects.xyxy) <= _TAKEN_IOU).all(axis=1, keepdims=True)
-        open_merit = merit * missing * free
-        row, label = np.unravel_index(open_merit.argmax(), merit.shape)
-        if open_merit[row, label] < PLAUSIBLE:
+        open_scores = scores * missing * free
+        row, label = np.unravel_index(open_scores.argmax(), scores.shape)
+        if open_scores[row, label] < config.plausible:
             break
-        placed = proposals.box_voting(Boxes.of(proposals.xyxy[row], label, merit[row, label]), merit.T[[label]])
+        placed = proposals.box_voting(Boxes.of(proposals.xyxy[row], label, scores[row, label]), scores.T[[label]])
         boxes = Boxes.join([boxes, placed])
         missing[label] = False
     return boxes, missing

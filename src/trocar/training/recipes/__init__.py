@@ -1,1 +1,1 @@
-"""Trocar's own ways to train. Each takes a `Task` and fills a folder with weights."""
+"""Trocar's own ways to train. Each takes a `TrainingSet` and fills a folder with weights."""

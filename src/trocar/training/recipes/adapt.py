@@ -21,7 +21,7 @@ def train_adapted(start: StartingPoint, data: TrainingSet, options: TrainOptions
     student = start.student(data.keypoints) if inherits else new_student(data, config)
     training = SelfTraining(student, data, config, run)
     new = {each for each in data.frames if each.video.content_hash not in start.videos}
-    labels = training.joint_labels(partial(start.propose, data.keypoints))
+    labels = training.joint_labels(partial(start.propose, data.keypoints, config.pseudo_labels.plausible))
     training.fit(labels, config.student.steps, "student", favoured=new)
     if inherits and start.videos - {each.video.content_hash for each in data.frames}:
         start.interpolate(student, config.student.earlier_weights)

@@ -22,10 +22,10 @@ from trocar.reports.analysis import Context, Report, summary
 from trocar.reports.page import write_page
 from trocar.reports.tables import Table
 from trocar.workflows.analysis import tables
-from trocar.workflows.analysis.footage import find_footage
 from trocar.workflows.analysis.given import share_out
-from trocar.workflows.analysis.looks import Finder, look_at
+from trocar.workflows.analysis.observations import AnalysisPredictor, observe
 from trocar.workflows.analysis.tables import Rows
+from trocar.workflows.analysis.videos import find_videos
 
 _TABLES, _REPORT, _FIGURES = ("intervals.csv", "operations.csv", "instruments.csv"), "report.html", "figures"
 _CACHE = f"{PREFIX}analysis"
@@ -66,7 +66,7 @@ class AnalysisOptions:
 def analyze(
     store: Store,
     inputs: Sequence[AnyPath],
-    tracks: Finder | Path,
+    tracks: AnalysisPredictor | Path,
     out: Path,
     options: AnalysisOptions,
     progress: Progress,
@@ -76,24 +76,24 @@ def analyze(
         raise OutputError(f"{out} is a file. Give a folder.")
     refuse_foreign(*(out / name for name in (*_TABLES, _REPORT)))
     joined = None if options.operation is None else operation_name(options.operation)
-    footage, failures = find_footage(store, inputs, joined, options.fps)
+    chosen, failures = find_videos(store, inputs, joined, options.fps)
     if isinstance(tracks, Path):
         classes, keypoints, table = read_tracks(tracks)
-        shares = share_out(tracks, table, [each.source for each in footage])
-        footage = [replace(each, given=share) for each, share in zip(footage, shares, strict=True)]
-        finder, threshold, origin = None, 0.0, f"the tracks in {tracks.name}"
+        shares = share_out(tracks, table, [each.source for each in chosen])
+        chosen = [replace(each, given=share) for each, share in zip(chosen, shares, strict=True)]
+        predictor, threshold, origin = None, 0.0, f"the tracks in {tracks.name}"
     else:
-        finder, threshold, origin = tracks, tracks.threshold, tracks.origin
+        predictor, threshold, origin = tracks, tracks.threshold, tracks.origin
         classes, keypoints = tuple(tracks.detector.classes), tracks.detector.keypoints
     wanted, operations = _labels(classes, options.classes), []
-    looked = look_at([each.spans(options.rate) for each in footage], finder, out / _CACHE, progress)
-    for name, parts in groupby(zip(footage, looked, strict=True), lambda pair: pair[0].operation):
+    looked = observe([each.jobs(options.rate) for each in chosen], predictor, out / _CACHE, progress)
+    for name, parts in groupby(zip(chosen, looked, strict=True), lambda pair: pair[0].operation):
         videos, known_failures = [], len(failures)
-        for each, looks in parts:
-            if isinstance(looks, MediaError):
-                failures.append(looks)
+        for each, observations in parts:
+            if isinstance(observations, MediaError):
+                failures.append(observations)
             else:
-                videos.append(each.tracked(looks, classes, keypoints, threshold, wanted))
+                videos.append(each.tracked(observations, classes, keypoints, threshold, wanted))
         if len(failures) == known_failures:  # the figures of half an operation would pass for the whole one's
             operations.append(Operation.of(name, videos, options.diagonal_mm or 1))
     if not operations:

@@ -35,7 +35,7 @@ from trocar.training.features import feature_samples
 from trocar.training.input_config import InputConfig
 from trocar.training.options import TrainOptions
 from trocar.training.pool import placed_keypoints
-from trocar.training.pseudo_labels.labeller import DOUBTFUL, PseudoLabeller
+from trocar.training.pseudo_labels.labeller import PseudoLabeller
 from trocar.training.run import seeded_run
 from trocar.training.samples import Sample
 from trocar.training.teacher import fit_teacher
@@ -87,12 +87,12 @@ class Learner:
         boxed, self._pool = boxed_sample(self._train), pool_sample(self._train)
         self._predicted: set[FrameId] = set()
         self._scored = False
-        plan = self._plan(boxed)
+        sizes = self._input_config(boxed)
         keypoints = placed_keypoints(self._train) if self._train else NO_KEYPOINTS
         pictures = [(part.pictures_key, len(part.frames)) for part in self._train]
-        basis = (class_ids, self._point_names, keypoints, plan.boxes, pictures)
+        basis = (class_ids, self._point_names, keypoints, sizes.boxes, pictures)
         if basis != self._basis:
-            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(plan, keypoints)
+            self._basis, self._fits, self._teacher = basis, 0, self._new_teacher(sizes, keypoints)
         if not any(len(each.known.boxes.objects) for each in boxed):
             return Refitted(0, class_ids)
 
@@ -128,14 +128,14 @@ class Learner:
             yield from self._score()
             yield from self._predict_cached([each for each in self._pool if _key(each) not in self._predicted])
 
-    def _plan(self, boxed: Sequence[LabelledFrame]) -> InputConfig:
+    def _input_config(self, boxed: Sequence[LabelledFrame]) -> InputConfig:
         """As training would choose, so that the two share their cached features."""
         frames = [(each.known.boxes, each.video.size) for each in boxed] or [(Boxes.of(), Size(1, 1))]
         return InputConfig.for_boxes(frames, max(1, len(self._classes)), self._settings.size)
 
-    def _new_teacher(self, plan: InputConfig, keypoints: KeypointSchema) -> Teacher:
+    def _new_teacher(self, sizes: InputConfig, keypoints: KeypointSchema) -> Teacher:
         classes = max(1, len(self._classes))
-        teacher = Teacher(QUICK.teacher.backbone, classes, plan.teacher_size, plan.boxes, True, keypoints)
+        teacher = Teacher(QUICK.teacher.backbone, classes, sizes.teacher_size, sizes.boxes, True, keypoints)
         return self._device.place(teacher).eval()
 
     def _cached_samples(self, wanted: Sequence[LabelledFrame]) -> list[Sample[Floats]]:
@@ -163,7 +163,7 @@ class Learner:
 
     def _predict(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
         self._predicted.add(_key(each))
-        found = proposals.detections(DOUBTFUL)
+        found = proposals.detections(self._labeller.config.doubtful)
         boxes = self._labeller.label(proposals, self._for_teacher(each.known)).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
         boxes = boxes[~boxes.ignore | ((boxes.scores >= DEFAULT_THRESHOLD) & (each.known.tags[boxes.labels] != ABSENT))]

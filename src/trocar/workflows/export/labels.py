@@ -15,7 +15,7 @@ from trocar.core.boxes import NO_TRACK
 from trocar.core.choices import Split
 from trocar.core.detector import Detector
 from trocar.core.errors import LabelError, ProjectError
-from trocar.core.keypoints import KeypointSchema
+from trocar.core.keypoints import NO_KEYPOINTS, KeypointSchema
 from trocar.core.labels import TaggedVideo
 from trocar.core.progress import Progress
 from trocar.core.tags import UNKNOWN, Tags
@@ -157,7 +157,7 @@ def _write_boxes(
         )
     if not written:
         raise ProjectError("No frame has boxes yet, so there are no labels to export. Run `trocar import` first.")
-    writer.write(folder, classes, written, keypoints)
+    writer.write(folder, classes, written, keypoints if writer.says_points else NO_KEYPOINTS)
     return Exported(folder, len(written), sum(picture.part == MODEL_LABELLED for picture in written), left_out)
 
 

@@ -17,7 +17,7 @@ from trocar.project.frames import LabelledFrame, labelled_frames
 from trocar.project.splits import footage
 from trocar.project.store import Transaction
 from trocar.runtime.proposals import Proposals
-from trocar.training.pseudo_labels.labeller import PLAUSIBLE, PseudoLabeller
+from trocar.training.pseudo_labels.labeller import PseudoLabeller
 from trocar.workflows.inference.detect import detect_stream
 
 
@@ -45,7 +45,7 @@ def model_labelled(
 ) -> Iterator[tuple[LabelledFrame, Picture]]:
     """The frames that get a box. Finding nothing is no evidence that a frame is empty."""
     theirs, ours = ([class_key(name) for name in names] for names in (detector.classes, classes))
-    for each, picture, found in detect_stream(detector, pictures, PLAUSIBLE):
+    for each, picture, found in detect_stream(detector, pictures, labeller.config.plausible):
         boxes = in_schema(found.renamed(theirs, ours), detector.keypoints, keypoints).clipped(Size.of(picture))
         known = labeller.label(
             Proposals.from_boxes(boxes[boxes.areas > 0], len(ours), keypoints), each.known, np.isin(ours, theirs)

@@ -143,12 +143,12 @@ def choose(
                 "Every ⌊1/P⌋-th frame makes %d frames, not %d. `auto` keeps to the fraction.", len(picks.rows), count
             )
     else:
-        if strategy in _MODULES:
-            picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
-        else:
+        if strategy in ("coverage", "uncertainty"):
             from trocar.workflows.selection.coreset import choose_coreset
 
             picks = choose_coreset(project, parts, candidates, count, seed, strategy == "uncertainty", progress)
+        else:
+            picks = _MODULES[strategy].choose(candidates, min(count, len(candidates)), np.random.default_rng(seed))
         if len(picks.rows) < count:
             logger.warning("Only %d frames are left without boxes.", len(picks.rows))
 

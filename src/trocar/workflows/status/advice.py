@@ -17,6 +17,7 @@ from trocar.project.splits import footage
 from trocar.project.store import Transaction
 from trocar.project.videos import Video
 from trocar.runtime.confidence import FRAMES_TO_ADAPT, POOR, probably_poor
+from trocar.training.options import recipes_taking
 from trocar.workflows.status.confidence import new_operations
 from trocar.workflows.status.split import HELD_OUT_SHARE, propose_split
 
@@ -135,7 +136,7 @@ class _Adviser:
     def _model_to_adapt(self) -> int | None:
         """Adapting is quicker than training anew, if all that is new is in operations that a sound model never saw."""
         model = self._model
-        if not (model and model.recipe in ("default", "accurate") and model.folder.exists()):
+        if not (model and model.recipe in recipes_taking("from_") and model.folder.exists()):
             return None
         if model.last_revision == NO_REVISION or self._saw_held_out(model):
             return None

@@ -33,7 +33,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class Span(_Table):
+class FrameRange(_Table):
     start: NonNegativeInt = 0
     stop: PositiveInt = 2**62
     step: PositiveInt = 1
@@ -126,7 +126,7 @@ class Design(_Table):
     """Without any, the project's own split is the one fold."""
     stability: bool = False
     data: Data = Data()
-    frames: dict[str, Span] = {}
+    frames: dict[str, FrameRange] = {}
     """By a pattern of videos' names, the only frames of theirs to use."""
 
     @model_validator(mode="after")

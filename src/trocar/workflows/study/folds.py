@@ -14,7 +14,7 @@ from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
 from trocar.workflows.evaluation.leakage import check_split
 from trocar.workflows.importing.import_labels import import_labels
-from trocar.workflows.study.design import Budgets, Data, Design, Fold, Span
+from trocar.workflows.study.design import Budgets, Data, Design, Fold, FrameRange
 from trocar.workflows.videos.add import add
 from trocar.workflows.videos.grouping import likely_operations
 
@@ -132,7 +132,7 @@ def _matches(part: Footage, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(part.video.operation, pattern) for pattern in patterns)
 
 
-def _cut(part: Footage, spans: Mapping[str, Span]) -> Footage:
+def _cut(part: Footage, spans: Mapping[str, FrameRange]) -> Footage:
     for pattern, span in spans.items():
         if fnmatchcase(part.video.name, pattern):
             frames = part.frames

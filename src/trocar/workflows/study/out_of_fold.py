@@ -23,6 +23,7 @@ from trocar.core.parallel import is_distributed, parallel_map
 from trocar.core.progress import Progress, silent
 from trocar.core.words import counted
 from trocar.media.owned import remove_work_folders, work_folder
+from trocar.models.device import Device
 from trocar.project.cache import CachedArray
 from trocar.project.frames import LabelledFrame
 from trocar.project.splits import Footage
@@ -33,8 +34,7 @@ from trocar.training.dataset import TrainingSet
 from trocar.training.features import feature_samples, teacher_proposals
 from trocar.training.options import TrainOptions
 from trocar.training.pool import pool_by_video
-from trocar.training.run import seeded_run
-from trocar.training.teacher import train_teacher
+from trocar.training.recipes.teacher import quick_teacher
 from trocar.training.trainer import Trainer
 from trocar.workflows.study.trial import detect_frames
 
@@ -92,11 +92,9 @@ class Fit:
             remove_work_folders(folder)
             return
         data = TrainingSet(self.project, self.frames, len(self.classes), self.options.size)
-        config = QUICK.with_teacher(steps=self.steps, max_boxed_frames=MOST_FRAMES)
-        with seeded_run(self.options.seed, progress, self.project) as run:
-            teacher, _ = train_teacher(data, data.unfinished, config, run)
+        teacher, _ = quick_teacher(data, self.steps, self.options.seed, progress, MOST_FRAMES)
         samples = feature_samples(self.project, teacher, self.asked, progress)
-        for each, _, proposals in teacher_proposals(teacher, samples.items(), run.device):
+        for each, _, proposals in teacher_proposals(teacher, samples.items(), Device.best()):
             yield each, proposals.detections(SCORING_FLOOR)
 
 

@@ -31,11 +31,11 @@ from trocar.workflows.inference.loading import SavedModel
 
 _VERSION = 2
 """Raise it when a change here, or in what this calls, outdates what has been kept."""
-_LOOKS_A_SPAN, _AHEAD = 500, 8
+_FRAMES_A_JOB, _AHEAD = 500, 8
 _SMALL_SIDE = 256
 
 
-class Looks(NamedTuple):
+class Observations(NamedTuple):
     """What was found on some frames, in pixels. It holds no picture."""
 
     frames: Ints
@@ -51,7 +51,7 @@ class Looks(NamedTuple):
     shafts: Floats
 
     @classmethod
-    def join(cls, parts: Sequence[Looks]) -> Looks:
+    def join(cls, parts: Sequence[Observations]) -> Observations:
         joined = cls(*map(np.concatenate, zip(*parts, strict=True)))
         return joined._replace(lit=joined.lit.reshape(len(parts), *parts[0].lit.shape).sum(axis=0))
 
@@ -60,7 +60,7 @@ class Looks(NamedTuple):
         return Boxes.of(self.xyxy[own], self.labels[own], self.scores[own], keypoints=self.keypoints[own])
 
 
-class Finder(NamedTuple):
+class AnalysisPredictor(NamedTuple):
     """A detector to run on the frames."""
 
     detector: Detector
@@ -70,14 +70,14 @@ class Finder(NamedTuple):
     """It tells whether earlier work was this detector's."""
 
     @classmethod
-    def of(cls, model: SavedModel, min_score: float | None) -> Finder:
+    def of(cls, model: SavedModel, min_score: float | None) -> AnalysisPredictor:
         predictor, digest = Predictor(model, min_score, track=True), hashlib.sha256()
         for file in sorted(file for file in model.folder.glob("model.*") if file.is_file()):
             digest.update(file.read_bytes())
         return cls(model, predictor.threshold, predictor.origin, digest.hexdigest())
 
 
-class Span(NamedTuple):
+class Job(NamedTuple):
     """A share of the work."""
 
     source: Source
@@ -86,30 +86,28 @@ class Span(NamedTuple):
     redaction: Redaction
     frames: Ints
     overlap: int
-    """How many of the frames belong to the span before. The camera's motion from the last of them is this span's."""
+    """How many of the frames belong to the job before. The camera's motion from the last of them is this job's."""
     given: dict[int, Boxes] | None
     """The boxes on its frames, if there is no detector."""
 
 
-def spans_of(
+def jobs_of(
     source: Source, key: str, redaction: Redaction, frames: Ints, given: dict[int, Boxes] | None
-) -> Iterator[Span]:
-    for start in range(0, len(frames), _LOOKS_A_SPAN):
-        own = frames[max(start - 1, 0) : start + _LOOKS_A_SPAN]
+) -> Iterator[Job]:
+    for start in range(0, len(frames), _FRAMES_A_JOB):
+        own = frames[max(start - 1, 0) : start + _FRAMES_A_JOB]
         boxes = None if given is None else {frame: given[frame] for frame in own.tolist() if frame in given}
-        yield Span(source, key, redaction, own, min(start, 1), boxes)
+        yield Job(source, key, redaction, own, min(start, 1), boxes)
 
 
-def look_at(
-    videos: Sequence[Sequence[Span]], finder: Finder | None, cache: Path, progress: Progress
-) -> Iterator[Looks | MediaError | None]:
-    """Each video's looks in turn, or None if it has no spans. A span is kept in `cache` as soon as it is done."""
-    files = [[cache / f"{_digest(span, finder)}.npz" for span in spans] for spans in videos]
-    every = {
-        file: span for own, spans in zip(files, videos, strict=True) for file, span in zip(own, spans, strict=True)
-    }
-    missing = {file: span for file, span in every.items() if not _is_whole(file)}
-    results = parallel_map(partial(_look, finder), missing.values(), gpu=finder is not None)
+def observe(
+    videos: Sequence[Sequence[Job]], predictor: AnalysisPredictor | None, cache: Path, progress: Progress
+) -> Iterator[Observations | MediaError | None]:
+    """Each video's observations in turn, or None if it has no jobs. A job is kept in `cache` as soon as it is done."""
+    files = [[cache / f"{_digest(job, predictor)}.npz" for job in jobs] for jobs in videos]
+    every = {file: job for own, jobs in zip(files, videos, strict=True) for file, job in zip(own, jobs, strict=True)}
+    missing = {file: job for file, job in every.items() if not _is_whole(file)}
+    results = parallel_map(partial(_observe, predictor), missing.values(), gpu=predictor is not None)
     done = iter(progress(zip(missing, results, strict=True), "Analysing", len(missing)) if missing else ())
     errors: dict[Path, MediaError] = {}
     waiting = set(missing)
@@ -125,22 +123,23 @@ def look_at(
         if failed := [errors[file] for file in own if file in errors]:
             yield failed[0]
         else:
-            yield Looks.join([_read(file) for file in own]) if own else None
+            yield Observations.join([_read(file) for file in own]) if own else None
     next(done, None)  # which ends the progress bar
 
 
-def _digest(span: Span, finder: Finder | None) -> str:
-    about = (_VERSION, span.key, span.redaction.rectangles, span.overlap, finder and (finder.threshold, finder.digest))
-    digest = hashlib.sha256(repr(about).encode() + span.frames.tobytes())
-    for frame, boxes in (span.given or {}).items():
+def _digest(job: Job, predictor: AnalysisPredictor | None) -> str:
+    model = predictor and (predictor.threshold, predictor.digest)
+    about = (_VERSION, job.key, job.redaction.rectangles, job.overlap, model)
+    digest = hashlib.sha256(repr(about).encode() + job.frames.tobytes())
+    for frame, boxes in (job.given or {}).items():
         digest.update(str(frame).encode() + boxes.xyxy.tobytes())
     return digest.hexdigest()[:32]
 
 
-def _read(file: Path) -> Looks:
+def _read(file: Path) -> Observations:
     with file.open("rb") as opened:
         arrays = np.load(opened)
-        return Looks(*(arrays[name] for name in Looks._fields))
+        return Observations(*(arrays[name] for name in Observations._fields))
 
 
 def _is_whole(file: Path) -> bool:
@@ -149,22 +148,23 @@ def _is_whole(file: Path) -> bool:
     return False
 
 
-def _look(finder: Finder | None, span: Span) -> Looks | MediaError:
+def _observe(predictor: AnalysisPredictor | None, job: Job) -> Observations | MediaError:
     """One thread decodes and another detects, while this one studies the pictures."""
     try:
-        with in_background(span.redaction.pictures(span.source, span.frames.tolist()), _AHEAD) as pictures:
-            if finder is None:
-                given = span.given or {}
-                return _study(((frame, each, given.get(frame, Boxes.of())) for frame, each in pictures), span, 0, 0)
-            with in_background(detect_stream(finder.detector, pictures, FLOOR * finder.threshold), _AHEAD) as found:
-                return _study(found, span, finder.threshold, len(finder.detector.keypoints.names))
+        with in_background(job.redaction.pictures(job.source, job.frames.tolist()), _AHEAD) as pictures:
+            if predictor is None:
+                given = job.given or {}
+                return _study(((frame, each, given.get(frame, Boxes.of())) for frame, each in pictures), job, 0, 0)
+            detector, threshold = predictor.detector, predictor.threshold
+            with in_background(detect_stream(detector, pictures, FLOOR * threshold), _AHEAD) as found:
+                return _study(found, job, threshold, len(detector.keypoints.names))
     except MediaError as error:
         return error
 
 
-def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: float, columns: int) -> Looks:
+def _study(found: Iterator[tuple[int, Picture, Boxes]], job: Job, threshold: float, columns: int) -> Observations:
     """`columns` is how many keypoints to keep of each box."""
-    size = span.source.size()
+    size = job.source.size()
     small_size = input_size(size, min(_SMALL_SIDE, max(size)), 1)
     shrink = np.divide(small_size, size)
     frames, camera, kept, shafts = [], [], [], [np.empty((0, 2))]
@@ -172,7 +172,7 @@ def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: f
     for frame, picture, boxes in found:
         small, boxes = resize(picture, small_size), boxes.resized(Size.of(picture), size)
         grey, lit, sure = texture(small), lit_pixels(small), boxes.scores >= threshold
-        if frame >= span.frames[span.overlap]:
+        if frame >= job.frames[job.overlap]:
             xyxy, own = boxes[sure].scaled(*shrink).clipped(small_size).xyxy, np.zeros((len(boxes), 2))
             own[sure] = find_shafts(small, lit, xyxy)
             motion = STILL if before is None else camera_motion(before, grey, backdrop(lit, xyxy, own[sure]))
@@ -184,7 +184,7 @@ def _study(found: Iterator[tuple[int, Picture, Boxes]], span: Span, threshold: f
         before = grey
     numbers, every = np.array(frames, np.int64), Boxes.join(kept)
     of_boxes = numbers.repeat([len(boxes) for boxes in kept])
-    return Looks(
+    return Observations(
         numbers,
         np.reshape(camera, (-1, 2, 3)),
         times_lit,

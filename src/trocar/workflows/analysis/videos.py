@@ -24,12 +24,12 @@ from trocar.project.videos import list_videos
 from trocar.runtime.association import MEMORY
 from trocar.runtime.camera import field_of_view
 from trocar.runtime.offline_tracking import LONGEST_FRAME, find_tracks, frame_seconds, numbered_tracks
-from trocar.workflows.analysis.looks import Looks, Span, spans_of
+from trocar.workflows.analysis.observations import Job, Observations, jobs_of
 from trocar.workflows.videos.inputs import Registered, find_inputs
 
 
 @dataclass(frozen=True)
-class Footage:
+class AnalysedVideo:
     name: str
     operation: str
     source: Source
@@ -38,7 +38,7 @@ class Footage:
     given: TrackedBoxes | None = None
     """Tracks that take the place of a model's, in the order of their frames."""
 
-    def spans(self, rate: float) -> list[Span]:
+    def jobs(self, rate: float) -> list[Job]:
         """Every n-th frame inside the body, with the n that comes nearest to `rate` frames a second."""
         source, looked = self.source, list[Ints]([np.empty(0, np.int64)])
         stride = max(1, min(round(source.fps / rate), int(source.fps * LONGEST_FRAME)))
@@ -46,44 +46,44 @@ class Footage:
             ticks = np.rint((source.times[rows] - source.times[rows[0]]) * source.fps) // stride
             looked.append(source.frames[rows if stride == 1 else rows[np.unique(ticks, return_index=True)[1]]])
         frames = np.concatenate(looked)
-        return list(spans_of(source, self.key, self.redaction, frames, self._given_on(frames)))
+        return list(jobs_of(source, self.key, self.redaction, frames, self._given_on(frames)))
 
     def tracked(
         self,
-        looks: Looks | None,
+        seen: Observations | None,
         classes: Sequence[str],
         keypoints: KeypointSchema,
         threshold: float,
         wanted: Collection[int],
     ) -> TrackedVideo:
-        """With the tracks of the `wanted` labels. A video that is out of body throughout has no looks."""
+        """With the tracks of the `wanted` labels. A video that is out of body throughout has no observations."""
         source, whole = self.source, np.array([0, 0, *self.source.size()], float)
         video = TrackedVideo(
             self.name, classes, keypoints, [], float(self._ends[-1]), whole, float(source.pixel_aspect)
         )
-        if looks is None:
+        if seen is None:
             return video
         stretches = [
             each._replace(tracks=[track for track in each.tracks if track.label in wanted])
-            for each in self._tracked_stretches(looks, threshold)
+            for each in self._tracked_stretches(seen, threshold)
         ]
-        sure = ~np.isnan(looks.shafts[:, 0])
-        centres = (looks.xyxy[sure, :2] + looks.xyxy[sure, 2:]) / 2
-        shaft_times = self._times(looks.box_frames[sure])
-        cues = Cues(self._times(looks.frames), looks.camera, shaft_times, centres, looks.shafts[sure])
-        field = field_of_view(looks.lit, len(looks.frames)) * np.tile(source.size(), 2)
+        sure = ~np.isnan(seen.shafts[:, 0])
+        centres = (seen.xyxy[sure, :2] + seen.xyxy[sure, 2:]) / 2
+        shaft_times = self._times(seen.box_frames[sure])
+        cues = Cues(self._times(seen.frames), seen.camera, shaft_times, centres, seen.shafts[sure])
+        field = field_of_view(seen.lit, len(seen.frames)) * np.tile(source.size(), 2)
         return video._replace(stretches=stretches, field=field, cues=cues)
 
-    def _tracked_stretches(self, looks: Looks, threshold: float) -> Iterator[Stretch]:
+    def _tracked_stretches(self, seen: Observations, threshold: float) -> Iterator[Stretch]:
         for rows in self._stretches:
             frames, times, end = self.source.frames[rows], self.source.times[rows], float(self._ends[rows[-1]])
             if self.given is not None:
                 own = slice(*self.given.frames.searchsorted([frames[0], frames[-1] + 1]))
                 places = frames.searchsorted(self.given.frames[own])
                 yield Stretch(times, end, numbered_tracks(places, self.given.boxes[own], times, MEMORY))
-            elif len(looked := looks.frames[(frames[0] <= looks.frames) & (looks.frames <= frames[-1])]):
+            elif len(looked := seen.frames[(frames[0] <= seen.frames) & (seen.frames <= frames[-1])]):
                 at = self._times(looked)
-                tracks = find_tracks(zip(at.tolist(), map(looks.boxes, looked.tolist()), strict=True), threshold)
+                tracks = find_tracks(zip(at.tolist(), map(seen.boxes, looked.tolist()), strict=True), threshold)
                 skipped = np.median(frame_seconds(at)) - np.median(frame_seconds(times))
                 yield Stretch(at, end, tracks, max(float(skipped), 0))
 
@@ -116,9 +116,9 @@ class Footage:
         }
 
 
-def find_footage(
+def find_videos(
     store: Store, inputs: Sequence[AnyPath], operation: str | None, fps: float
-) -> tuple[list[Footage], list[MediaError]]:
+) -> tuple[list[AnalysedVideo], list[MediaError]]:
     """The videos, operation by operation, and the inputs that failed. With no inputs, it takes the whole project.
 
     A video is part of `operation`, else of its operation in the project, else of its own. An operation goes whole or
@@ -133,18 +133,20 @@ def find_footage(
     taken |= {
         name for each in found if isinstance(each, Registered) for name in (each.video.name, each.video.operation)
     }
-    parts, broken = defaultdict[str, list[Footage]](list), {operation} if discovery.failures else set()
+    parts, broken = defaultdict[str, list[AnalysedVideo]](list), {operation} if discovery.failures else set()
     for each in found:
         source, name = each.source, each.video.name if isinstance(each, Registered) else distinct_name(each, taken)
         whole = operation or (each.video.operation if isinstance(each, Registered) else name)
         taken.add(name)
         try:
             redaction = Redaction.of(store, source.size(), source)
-            parts[whole].append(Footage(name, whole, source, pictures_key(source.content_hash(), source), redaction))
+            parts[whole].append(
+                AnalysedVideo(name, whole, source, pictures_key(source.content_hash(), source), redaction)
+            )
         except MediaError as error:
             discovery.failures.append(error)
             broken.add(whole)
     in_order = (own if operation else sorted(own, key=lambda each: natural_key(each.name)) for own in parts.values())
-    if not (footage := [each for own in in_order for each in own if each.operation not in broken]):
+    if not (chosen := [each for own in in_order for each in own if each.operation not in broken]):
         raise MediaError("\n".join(map(str, discovery.failures)))
-    return footage, discovery.failures
+    return chosen, discovery.failures
