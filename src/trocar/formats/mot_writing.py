@@ -22,7 +22,9 @@ FIRST_UNTRACKED = "firstUntrackedId"
 _SCORED, _DISTRACTOR = 1, 8  # a detection on a distractor counts neither way
 
 
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], _: KeypointSchema) -> None:
+def write(
+    folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], _keypoints: KeypointSchema
+) -> None:
     """Frames keep the video's numbers, so they agree with a tracker's on the video or on these pictures."""
     for sequence, group in grouped(pictures, lambda picture: picture.file.parent.parent).items():
         first_untracked = 1 + max(int(picture.known.boxes.tracks.max(initial=0)) for picture in group)

@@ -98,7 +98,9 @@ def _read_object(path: Path, element: Element) -> _Object:
     )
 
 
-def write(folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], _: KeypointSchema) -> None:
+def write(
+    folder: Path, classes: Sequence[str], pictures: Sequence[ExportedPicture], _keypoints: KeypointSchema
+) -> None:
     for picture in pictures:
         root = xml_files.fill(Element("annotation"), folder="JPEGImages", filename=picture.file.name)
         xml_files.add(root, "size", **picture.size._asdict(), depth=3)
