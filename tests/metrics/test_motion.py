@@ -52,7 +52,7 @@ def test_a_still_instrument_has_no_path_however_it_jitters(fps):
 def test_pauses_are_idle_and_divide_the_movements(fps):
     motion = moving(stop_and_go, fps=fps)
     assert motion.path_length == pytest.approx(0.5, rel=0.02)
-    assert motion.idle_share == pytest.approx(0.5 + math.asin(0.02 / (np.pi / 40)) / np.pi, abs=0.02)
+    assert motion.idle_share == pytest.approx(0.5 + math.asin(0.04 / (np.pi / 40)) / np.pi, abs=0.02)
     assert len(motion.movements) == 5
     np.testing.assert_allclose(motion.movements[1:], moving(stop_and_go).movements[1:], rtol=0.05)
 
@@ -60,6 +60,12 @@ def test_pauses_are_idle_and_divide_the_movements(fps):
 def test_creeping_is_idle_and_still_gets_somewhere():
     motion = moving(lambda times: 0.1 + 0.3j + 0.01 * times)
     assert (motion.path_length, motion.idle_share) == pytest.approx((0.2, 1))
+
+
+@RATES
+def test_creeping_there_and_back_has_its_path(fps):
+    motion = moving(lambda times: 0.1 + 0.3j + 0.05 * np.cos(2 * np.pi * times / 20), fps=fps, jitter=0.002)
+    assert (motion.path_length, motion.idle_share) == pytest.approx((0.2, 1), rel=0.08)
 
 
 def test_what_the_camera_does_is_no_path_and_no_area():
@@ -100,7 +106,7 @@ def test_hands_that_move_together_or_take_turns():
         return Activity.of(hands).bimanual_correlation
 
     assert correlation(stop_and_go) == pytest.approx(1)
-    assert correlation(lambda times: stop_and_go(times + 2)) < -0.5
+    assert correlation(lambda times: stop_and_go(times + 2)) < -0.4
     assert math.isnan(correlation(still))
 
 

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from trocar.core.arrays import Floats
-from trocar.metrics.motion import Motion
+from trocar.metrics.motion import Motion, simplified
 from trocar.runtime.shafts import Side
 
 TIP, BOX_END = "tip", "box end"
@@ -91,7 +91,7 @@ class Instrument:
             len(movements),
             _mean([movement.log_dimensionless_jerk for movement in movements], lasted),
             _mean([movement.spectral_arc_length for movement in movements], lasted),
-            [np.asarray(cv2.approxPolyDP(each.places, _DRAWN_TOLERANCE, False)[:, 0], np.float32) for each in motions],
+            [simplified(each.places, _DRAWN_TOLERANCE) for each in motions],
             np.histogram2d(places[:, 0], places[:, 1], (edges, edges))[0] / max(len(places), 1),
         )
 

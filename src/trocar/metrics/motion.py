@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 
 from trocar.core.arrays import Bools, Floats
@@ -13,9 +14,10 @@ from trocar.runtime.smoothing import interpolate, low_pass
 
 RATE = 25
 """Every path is resampled to this many points a second, so that no figure depends on the video's frame rate."""
-CUTOFF = 2.0
+CUTOFF = 2.5
 """In Hz. A hand's deliberate movements are slower than this, and most of a detector's jitter is faster."""
-IDLE_SPEED = 0.02
+IDLE_SPEED = 0.04
+"""About 5 mm a second. A tip's error changes as its jaws open and close, which hides anything slower."""
 LEAST_MOVE = 0.015
 """A movement that gets no further than this from its start is jitter."""
 
@@ -56,10 +58,10 @@ class Motion:
         moving, length, movements = _is_moving(path, speeds), 0.0, []
         for run in _runs(moving):
             points = path[run.start : run.stop + 1]
-            if not moving[run.start]:  # creeping adds the straight way from where it began to where it ended
-                length += math.dist(points[0], points[-1])
+            if not moving[run.start]:  # an idle tip may still creep, so only its jitter is left out
+                length += _length(simplified(points, LEAST_MOVE))
                 continue
-            length += float(np.hypot(*np.diff(points, axis=0).T).sum())
+            length += _length(points)
             if (seconds := len(own := speeds[run]) * float(step)) >= _SHORTEST_MOVEMENT:
                 movements.append(Movement(seconds, log_dimensionless_jerk(own, step), spectral_arc_length(own, step)))
         poses = np.array_split(interpolate(even, times, drift), math.ceil((end - start) / _STEADY))
@@ -70,6 +72,15 @@ class Motion:
     @property
     def idle_share(self) -> float:
         return float(np.mean(self.speeds == 0))
+
+
+def simplified(path: Floats, tolerance: float) -> Floats:
+    """The Douglas-Peucker polyline through some of a path's points, which strays from it by at most `tolerance`."""
+    return np.asarray(cv2.approxPolyDP(path.astype(np.float32), tolerance, False)[:, 0], np.float32)
+
+
+def _length(path: Floats) -> float:
+    return float(np.hypot(*np.diff(path, axis=0).T).sum())
 
 
 def _is_moving(path: Floats, speeds: Floats) -> Bools:
