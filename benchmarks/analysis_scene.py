@@ -1,9 +1,9 @@
 """Tracks and `analyze` against the synthetic scene's truth, on clips whose two graspers cross.
 
-    python benchmarks/analysis_scene.py MODEL [--clips 4]
+    python benchmarks/analysis_scene.py MODEL [--clips 8]
 
-MODEL is the demo's, `trocar-demo/models/001`. The clips are the first with a crossing from seed 10 on: training has
-seeds 0 to 3, and the constants were chosen on 4 to 7. The true path is that of the true tip on every frame, unfiltered
+MODEL is the demo's, `trocar-demo/models/001`. The clips are the first with a crossing from seed 200 on: training has
+seeds 0 to 3, and the constants were chosen below 200. The true path is that of the true tip on every frame, unfiltered
 and free of the camera's sway, and the true idle time is where that tip is slower than the idle speed.
 """
 
@@ -29,7 +29,7 @@ from trocar.metrics.frames import ScoredFrame
 from trocar.metrics.motion import IDLE_SPEED
 from trocar.metrics.outcomes import judge
 
-FPS, FRAMES, FIRST_SEED = 25, 375, 10
+FPS, FRAMES, FIRST_SEED = 25, 375, 200
 SIDES = ("left", "right")
 
 
@@ -66,7 +66,7 @@ def figures(totals: np.ndarray) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model", type=Path, metavar="MODEL")
-    parser.add_argument("--clips", type=int, default=4)
+    parser.add_argument("--clips", type=int, default=8)
     options = parser.parse_args()
     model, scenes = load_model(options.model), list(islice(crossing_scenes(), options.clips))
     with TemporaryDirectory() as scratch:

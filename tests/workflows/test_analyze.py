@@ -224,15 +224,15 @@ def test_it_resumes_and_repeats_only_what_has_changed(run, clip, tmp_path, monke
         assert_two_hands(run(clip, detector=(detector := HeadFinder()), **options))
         return detector.looked
 
-    monkeypatch.setattr("trocar.workflows.analysis.observations._FRAMES_A_JOB", 10)
+    monkeypatch.setattr("trocar.workflows.analysis.observations._KEYS_A_JOB", 10)
     with pytest.raises(KeyboardInterrupt):
         run(clip, detector=HeadFinder(most=15))
     assert not list((tmp_path / "out").glob("[!.]*"))
-    assert (looked(), looked()) == (17, 0)
+    assert (looked(), looked()) == (20, 0)  # three of them as the hook leaves
     kept = min((tmp_path / "out").rglob("*.npz"))
     kept.write_bytes(kept.read_bytes()[:100])
-    assert 0 < looked() <= 11
-    assert looked(digest="another model") == 27
+    assert 0 < looked() <= 14
+    assert looked(digest="another model") == 30
 
 
 def test_the_report_and_its_figures_keep_names_as_text_and_replace_nothing_of_the_users(run, clip, tmp_path):
@@ -256,6 +256,20 @@ def test_frames_a_second_apart_give_times_and_no_motion(run, clip):
     assert [row["seconds_in_view"] for row in analysis.instruments] == pytest.approx([4, 2])
     assert analysis.instruments.to_pandas().path_length.isna().all()
     assert "Motion is not measured" in analysis.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("fps", [25, 60])
+def test_it_looks_more_often_only_while_something_moves_fast(run, tmp_path, fps):
+    def darting(time):
+        """It waits, crosses the picture at 15 of its lengths a second, waits, and is on the move again at the end."""
+        return [("grasper", "left", np.interp(time, (1.1, 1.6, 3.6, 4), (40, 220, 220, 140)), 90)]
+
+    analysis = run(film(tmp_path / "case.mp4", darting, fps=fps), detector=(detector := HeadFinder()), rate=5)
+    [row], [operation] = analysis.instruments, analysis.operations
+    assert (row["seconds_in_view"], row["rate"], operation["duration"]) == pytest.approx((4, 5, 4), abs=0.01)
+    assert 20 < detector.looked <= 20 + 4 * 4
+    [every_frame] = run(tmp_path / "case.mp4", rate=fps).instruments
+    assert row["path_length"] == pytest.approx(every_frame["path_length"], rel=0.05)
 
 
 def test_one_look_a_second_leaves_no_gaps_at_a_broadcast_frame_rate(run, tmp_path):

@@ -30,5 +30,5 @@ DEFAULT_POOL = 2000
 """The most unboxed frames that training learns from."""
 DEFAULT_THRESHOLD = 0.4
 """The score from which a detection is shown and counted. It is fixed, so held-out frames cannot tune it."""
-DEFAULT_RATE = 6.0
-"""How many frames a second an analysis looks at."""
+DEFAULT_RATE = 5.0
+"""How many frames a second an analysis looks at, where nothing moves fast."""

@@ -44,14 +44,14 @@ class Motion:
     movements: list[Movement]
 
     @classmethod
-    def of(cls, times: Floats, tips: Floats, drift: Floats, margin: float = 0) -> Self:
+    def of(cls, times: Floats, tips: Floats, drift: Floats, margins: tuple[float, float] = (0, 0)) -> Self:
         """From at least two places of the tip in the picture, and how far the camera had carried it at each.
 
-        Where frames were skipped, it came before the first and left after the last: by `margin` seconds, on average.
+        Where frames were skipped, it came before the first and left after the last: by `margins` seconds, on average.
         """
         from scipy.interpolate import CubicSpline
 
-        start, end = times[0] - margin, times[-1] + margin
+        start, end = times[0] - margins[0], times[-1] + margins[1]
         even, step = np.linspace(start, end, max(2, round(RATE * (end - start)) + 1), retstep=True)
         path = low_pass(even, CubicSpline(times, tips - drift, bc_type="natural")(even), CUTOFF)
         speeds = np.hypot(*np.gradient(path, step, axis=0).T)

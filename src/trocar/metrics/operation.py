@@ -30,7 +30,7 @@ class Operation:
     extent: tuple[float, float]
     """The width and height of the field of view."""
     rate: float
-    """How many frames a second the tracks have."""
+    """How many frames a second the tracks have, at least."""
     activity: Activity
     diagonal: float
     """The length of the field's diagonal, in the unit that lengths are reported in."""
@@ -46,7 +46,7 @@ class Operation:
                 spans = zip(times[np.append(0, gaps + 1)] + offset, ends[np.append(gaps, -1)] + offset, strict=True)
                 seen += [Interval(float(start), float(end), 0) for start, end in spans]
                 visits += visits_in(video, stretch, offset)
-                steps.append(np.diff(times))
+                steps.append(np.maximum(np.diff(times), stretch.step))
             parts.append(Part(video.name, offset, offset := offset + video.end))
         width, height = np.max([video.extent for video in videos], axis=0).tolist()
         rate = frame_rate(np.hstack(steps))

@@ -43,13 +43,17 @@ class Stretch(NamedTuple):
     """Of the frames that were tracked."""
     end: float
     tracks: Sequence[Track]
-    skipped: float = 0
-    """The seconds of frames that were passed over between two of them."""
+    frame: float = math.inf
+    """How long one of the video's frames lasts, if some were passed over."""
+    step: float = 0
+    """The seconds from one key frame to the next, if some between them may have been tracked too."""
 
     @property
     def ends(self) -> Floats:
         """When each of those frames gives way to the next."""
-        return np.minimum(self.times + frame_seconds(self.times), self.end)
+        seconds = frame_seconds(self.times)
+        seconds[-1:] = np.maximum(seconds[-1:], self.step)
+        return np.minimum(self.times + seconds, self.end)
 
 
 class TrackedVideo(NamedTuple):
@@ -76,6 +80,7 @@ class TrackedVideo(NamedTuple):
 def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[Visit]:
     """`offset` is where the video begins on its operation's clock."""
     ends, shafts = stretch.ends, {track: _shafts(video, stretch.times[track.rows], track) for track in stretch.tracks}
+    margins = [0, *(np.maximum(ends - stretch.times - stretch.frame, 0) / 2).tolist()]  # before each frame
     for track, runs in _unswapped(shafts, ends - stretch.times):
         times, own_ends, marked = stretch.times[track.rows], ends[track.rows], _marked_tips(track, video.keypoints)
         for run in runs:
@@ -83,7 +88,8 @@ def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[
             across = np.interp(_centres(xyxy)[:, 0], video.field[::2], (-1, 1))
             entry = entry_direction(shafts[track][run].mean(axis=0), across)
             point, tips = (BOX_END, box_ends(xyxy, entry)) if marked is None else (TIP, marked[run])
-            motion = _motion(video, times[run], tips, offset, stretch.skipped)
+            first, last = track.first + run.start, track.first + run.stop - 1
+            motion = _motion(video, times[run], tips, offset, (margins[first], margins[last + 1]))
             start, end = float(times[run][0]) + offset, float(own_ends[run][-1]) + offset
             yield Visit(video.classes[track.label], side_of(entry), start, end, motion, point)
 
@@ -101,11 +107,13 @@ def _marked_tips(track: Track, schema: KeypointSchema) -> Floats | None:
     return places[:, own].mean(axis=1) if own.any() else None
 
 
-def _motion(video: TrackedVideo, times: Floats, tips: Floats, offset: float, skipped: float) -> Motion | None:
+def _motion(
+    video: TrackedVideo, times: Floats, tips: Floats, offset: float, margins: tuple[float, float]
+) -> Motion | None:
     if not frame_rate(np.diff(times)) >= LEAST_RATE:
         return None
     drift = video.in_diagonals(_drift(video.cues, times, tips))
-    return Motion.of(times + offset, video.in_diagonals(tips - video.field[:2]), drift, skipped / 2)
+    return Motion.of(times + offset, video.in_diagonals(tips - video.field[:2]), drift, margins)
 
 
 def _unswapped(shafts: Mapping[Track, Floats], seconds: Floats) -> Iterator[tuple[Track, list[slice]]]:

@@ -93,7 +93,7 @@ def analyze(
             if isinstance(observations, MediaError):
                 failures.append(observations)
             else:
-                videos.append(each.tracked(observations, classes, keypoints, threshold, wanted))
+                videos.append(each.tracked(observations, classes, keypoints, threshold, wanted, options.rate))
         if len(failures) == known_failures:  # the figures of half an operation would pass for the whole one's
             operations.append(Operation.of(name, videos, options.diagonal_mm or 1))
     if not operations:

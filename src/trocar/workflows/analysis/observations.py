@@ -22,16 +22,16 @@ from trocar.formats.files import disk_errors
 from trocar.media.atomic import replacing
 from trocar.media.source import Source
 from trocar.project.redaction import Redaction
-from trocar.runtime.association import FLOOR
+from trocar.runtime.adaptive_sampling import detect_adaptively
 from trocar.runtime.camera import STILL, backdrop, camera_motion, lit_pixels, texture
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.shafts import find_shafts
-from trocar.workflows.inference.detect import Predictor, detect_stream
+from trocar.workflows.inference.detect import Predictor
 from trocar.workflows.inference.loading import SavedModel
 
-_VERSION = 2
+_VERSION = 3
 """Raise it when a change here, or in what this calls, outdates what has been kept."""
-_FRAMES_A_JOB, _AHEAD = 500, 8
+_KEYS_A_JOB, _AHEAD = 500, 8
 _SMALL_SIDE = 256
 
 
@@ -84,7 +84,10 @@ class Job(NamedTuple):
     key: str
     """It changes with the source's pictures."""
     redaction: Redaction
+    keys: Ints
+    """The frames to look at."""
     frames: Ints
+    """Those, and the ones between them to look at if something moves fast."""
     overlap: int
     """How many of the frames belong to the job before. The camera's motion from the last of them is this job's."""
     given: dict[int, Boxes] | None
@@ -92,12 +95,12 @@ class Job(NamedTuple):
 
 
 def jobs_of(
-    source: Source, key: str, redaction: Redaction, frames: Ints, given: dict[int, Boxes] | None
+    source: Source, key: str, redaction: Redaction, keys: Ints, frames: Ints, given: dict[int, Boxes] | None
 ) -> Iterator[Job]:
-    for start in range(0, len(frames), _FRAMES_A_JOB):
-        own = frames[max(start - 1, 0) : start + _FRAMES_A_JOB]
+    for start in range(0, len(keys), _KEYS_A_JOB):
+        own = keys[max(start - 1, 0) : start + _KEYS_A_JOB]
         boxes = None if given is None else {frame: given[frame] for frame in own.tolist() if frame in given}
-        yield Job(source, key, redaction, own, min(start, 1), boxes)
+        yield Job(source, key, redaction, own, frames[(own[0] <= frames) & (frames <= own[-1])], min(start, 1), boxes)
 
 
 def observe(
@@ -130,7 +133,7 @@ def observe(
 def _digest(job: Job, predictor: AnalysisPredictor | None) -> str:
     model = predictor and (predictor.threshold, predictor.digest)
     about = (_VERSION, job.key, job.redaction.rectangles, job.overlap, model)
-    digest = hashlib.sha256(repr(about).encode() + job.frames.tobytes())
+    digest = hashlib.sha256(repr(about).encode() + job.keys.tobytes() + job.frames.tobytes())
     for frame, boxes in (job.given or {}).items():
         digest.update(str(frame).encode() + boxes.xyxy.tobytes())
     return digest.hexdigest()[:32]
@@ -156,7 +159,7 @@ def _observe(predictor: AnalysisPredictor | None, job: Job) -> Observations | Me
                 given = job.given or {}
                 return _study(((frame, each, given.get(frame, Boxes.of())) for frame, each in pictures), job, 0, 0)
             detector, threshold = predictor.detector, predictor.threshold
-            with in_background(detect_stream(detector, pictures, FLOOR * threshold), _AHEAD) as found:
+            with in_background(detect_adaptively(detector, pictures, {*job.keys}, threshold), _AHEAD) as found:
                 return _study(found, job, threshold, len(detector.keypoints.names))
     except MediaError as error:
         return error

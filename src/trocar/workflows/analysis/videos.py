@@ -1,5 +1,6 @@
 """One video on its way through an analysis: which frames to look at, and the tracks that come of them."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from trocar.media.discover import distinct_name
 from trocar.media.masked import pictures_key
 from trocar.media.names import natural_key
 from trocar.media.source import Source
-from trocar.metrics.visits import Cues, Stretch, TrackedVideo
+from trocar.metrics.visits import LEAST_RATE, Cues, Stretch, TrackedVideo
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.project.videos import list_videos
@@ -26,6 +27,9 @@ from trocar.runtime.camera import field_of_view
 from trocar.runtime.offline_tracking import LONGEST_FRAME, find_tracks, frame_seconds, numbered_tracks
 from trocar.workflows.analysis.observations import Job, Observations, jobs_of
 from trocar.workflows.videos.inputs import Registered, find_inputs
+
+_MOST_STEPS = 5
+"""From one key frame to the next, where something moves fast."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,24 @@ class AnalysedVideo:
     """Tracks that take the place of a model's, in the order of their frames."""
 
     def jobs(self, rate: float) -> list[Job]:
-        """Every n-th frame inside the body, with the n that comes nearest to `rate` frames a second."""
-        source, looked = self.source, list[Ints]([np.empty(0, np.int64)])
-        stride = max(1, min(round(source.fps / rate), int(source.fps * LONGEST_FRAME)))
+        """Every n-th frame inside the body is a key frame, with the n that comes nearest to `rate` frames a second."""
+        stride = self._stride(rate)
+        keys = frames = self._every(stride)
+        if self.given is None and rate >= LEAST_RATE:
+            frames = self._every(stride, math.ceil(stride / _MOST_STEPS))
+        return list(jobs_of(self.source, self.key, self.redaction, keys, frames, self._given_on(keys)))
+
+    def _stride(self, rate: float) -> int:
+        return max(1, min(round(self.source.fps / rate), int(self.source.fps * LONGEST_FRAME)))
+
+    def _every(self, stride: int, substride: int | None = None) -> Ints:
+        """The first frame of each `stride`, or of each `substride` within those."""
+        source, chosen = self.source, list[Ints]([np.empty(0, np.int64)])
         for rows in self._stretches:
-            ticks = np.rint((source.times[rows] - source.times[rows[0]]) * source.fps) // stride
-            looked.append(source.frames[rows if stride == 1 else rows[np.unique(ticks, return_index=True)[1]]])
-        frames = np.concatenate(looked)
-        return list(jobs_of(source, self.key, self.redaction, frames, self._given_on(frames)))
+            ticks = np.rint((source.times[rows] - source.times[rows[0]]) * source.fps)
+            slots = ticks - ticks % stride % (substride or stride)
+            chosen.append(source.frames[rows if stride == 1 else rows[np.unique(slots, return_index=True)[1]]])
+        return np.concatenate(chosen)
 
     def tracked(
         self,
@@ -55,6 +69,7 @@ class AnalysedVideo:
         keypoints: KeypointSchema,
         threshold: float,
         wanted: Collection[int],
+        rate: float,
     ) -> TrackedVideo:
         """With the tracks of the `wanted` labels. A video that is out of body throughout has no observations."""
         source, whole = self.source, np.array([0, 0, *self.source.size()], float)
@@ -65,7 +80,7 @@ class AnalysedVideo:
             return video
         stretches = [
             each._replace(tracks=[track for track in each.tracks if track.label in wanted])
-            for each in self._tracked_stretches(seen, threshold)
+            for each in self._tracked_stretches(seen, threshold, rate)
         ]
         sure = ~np.isnan(seen.shafts[:, 0])
         centres = (seen.xyxy[sure, :2] + seen.xyxy[sure, 2:]) / 2
@@ -74,7 +89,7 @@ class AnalysedVideo:
         field = field_of_view(seen.lit, len(seen.frames)) * np.tile(source.size(), 2)
         return video._replace(stretches=stretches, field=field, cues=cues)
 
-    def _tracked_stretches(self, seen: Observations, threshold: float) -> Iterator[Stretch]:
+    def _tracked_stretches(self, seen: Observations, threshold: float, rate: float) -> Iterator[Stretch]:
         for rows in self._stretches:
             frames, times, end = self.source.frames[rows], self.source.times[rows], float(self._ends[rows[-1]])
             if self.given is not None:
@@ -84,8 +99,8 @@ class AnalysedVideo:
             elif len(looked := seen.frames[(frames[0] <= seen.frames) & (seen.frames <= frames[-1])]):
                 at = self._times(looked)
                 tracks = find_tracks(zip(at.tolist(), map(seen.boxes, looked.tolist()), strict=True), threshold)
-                skipped = np.median(frame_seconds(at)) - np.median(frame_seconds(times))
-                yield Stretch(at, end, tracks, max(float(skipped), 0))
+                frame, stride = float(np.median(frame_seconds(times))), self._stride(rate)
+                yield Stretch(at, end, tracks, frame, stride / self.source.fps if stride > 1 else 0)
 
     @cached_property
     def _stretches(self) -> list[Ints]:
