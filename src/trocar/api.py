@@ -35,7 +35,7 @@ from trocar.project.queue import QueuedFrame
 from trocar.project.store import Store
 from trocar.project.videos import Video
 from trocar.training.options import TrainOptions
-from trocar.workflows.arguments import Names, Paths, as_name, as_path, as_paths, flattened
+from trocar.workflows.arguments import Names, Paths, as_name, as_names, as_path, as_paths, flattened
 from trocar.workflows.inference.choosing import AnyModel, ModelChoice, choose_model
 from trocar.workflows.labels.labels import Labels
 from trocar.workflows.status.advice import Advice
@@ -142,7 +142,7 @@ class Project:
             self._store,
             as_paths(paths),
             format,
-            classes,
+            as_names(classes),
             video=video,
             empty=empty,
             fps=fps,
@@ -187,7 +187,7 @@ class Project:
         from trocar.workflows.selection.by_class import select_class
         from trocar.workflows.selection.select import Budget, select
 
-        budget, operations = Budget(frames, fraction, minutes), [operation] if isinstance(operation, str) else operation
+        budget, operations = Budget(frames, fraction, minutes), as_names(operation) or ()
         if class_name is not None:
             if test or strategy != "auto" or operations:
                 raise TrocarError(
@@ -407,7 +407,7 @@ class Project:
         from trocar.workflows.analysis.analyze import AnalysisOptions, analyze
         from trocar.workflows.analysis.observations import AnalysisPredictor
 
-        options = AnalysisOptions(rate, fps, classes, operation, diagonal_mm, note)
+        options = AnalysisOptions(rate, fps, as_names(classes), operation, diagonal_mm, note)
         origin = AnalysisPredictor.of(self.model(model), min_score) if tracks is None else as_path(tracks)
         folder = self.folder / "reports" / "analysis" if out is None else as_path(out)
         return analyze(self._store, flattened(inputs), origin, folder, options, self._progress)

@@ -100,6 +100,27 @@ def test_times_in_view_and_changes():
     assert (activity.seconds_with_any, activity.seconds_with_two, activity.instrument_changes) == (22, 9, 1)
 
 
+@pytest.mark.parametrize("names", [("hook", "clipper"), ("clipper", "hook")])
+def test_coming_back_is_no_change_whoever_else_left_at_once(names):
+    together = [visit(name, "right", 0, 2) for name in names]
+    assert Activity.of([*together, visit("hook", "right", 3, 4)]).instrument_changes == 0
+
+
+def test_a_slow_movement_is_as_smooth_as_a_quick_one_of_its_shape():
+    def jerk(reach):
+        def hesitant(times):
+            share = np.clip((times - 1) / 4, 0, 1)
+            return (
+                reach * (share - np.sin(2 * np.pi * share) / (4 * np.pi) - np.sin(4 * np.pi * share) / (8 * np.pi)) + 0j
+            )
+
+        [movement] = moving(hesitant, 6).movements
+        return movement.log_dimensionless_jerk
+
+    assert jerk(0.2) == pytest.approx(jerk(0.8), abs=0.3)
+    assert jerk(0.2) < -6
+
+
 def test_hands_that_move_together_or_take_turns():
     def correlation(right):
         hands = [visit("a", "left", 0, 16, stop_and_go), visit("b", "right", 0, 16, right)]

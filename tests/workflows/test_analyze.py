@@ -228,11 +228,11 @@ def test_it_resumes_and_repeats_only_what_has_changed(run, clip, tmp_path, monke
     with pytest.raises(KeyboardInterrupt):
         run(clip, detector=HeadFinder(most=15))
     assert not list((tmp_path / "out").glob("[!.]*"))
-    assert (looked(), looked()) == (20, 0)  # three of them as the hook leaves
+    assert (looked(), looked()) == (21, 0)  # three of them as the hook leaves
     kept = min((tmp_path / "out").rglob("*.npz"))
     kept.write_bytes(kept.read_bytes()[:100])
     assert 0 < looked() <= 14
-    assert looked(digest="another model") == 30
+    assert looked(digest="another model") == 31
 
 
 def test_the_report_and_its_figures_keep_names_as_text_and_replace_nothing_of_the_users(run, clip, tmp_path):
@@ -267,9 +267,26 @@ def test_it_looks_more_often_only_while_something_moves_fast(run, tmp_path, fps)
     analysis = run(film(tmp_path / "case.mp4", darting, fps=fps), detector=(detector := HeadFinder()), rate=5)
     [row], [operation] = analysis.instruments, analysis.operations
     assert (row["seconds_in_view"], row["rate"], operation["duration"]) == pytest.approx((4, 5, 4), abs=0.01)
-    assert 20 < detector.looked <= 20 + 4 * 4
+    assert 20 < detector.looked <= 21 + 4 * 5
     [every_frame] = run(tmp_path / "case.mp4", rate=fps).instruments
     assert row["path_length"] == pytest.approx(every_frame["path_length"], rel=0.05)
+
+
+def test_a_hole_in_the_pictures_adds_no_path():
+    times = np.r_[0:1.01:0.2, 4:5.01:0.2]
+    xyxy = 100 * times[:6, None] * (1, 0, 1, 0) + (0, 0, 20, 20)
+    track = Track.through(np.arange(6), Boxes.of(xyxy), times, 0)
+    stretch = Stretch(times, 5.04, [track], frame=0.04, step=0.2)
+    video = TrackedVideo("case", ["grasper"], KeypointSchema(), [stretch], 5.04, np.array([0.0, 0, *SIZE]))
+    [visit] = visits_in(video, stretch, 0)
+    assert visit.motion.path_length == pytest.approx(108 / DIAGONAL, rel=0.01)  # it left half a step later
+
+
+@pytest.mark.parametrize(("fps", "seconds", "rate"), [(15, 4, 2), (25, 0.16, 5)])
+def test_motion_is_measured_at_the_least_rate_and_up_to_the_last_frame(run, tmp_path, fps, seconds, rate):
+    analysis = run(film(tmp_path / "case.mp4", two_hands, seconds, fps), rate=rate)
+    assert all(row["rate"] >= rate and row["path_length"] >= 0 for row in analysis.instruments)
+    assert (len(analysis.instruments), analysis.operations.to_pandas().duration[0]) == pytest.approx((2, seconds), 1e-3)
 
 
 def test_one_look_a_second_leaves_no_gaps_at_a_broadcast_frame_rate(run, tmp_path):

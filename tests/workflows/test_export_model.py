@@ -8,11 +8,15 @@ import pytest
 
 import trocar
 from trocar.cli import main
+from trocar.core.arrays import Size
+from trocar.core.boxes import Boxes
 from trocar.core.errors import ModelError
+from trocar.core.keypoints import NO_POINT, VISIBLE
 from trocar.demo.scene import CLASSES
 from trocar.runtime import engines, exported
 from trocar.runtime.card import ModelCard
 from trocar.runtime.engines import onnx_engine, openvino_engine
+from trocar.workflows.export.model import _among
 
 PICTURE = np.random.default_rng(0).integers(0, 255, (90, 200, 3), np.uint8)
 
@@ -114,3 +118,8 @@ def test_what_cannot_be_exported_is_refused(trained, folder, tmp_path, monkeypat
     card.write_text(card.read_text(encoding="utf-8").replace('"student"', f'"{network}"'), encoding="utf-8")
     with pytest.raises(ModelError, match=message):
         trained.export_model(tmp_path / "out", kind)
+
+
+def test_a_box_whose_keypoint_is_elsewhere_is_no_twin():
+    here, there = (Boxes.of([0, 0, 50, 50], keypoints=[[(x, 9, VISIBLE), NO_POINT]]) for x in (9, 19))
+    assert (_among(here, here, Size(200, 90)), _among(here, there, Size(200, 90))) == (True, False)

@@ -132,13 +132,16 @@ def merge_intervals(intervals: Iterable[Interval]) -> list[Interval]:
 
 
 def _changes(visits: Sequence[Visit]) -> int:
-    """How often an instrument came in on a side where one of another class had been the last to leave."""
+    """How often an instrument came in on a side where none of its class had been among the last to leave."""
     changes = 0
     for side in {visit.side for visit in visits}:
-        last: Visit | None = None
+        last_end, last_names = -math.inf, set[str]()
         for visit in sorted((visit for visit in visits if visit.side == side), key=lambda visit: visit.start):
-            changes += last is not None and last.end <= visit.start + _ROUNDING and last.name != visit.name
-            last = visit if last is None or visit.end > last.end else last
+            changes += bool(last_names) and last_end <= visit.start + _ROUNDING and visit.name not in last_names
+            if visit.end > last_end + _ROUNDING:
+                last_end, last_names = visit.end, set()
+            if visit.end >= last_end - _ROUNDING:
+                last_names.add(visit.name)
     return changes
 
 

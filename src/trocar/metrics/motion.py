@@ -21,6 +21,7 @@ IDLE_SPEED = 0.04
 LEAST_MOVE = 0.015
 """A movement that gets no further than this from its start is jitter."""
 
+_REST = IDLE_SPEED / 10
 _SHORTEST_MOVEMENT = 0.3
 """A shorter one has no shape left after filtering, so its smoothness is not measured."""
 _STEADY = 30.0
@@ -49,11 +50,11 @@ class Motion:
 
         Where frames were skipped, it came before the first and left after the last: by `margins` seconds, on average.
         """
-        from scipy.interpolate import CubicSpline
+        from scipy.interpolate import Akima1DInterpolator
 
         start, end = times[0] - margins[0], times[-1] + margins[1]
         even, step = np.linspace(start, end, max(2, round(RATE * (end - start)) + 1), retstep=True)
-        path = low_pass(even, CubicSpline(times, tips - drift, bc_type="natural")(even), CUTOFF)
+        path = low_pass(even, Akima1DInterpolator(times, tips - drift, method="makima")(even, extrapolate=True), CUTOFF)
         speeds = np.hypot(*np.gradient(path, step, axis=0).T)
         moving, length, movements = _is_moving(path, speeds), 0.0, []
         for run in _runs(moving):
@@ -62,7 +63,8 @@ class Motion:
                 length += _length(simplified(points, LEAST_MOVE))
                 continue
             length += _length(points)
-            if (seconds := len(own := speeds[run]) * float(step)) >= _SHORTEST_MOVEMENT:
+            if (seconds := (run.stop - run.start) * float(step)) >= _SHORTEST_MOVEMENT:
+                own = speeds[_from_rest_to_rest(speeds, run)]
                 movements.append(Movement(seconds, log_dimensionless_jerk(own, step), spectral_arc_length(own, step)))
         poses = np.array_split(interpolate(even, times, drift), math.ceil((end - start) / _STEADY))
         places = path + np.vstack([np.broadcast_to(pose.mean(axis=0), pose.shape) for pose in poses])
@@ -88,6 +90,16 @@ def _is_moving(path: Floats, speeds: Floats) -> Bools:
     for run in _runs(moving):
         moving[run] &= np.hypot(*(path[run] - path[run.start]).T).max() >= LEAST_MOVE
     return moving
+
+
+def _from_rest_to_rest(speeds: Floats, run: slice) -> slice:
+    """A run out to the least speed on either side. Without its start and stop, any movement would look smooth."""
+    first, last = run.start, run.stop - 1
+    while first > 0 and speeds[first - 1] < speeds[first] > _REST:
+        first -= 1
+    while last + 1 < len(speeds) and speeds[last + 1] < speeds[last] > _REST:
+        last += 1
+    return slice(first, last + 1)
 
 
 def _runs(flags: Bools) -> list[slice]:

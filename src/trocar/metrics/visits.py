@@ -51,9 +51,13 @@ class Stretch(NamedTuple):
     @property
     def ends(self) -> Floats:
         """When each of those frames gives way to the next."""
-        seconds = frame_seconds(self.times)
-        seconds[-1:] = np.maximum(seconds[-1:], self.step)
-        return np.minimum(self.times + seconds, self.end)
+        return np.minimum(self.times + frame_seconds(self.times), self.end)
+
+    @property
+    def margins(self) -> list[float]:
+        """Half the time passed over before each frame, and after the last. A hole in the video is not passed over."""
+        skipped = np.minimum(self.ends - self.times, self.step) - self.frame
+        return [0, *(np.maximum(skipped, 0) / 2).tolist()]
 
 
 class TrackedVideo(NamedTuple):
@@ -80,7 +84,7 @@ class TrackedVideo(NamedTuple):
 def visits_in(video: TrackedVideo, stretch: Stretch, offset: float) -> Iterator[Visit]:
     """`offset` is where the video begins on its operation's clock."""
     ends, shafts = stretch.ends, {track: _shafts(video, stretch.times[track.rows], track) for track in stretch.tracks}
-    margins = [0, *(np.maximum(ends - stretch.times - stretch.frame, 0) / 2).tolist()]  # before each frame
+    margins = stretch.margins
     for track, runs in _unswapped(shafts, ends - stretch.times):
         times, own_ends, marked = stretch.times[track.rows], ends[track.rows], _marked_tips(track, video.keypoints)
         for run in runs:

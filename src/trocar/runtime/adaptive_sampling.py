@@ -39,6 +39,6 @@ def _up_to(keys: Container[int], pictures: Iterable[tuple[int, Picture]]) -> Ite
 
 
 def _moved_far(a: Boxes, b: Boxes, threshold: float) -> bool:
-    """Whether a confident box of either frame has none near it on the other, as when it comes, goes or is quick."""
-    near = box_iou(a.xyxy, b.xyxy) >= _NEARBY_IOU
+    """Whether a confident box of either frame has none of its class near it on the other."""
+    near = (box_iou(a.xyxy, b.xyxy) >= _NEARBY_IOU) & (a.labels[:, None] == b.labels)
     return not (near.any(axis=1)[a.scores >= threshold].all() and near.any(axis=0)[b.scores >= threshold].all())

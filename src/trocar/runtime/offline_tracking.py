@@ -210,7 +210,7 @@ def _judged(history: _History, linker: Linker, times: Floats, seconds: Floats) -
     for label, run in best_runs(history.scores * own_seconds[:, None], _CLASS_SWITCH * np.exp(-unseen / _LOST)):
         sure = run.start + np.flatnonzero(best[run] >= threshold)
         for anchors in np.split(sure, np.flatnonzero(np.diff(own_times[sure]) > LONGEST_LAPSE) + 1):
-            if len(anchors) and own_seconds[anchors].sum() >= least:
+            if len(anchors) and own_seconds[anchors].sum() >= least - _ROUNDING:
                 part = slice(anchors[0], anchors[-1] + 1)
                 keypoints = linker.keypoints_of(label, history.keypoints[part])
                 boxes = Boxes.of(history.xyxy[part], label, best[part], keypoints=keypoints)

@@ -1,7 +1,7 @@
 """Arguments as a script has them at hand: a list where several may stand, a `Video` for its name, and `~` in a path."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from trocar.core.choices import AnyPath
@@ -23,6 +23,11 @@ def as_paths(given: Iterable[Paths]) -> list[Path]:
 
 def as_name(given: str | Video) -> str:
     return given.name if isinstance(given, Video) else given
+
+
+def as_names(given: str | Sequence[str] | None) -> Sequence[str] | None:
+    """A lone name is not a sequence of letters."""
+    return [given] if isinstance(given, str) else given
 
 
 def flattened(given: Iterable[Paths | Names]) -> list[str]:

@@ -18,7 +18,7 @@ from trocar.media.discover import distinct_name
 from trocar.media.masked import pictures_key
 from trocar.media.names import natural_key
 from trocar.media.source import Source
-from trocar.metrics.visits import LEAST_RATE, Cues, Stretch, TrackedVideo
+from trocar.metrics.visits import LEAST_RATE, Cues, Stretch, TrackedVideo, frame_rate
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.project.videos import list_videos
@@ -43,15 +43,20 @@ class AnalysedVideo:
     """Tracks that take the place of a model's, in the order of their frames."""
 
     def jobs(self, rate: float) -> list[Job]:
-        """Every n-th frame inside the body is a key frame, with the n that comes nearest to `rate` frames a second."""
+        """Every n-th frame inside the body is a key frame, with the n that comes nearest to `rate` frames a second.
+
+        Where motion is measured, so is the last of each stretch, and a few between two are looked at if need be.
+        """
         stride = self._stride(rate)
         keys = frames = self._every(stride)
-        if self.given is None and rate >= LEAST_RATE:
-            frames = self._every(stride, math.ceil(stride / _MOST_STEPS))
+        if self.given is None and frame_rate(np.array([stride / self.source.fps])) >= LEAST_RATE:
+            keys = np.union1d(keys, self.source.frames[[rows[-1] for rows in self._stretches]])
+            frames = np.union1d(keys, self._every(stride, math.ceil(stride / _MOST_STEPS)))
         return list(jobs_of(self.source, self.key, self.redaction, keys, frames, self._given_on(keys)))
 
     def _stride(self, rate: float) -> int:
-        return max(1, min(round(self.source.fps / rate), int(self.source.fps * LONGEST_FRAME)))
+        longest = 1 / LEAST_RATE if rate >= LEAST_RATE else LONGEST_FRAME
+        return max(1, min(round(self.source.fps / rate), int(self.source.fps * longest)))
 
     def _every(self, stride: int, substride: int | None = None) -> Ints:
         """The first frame of each `stride`, or of each `substride` within those."""

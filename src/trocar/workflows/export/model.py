@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from trocar.core.arrays import Picture, Size
+from trocar.core.arrays import Floats, Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import ModelFormat
 from trocar.core.errors import ModelError, ProjectError
@@ -109,11 +109,18 @@ def _check(
     logger.info("Its boxes match the trained model's on %d of %d pictures.", len(pictures) - differing, len(pictures))
 
 
+def _places(boxes: Boxes) -> Floats:
+    """Each one's corners and keypoints in a row."""
+    return np.hstack([boxes.xyxy, *np.nan_to_num(boxes.keypoints[..., :2]).swapaxes(0, 1)])
+
+
 def _among(boxes: Boxes, others: Boxes, picture: Size) -> bool:
     """Whether there are boxes, and each has a twin in `others`."""
+    if not (boxes and others):
+        return False
     twins = (
         (boxes.labels[:, None] == others.labels)
         & (np.abs(boxes.scores[:, None] - others.scores) <= _SCORE_TOLERANCE)
-        & (np.abs(boxes.xyxy[:, None] - others.xyxy).max(axis=2) <= _PLACE_TOLERANCE * max(picture))
+        & (np.abs(_places(boxes)[:, None] - _places(others)).max(axis=2) <= _PLACE_TOLERANCE * max(picture))
     )
-    return bool(len(boxes) and twins.any(axis=1).all())
+    return bool(twins.any(axis=1).all())
