@@ -1,7 +1,5 @@
 """Points on their way through targets, augmentation, voting and pseudo-labels."""
 
-import math
-
 import numpy as np
 import pytest
 import torch
@@ -16,7 +14,6 @@ from trocar.core.tags import ABSENT, PRESENT
 from trocar.losses.keypoints import keypoint_loss
 from trocar.losses.targets import build_targets
 from trocar.models.head import decode_keypoints
-from trocar.models.network import Network
 from trocar.runtime.proposals import Proposals
 from trocar.training.augmentation import RandomAffine, mirrored
 from trocar.training.config import AugmentationConfig
@@ -35,24 +32,12 @@ def targets(boxes):
     return build_targets([boxed(boxes)], SIZE, STRIDE, 0.2, JAWS)
 
 
-def decoded(boxes, error, reach=Network.keypoint_reach):
-    """Both objects' points, from cells that are right but for the guess from the centre, which is so many cells off."""
-    wanted = targets(boxes)
-    code = wanted.keypoints.clone()
-    code[..., :2] += torch.tensor(error)
-    return decode_keypoints(code, SIZE, STRIDE, reach)[0, wanted.heat_map[0, :, 0] == 1, :, :2][[0, -1]].numpy()
-
-
 def test_the_cells_around_a_point_correct_a_rough_guess_from_the_centre():
-    boxes = Boxes.join([TOOL, TOOL.shifted(60, 35)])
-    assert decoded(boxes, (0.15, 0.15)) == pytest.approx(boxes.keypoints[..., :2], abs=0.25)  # from 2.4 pixels
-
-
-def test_a_point_does_not_jump_to_that_of_a_neighbour():
-    boxes = Boxes.join([TOOL, TOOL.shifted(0, 48)])
-    guesses = boxes.keypoints[0, :, :2] + (0, 1.6 * STRIDE)  # nearer to the neighbour's than to its own
-    assert decoded(boxes, (0, 1.6))[0] == pytest.approx(guesses, abs=5)
-    assert (decoded(boxes, (0, 1.6), math.inf)[0, :, 1] > guesses[:, 1] + 10).all()
+    wanted = targets(Boxes.join([TOOL, TOOL.shifted(60, 35)]))
+    code = wanted.keypoints.clone()
+    code[..., :2] += 0.7
+    found = decode_keypoints(code, SIZE, STRIDE)[0, wanted.heat_map[0, :, 0] == 1, :, :2][[0, -1]]
+    assert found.numpy() == pytest.approx(TOOL.keypoints[..., :2] + [[(0, 0)], [(60, 35)]], abs=1e-3)
 
 
 def test_only_what_is_labelled_is_taught():

@@ -37,8 +37,8 @@ def write_graph(student: Student, file: Path, metadata: Mapping[str, str]) -> No
 
 
 def _graph(student: Student) -> onnx.ModelProto:
-    shape = student.backbone_name, student.head.classes, student.stride, student.boxes
-    graph = onnx.load_from_string(_traced(*shape, student.keypoints, student.keypoint_reach))
+    traced = _traced(student.backbone_name, student.head.classes, student.stride, student.boxes, student.keypoints)
+    graph = onnx.load_from_string(traced)
     weights = _Deployed(student).state_dict()
     for tensor in (each for each in graph.graph.initializer if each.name in weights):
         tensor.CopyFrom(onnx.numpy_helper.from_array(weights[tensor.name].numpy(force=True), tensor.name))
@@ -46,10 +46,9 @@ def _graph(student: Student) -> onnx.ModelProto:
 
 
 @lru_cache(maxsize=4)
-def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode, keypoints: KeypointSchema, reach: float) -> bytes:
+def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode, keypoints: KeypointSchema) -> bytes:
     """The graph with untrained weights. Tracing takes seconds, which a study would spend again on every trial."""
     student = create_student(backbone, classes, 1, stride, boxes, False, keypoints)
-    student.keypoint_reach = reach
     height, width = (student.multiple * torch.export.Dim(side, min=1, max=1024) for side in ("rows", "columns"))
     pixels = torch.zeros(1, 4 * student.multiple, 6 * student.multiple, 3, dtype=torch.uint8)
     program = torch.onnx.export(

@@ -73,22 +73,20 @@ class Head(nn.Module):
         return HeadOutput(logits, _from_edges(edges, centres, self.stride), edges, keypoints)
 
 
-def decode_keypoints(code: Tensor, size: Size, stride: int, reach: float) -> Tensor:
+def decode_keypoints(code: Tensor, size: Size, stride: int) -> Tensor:
     """Each cell's points as B×N×K×3: `x`, `y` in input pixels, and the probability of being visible.
 
-    A point goes where its object's cell says, and then twice on to where the cells there say. Their word counts less
-    the further it leads beyond `reach` cells, since they may mean the point of another object close by.
+    A point goes where its object's cell says, and then twice on to where the cells there say.
     """
     code, centres = code.transpose(1, 2), cell_centres(size, stride).to(code.device)  # B×K×N×5
-    places = first = centres + stride * code[..., :2]
+    places = centres + stride * code[..., :2]
     nearest = (centres + stride * code[..., 2:4]).flatten(0, 1).transpose(1, 2)
     nearest = torch.unflatten(nearest, 2, (size.height // stride, -1))
     extent = centres[-1] + stride / 2
     for _ in range(_REFINEMENTS):
         grid = (2 * places / extent - 1).flatten(0, 1)[:, None]
         refined = F.grid_sample(nearest, grid, padding_mode="border", align_corners=False)
-        move = refined[:, :, 0].transpose(1, 2).reshape(places.shape) - first
-        places = first + move * (move.square().sum(dim=-1, keepdim=True) * (-0.5 / (reach * stride) ** 2)).exp()
+        places = refined[:, :, 0].transpose(1, 2).reshape(places.shape)
     return torch.cat([places, code[..., 4:].sigmoid()], dim=-1).transpose(1, 2)
 
 

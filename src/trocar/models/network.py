@@ -27,8 +27,6 @@ class Network(nn.Module, ABC):
     """Both sides of the input divide by this."""
     boxes: BoxCode = "sizes"
     keypoints = NO_KEYPOINTS
-    keypoint_reach = 0.5
-    """See `decode_keypoints`."""
     mean: Tensor
     std: Tensor
 
@@ -89,8 +87,7 @@ class GridNetwork(Network):
 
     def decode(self, output: HeadOutput, seen: Size) -> list[Tensor]:
         """Each cell's box, its scores, and its points if there are any. An export gives the same."""
-        code = output.keypoints
-        keypoints = [] if code is None else [decode_keypoints(code, seen, self.stride, self.keypoint_reach)]
+        keypoints = [] if output.keypoints is None else [decode_keypoints(output.keypoints, seen, self.stride)]
         return [output.xyxy, output.logits.sigmoid(), *keypoints]
 
     def to_proposals(self, output: HeadOutput, picture: Size) -> list[Proposals]:

@@ -1,6 +1,5 @@
 """A trained network's weights, saved to a model's folder and loaded from one."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -36,8 +35,6 @@ def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
         network = FasterRcnn(classes, shape.long_side, FASTER_RCNNS[shape.backbone], pretrained=False)
     else:
         network = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, False, keypoints)
-    if card.format_version < 4:
-        network.keypoint_reach = math.inf
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

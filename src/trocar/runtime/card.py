@@ -11,7 +11,7 @@ from trocar.core.errors import ModelError
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 3
 
 BoxCode = Literal["sizes", "edges"]
 

@@ -55,7 +55,7 @@ def test_a_confident_detection_against_a_tag_is_ignored_and_a_weak_one_is_backgr
 
 
 def test_instances_beyond_the_learned_limit_are_ignored():
-    (limits,) = PseudoLabeller.for_frames(
+    limits, _ = PseudoLabeller.for_frames(
         [boxed(Boxes.of([LEFT, RIGHT], 0)), boxed(Boxes.of([LEFT] * 3, 1, ignore=True))], 2
     )
     assert limits.tolist() == [2, 1]
