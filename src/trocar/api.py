@@ -142,7 +142,7 @@ class Project:
             self._store,
             as_paths(paths),
             format,
-            as_names(classes),
+            classes,
             video=video,
             empty=empty,
             fps=fps,

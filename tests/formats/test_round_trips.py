@@ -57,7 +57,7 @@ def test_boxes_come_back(name, classes, frames):
         writer.write(folder, classes, written, KeypointSchema())
         [labels] = read_labels([folder])
     pictures = [replace(p, boxes=in_pixels(p.boxes, SIZE)) if p.in_fractions else p for p in labels.pictures]
-    assert not labels.declares_classes or list(labels.classes) == classes
+    assert name == "voc" or list(labels.classes) == classes
     assert {each.media.resolve(): rows_of(each.boxes, labels.classes, tracks) for each in pictures} == {
         (folder / each.file).resolve(): rows_of(each.known.boxes, classes, tracks) for each in written
     }

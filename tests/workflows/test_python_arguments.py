@@ -55,3 +55,12 @@ def test_a_second_loop_over_a_stream_says_why_it_is_empty(trained, tmp_path, cap
     assert (len(list(stream)), caplog.text) == (2, "")
     assert stream.to_pandas().empty
     assert "has ended" in caplog.text
+
+
+def test_classes_in_one_string_are_split_at_commas(tmp_path):
+    project = trocar.Project(tmp_path / "project")
+    project.add(write_clip(tmp_path / "case.mp4", 5))
+    (labels := tmp_path / "labels").mkdir()
+    (labels / "case_000001.txt").write_text("0 0.5 0.5 0.2 0.2\n1 0.3 0.3 0.2 0.2\n", encoding="utf-8")
+    project.import_labels(labels, classes="grasper,hook")
+    assert project.status().classes == ["grasper", "hook"]
