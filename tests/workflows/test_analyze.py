@@ -19,6 +19,7 @@ from trocar.core.keypoints import NO_POINT, VISIBLE, KeypointSchema
 from trocar.core.progress import silent
 from trocar.media.writing import VideoWriter
 from trocar.metrics.visits import Cues, Stretch, TrackedVideo, visits_in
+from trocar.project.masks import add_mask
 from trocar.project.splits import set_excluded
 from trocar.project.store import Store
 from trocar.runtime.camera import STILL
@@ -207,6 +208,20 @@ def test_the_parts_of_an_operation_are_joined_and_time_out_of_the_body_is_left_o
     with Store(tmp_path).writing() as db:
         set_excluded(db, later, range(100), True)
     assert [row["duration"] for row in run("case_2").operations] == [0]
+
+
+def test_what_lies_under_a_mask_is_not_seen(run, clip, tmp_path):
+    [video] = trocar.Project(tmp_path).add(clip).videos
+    with Store(tmp_path).writing() as db:
+        add_mask(db, video, (30, 120, 90, 180), shared=False)
+    assert list(by_instrument(run("case"))) == [("grasper", "left")]
+
+
+def test_a_video_that_changed_after_it_was_added_is_not_analysed(run, clip, tmp_path):
+    trocar.Project(tmp_path).add(copy := Path(shutil.copy(clip, tmp_path)))
+    copy.write_bytes(clip.read_bytes()[:-1] + b"?")
+    with pytest.raises(TrocarError, match="has changed since it was added"):
+        run("case")
 
 
 def test_an_operation_with_a_part_missing_is_left_out_and_the_others_go_on(run, clip, tmp_path):

@@ -68,3 +68,14 @@ def chunks[T](items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while chunk := list(islice(remaining, size)):
         yield chunk
+
+
+def split_after[T](items: Iterable[T], is_last: Callable[[T], bool], longest: int) -> Iterator[list[T]]:
+    run = []
+    for item in items:
+        run.append(item)
+        if is_last(item) or len(run) == longest:
+            yield run
+            run = []
+    if run:
+        yield run

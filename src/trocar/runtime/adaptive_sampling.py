@@ -1,41 +1,35 @@
 """Adaptive sampling of a video: the network runs on key frames, and between two only if something moved far."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 from trocar.core.arrays import Picture
 from trocar.core.boxes import Boxes, box_iou
 from trocar.core.detector import Detector
-from trocar.core.parallel import chunks
+from trocar.core.parallel import chunks, split_after
 from trocar.runtime.association import FLOOR
 
+MOST_STEPS = 5
+"""From one key frame to the next, where something moves fast."""
 _NEARBY_IOU = 0.3
-_BATCH = 4  # key frames; the pictures between them wait in memory
-
-type _Run = list[tuple[int, Picture]]
+_BATCH = 4  # key frames; the frames between them wait in memory
 
 
 def detect_adaptively(
-    detector: Detector, pictures: Iterable[tuple[int, Picture]], keys: Container[int], threshold: float
+    detector: Detector, frames: Iterable[tuple[int, Callable[[], Picture]]], keys: Container[int], threshold: float
 ) -> Iterator[tuple[int, Picture, Boxes]]:
-    """The frames that were looked at, in order, with boxes down to what a tracker can use."""
-    floor, before = FLOOR * threshold, None
-    for batch in chunks(_up_to(keys, pictures), _BATCH):
-        found = detector.detect([run[-1][1] for run in batch], floor)
-        for (*between, key), boxes in zip(batch, found, strict=True):
+    """The frames that were looked at, in order, with boxes down to what a tracker can use. No other is loaded."""
+
+    def look(chosen: Sequence[tuple[int, Callable[[], Picture]]]) -> Iterator[tuple[int, Picture, Boxes]]:
+        pictures = [load() for _, load in chosen]
+        return zip((frame for frame, _ in chosen), pictures, detector.detect(pictures, FLOOR * threshold), strict=True)
+
+    before = None
+    for batch in chunks(split_after(frames, lambda each: each[0] in keys, MOST_STEPS), _BATCH):
+        for (*between, _), (key, picture, boxes) in zip(batch, look([run[-1] for run in batch]), strict=True):
             if between and before is not None and _moved_far(before, boxes, threshold):
-                closer = detector.detect([picture for _, picture in between], floor)
-                yield from ((*each, own) for each, own in zip(between, closer, strict=True))
-            yield *key, boxes
+                yield from look(between)
+            yield key, picture, boxes
             before = boxes
-
-
-def _up_to(keys: Container[int], pictures: Iterable[tuple[int, Picture]]) -> Iterator[_Run]:
-    run: _Run = []
-    for frame, picture in pictures:
-        run.append((frame, picture))
-        if frame in keys:
-            yield run
-            run = []
 
 
 def _moved_far(a: Boxes, b: Boxes, threshold: float) -> bool:

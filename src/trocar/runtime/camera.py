@@ -15,6 +15,7 @@ _LEAST_FIELD = 0.2
 """A lit patch with less of the picture than this is something bright in a dark scene, and no field of view."""
 _GRID = (14, 9)
 _WINDOW, _LEVELS = 15, 3
+_FLOW_WINDOW = (16, 16)  # OpenCV takes twice as long over one whose width is no multiple of 8
 _LEAST_POINTS = 10
 _TOLERANCE = 4.0
 """Pixels by which the usual point may stray from the camera's motion, since tissue is not rigid."""
@@ -74,7 +75,7 @@ def camera_motion(before: Picture, after: Picture, tissue: Bools) -> Floats:
         before,
         points,
         np.empty_like(points),
-        winSize=(_WINDOW, _WINDOW),
+        winSize=_FLOW_WINDOW,
         maxLevel=_LEVELS,
         criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02),
     )

@@ -14,14 +14,14 @@ import numpy as np
 from trocar.core.arrays import Ints, Picture
 from trocar.core.boxes import Boxes, box_iou
 from trocar.core.detector import Detector
-from trocar.core.parallel import chunks
+from trocar.core.parallel import chunks, split_after
 from trocar.runtime.association import FLOOR
 from trocar.runtime.rescoring import Sighting, is_cut
 
 _LONGEST_STEP = 0.125
 """Seconds. This samples all that a hand does under 4 Hz, above which tracking takes motion for jitter."""
 _MOST_FRAMES = 4
-"""From one key frame to the next. The pictures between them wait in memory."""
+"""From one key frame to the next, even if that is damaged and never comes. The pictures between wait in memory."""
 _SAME_PLACE_IOU = 0.6
 _BATCH = 8
 
@@ -41,7 +41,7 @@ def detect_by_key_frames[T](
 ) -> Iterator[tuple[T, Sighting]]:
     """Every frame's boxes, with the key that it came with. No box depends on how far down `min_score` goes."""
     floor, last = min(min_score, FLOOR * detector.threshold), None
-    for batch in chunks(_up_to_key_frames(frames), _BATCH):
+    for batch in chunks(split_after(frames, lambda each: each[1].is_key, _MOST_FRAMES), _BATCH):
         seen: list[Sighting] = []
         doubtful: dict[int, Picture] = {}
         for run, boxes in zip(batch, detector.detect([run[-1][1].picture for run in batch], floor), strict=True):
@@ -56,17 +56,6 @@ def detect_by_key_frames[T](
         if floor < min_score:
             seen = [each._replace(boxes=each.boxes[each.boxes.scores >= min_score]) for each in seen]
         yield from zip((key for run in batch for key, _ in run), seen, strict=True)
-
-
-def _up_to_key_frames[T](frames: Iterable[tuple[T, Frame]]) -> Iterator[list[tuple[T, Frame]]]:
-    run = []
-    for key, frame in frames:
-        run.append((key, frame))
-        if frame.is_key or len(run) == _MOST_FRAMES:  # a damaged key frame never comes
-            yield run
-            run = []
-    if run:
-        yield run
 
 
 def _interpolated(

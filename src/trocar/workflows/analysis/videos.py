@@ -22,14 +22,12 @@ from trocar.metrics.visits import LEAST_RATE, Cues, Stretch, TrackedVideo, frame
 from trocar.project.redaction import Redaction
 from trocar.project.store import Store
 from trocar.project.videos import list_videos
+from trocar.runtime.adaptive_sampling import MOST_STEPS
 from trocar.runtime.association import MEMORY
 from trocar.runtime.camera import field_of_view
 from trocar.runtime.offline_tracking import LONGEST_FRAME, find_tracks, frame_seconds, numbered_tracks
 from trocar.workflows.analysis.observations import Job, Observations, jobs_of
 from trocar.workflows.videos.inputs import Registered, find_inputs
-
-_MOST_STEPS = 5
-"""From one key frame to the next, where something moves fast."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class AnalysedVideo:
         keys = frames = self._every(stride)
         if self.given is None and frame_rate(np.array([stride / self.source.fps])) >= LEAST_RATE:
             keys = np.union1d(keys, self.source.frames[[rows[-1] for rows in self._stretches]])
-            frames = np.union1d(keys, self._every(stride, math.ceil(stride / _MOST_STEPS)))
+            frames = np.union1d(keys, self._every(stride, math.ceil(stride / MOST_STEPS)))
         return list(jobs_of(self.source, self.key, self.redaction, keys, frames, self._given_on(keys)))
 
     def _stride(self, rate: float) -> int:
