@@ -7,14 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.labels import LabelSet
 from trocar.core.timed import Moments
 from trocar.formats.cholect45 import INSTRUMENTS
 from trocar.formats.files import files_in, first_picture
 from trocar.formats.json_files import Count, Number, Record, check, load, peek
-from trocar.formats.values import LARGEST, fraction_corners
+from trocar.formats.values import LARGEST, declared_size, fraction_corners
 from trocar.media.recordings import VIDEO_SUFFIXES
 
 NAME = "CholecTrack20"
@@ -64,7 +63,7 @@ def _read_video(path: Path) -> LabelSet:
     picture = first_picture(path.parent / "Frames", path.parent / "images")
     videos = [file for file in files_in(path.parent, VIDEO_SUFFIXES) if file.stem.lower() == path.stem.lower()]
     ids = np.array(list(data.annotations), np.int64)
-    size = Size(data.video.width, data.video.height) if data.video.width and data.video.height else None
+    size = declared_size(data.video.width, data.video.height)
     media = picture or next(iter(videos), None)
     moments = Moments(path.stem, str(path), ids, (ids - 1) / _FPS, dict(enumerate(boxes)), size=size, media=media)
     notes = []

@@ -21,6 +21,7 @@ from trocar.formats.exported import ExportedPicture, box_rows, grouped
 from trocar.formats.files import MODEL_LABELLED, first_file, write_text
 from trocar.formats.json_files import check, load
 from trocar.formats.keypoints import in_schema, placed_points
+from trocar.formats.values import declared_size
 
 NAME = "COCO"
 
@@ -66,7 +67,7 @@ def _read_labels(path: Path) -> list[LabelSet]:
         if image.id in by_model:
             continue
         name = image.file_name.replace("\\", "/")
-        size = Size(image.width, image.height) if image.width and image.height else None
+        size = declared_size(image.width, image.height)
         media = first_file(folder / name for folder in folders)
         certain = replace(its_boxes, scores=np.ones(len(its_boxes)))
         label_set.pictures.append(BoxedPicture(name, certain, f"{path}, images[{index}]", size, media, looked_at))

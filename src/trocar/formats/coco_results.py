@@ -104,12 +104,8 @@ def _read_detections(
 ) -> dict[int, Boxes]:
     _require_scores(dataset.annotations, path)
     its_classes, its_points, boxes = unpack(dataset, path)
+    check_classes(path, its_classes, classes, called="categories")
     its_keys, keys = [class_key(name) for name in its_classes], [class_key(name) for name in classes]
-    if strangers := [name for name in its_classes if class_key(name) not in keys]:
-        if len(strangers) == len(its_classes):
-            raise LabelError(f"{path} has none of the classes {', '.join(classes)}. Rename its categories to match.")
-        logger.warning("%s: boxes of %s are not scored, since no labels have that class.", path, ", ".join(strangers))
-
     positions = match_names([image.file_name for image in dataset.images], file_names, path)
     found = {
         positions[image.file_name]: in_schema(its_boxes.renamed(its_keys, keys), its_points, keypoints)
@@ -122,6 +118,15 @@ def _read_detections(
             "Run the detector on all of them, and list those without boxes too."
         )
     return found
+
+
+def check_classes(path: Path, found: Sequence[str], classes: Sequence[str], called: str) -> None:
+    """Warn of a file's classes that no labels have, and refuse it if that is all of them."""
+    keys = {class_key(name) for name in classes}
+    if strangers := [name for name in found if class_key(name) not in keys]:
+        if len(strangers) == len(found):
+            raise LabelError(f"{path} has none of the classes {', '.join(classes)}. Rename its {called} to match.")
+        logger.warning("%s: boxes of %s are not scored, since no labels have that class.", path, ", ".join(strangers))
 
 
 def _require_scores(annotations: Iterable[Annotation], path: Path) -> None:

@@ -21,11 +21,10 @@ from trocar.core.shapes import around, around_turned
 from trocar.formats import xml_files
 from trocar.formats.cvat_points import MARKS, box_around, group_of, read_mark
 from trocar.formats.exported import grouped
-from trocar.formats.files import MODEL_LABELLED, files_in, first_file, refuse_namesakes, video_names
+from trocar.formats.files import MODEL_LABELLED, first_file, pictures_by_name, refuse_namesakes, video_names
 from trocar.formats.marks import MarkedPicture, positions, with_marks
-from trocar.formats.values import EMPTY, corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.formats.values import EMPTY, corners, declared_size, merge_classes, number, refuse_fractions, whole_number
 from trocar.formats.xml_files import line_of, text_of
-from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "CVAT XML"
 
@@ -147,7 +146,7 @@ def _tasks(path: Path, root: Element) -> dict[str | None, _Task]:
         source = text_of(task, "source") or text_of(root, "meta/source")
         file = source or text_of(task, "name") or unnamed
         sides = task if task.find("original_size") is not None else root.find("meta")
-        size = None if sides is None else Size(*(count(sides, f"original_size/{side}") for side in Size._fields))
+        width, height = (0 if sides is None else count(sides, f"original_size/{side}") for side in Size._fields)
         subset, start = text_of(task, "subset"), count(task, "start_frame")
         every = re.search(r"step\s*=\s*([1-9]\d{0,8})", text_of(task, "frame_filter"))
         step = int(every[1]) if every else 1
@@ -155,7 +154,7 @@ def _tasks(path: Path, root: Element) -> dict[str | None, _Task]:
             video_names([file])[file],
             bool(source) or text_of(task, "mode") == "interpolation",
             first_file([path.parent / source]),
-            size if size and all(size) else None,
+            declared_size(width, height),
             offsets[subset],
             range(start, start + step * min(count(task, "size"), _LONGEST_TASK), step),
             subset,
@@ -177,14 +176,14 @@ def _images(path: Path, root: Element, tasks: Mapping[str | None, _Task], drawn:
         if not shapes and any(shape.tag != "tag" for shape in image):
             continue
         where, name, task = line_of(path, image), image.get("name", "").replace("\\", "/"), _task_of(path, image, tasks)
-        size = Size(*(whole_number(image.get(side, "0"), side, where) for side in Size._fields))
+        size = declared_size(*(whole_number(image.get(side, "0"), side, where) for side in Size._fields))
         subset = image.get("subset") or task.subset
         media = find_picture(subset, name)
         target: str | FrameId = f"{subset}/{name}" if subset and None not in tasks else name
         if task.is_video and (numbered := re.fullmatch(r"frame_(\d{1,15})", PurePosixPath(name).stem)):
             target, media = FrameId(task.video, int(numbered[1]) - task.offset), task.media or media
         looked_at = any(map(_says_empty, image))
-        yield drawn.on(BoxedPicture(target, _NO_BOXES, where, size if all(size) else None, media, looked_at), shapes)
+        yield drawn.on(BoxedPicture(target, _NO_BOXES, where, size, media, looked_at), shapes)
 
 
 def _tracks(path: Path, root: Element, tasks: Mapping[str | None, _Task], drawn: _Drawn) -> Iterator[MarkedPicture]:
@@ -212,10 +211,7 @@ def _picture_finder(path: Path) -> Callable[[str, str], Path | None]:
 
     @cache
     def listing(subset: str, inner: str) -> dict[str, Path]:
-        folders = (path.parent / outer / inner for outer in (".", "images", f"images/{subset}"))
-        return {
-            key: file for near in folders for file in files_in(near, PICTURE_SUFFIXES) for key in (file.stem, file.name)
-        }
+        return pictures_by_name(*(path.parent / outer / inner for outer in (".", "images", f"images/{subset}")))
 
     def find(subset: str, name: str) -> Path | None:
         inner, _, file = name.rpartition("/")

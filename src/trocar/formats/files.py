@@ -36,17 +36,23 @@ def companion(name: str, *folders: Path) -> Path | None:
     return first_file(file for file in files if file.name.lower() == name)
 
 
+def pictures_in(*folders: Path) -> Iterator[Path]:
+    return (file for folder in folders for file in files_in(folder, PICTURE_SUFFIXES))
+
+
 def first_picture(*folders: Path) -> Path | None:
-    return next((file for folder in folders for file in files_in(folder, PICTURE_SUFFIXES)), None)
+    return next(pictures_in(*folders), None)
+
+
+def pictures_by_name(*folders: Path) -> dict[str, Path]:
+    """By stem too. Those of a later folder win."""
+    return {key: file for file in pictures_in(*folders) for key in (file.stem, file.name)}
 
 
 def pictures_near(folder: Path) -> dict[str, Path]:
     """For a folder of per-picture label files: pictures by name and by stem. Those beside the labels win."""
     root = folder.resolve().parent
-    files = [
-        file for near in (root / "images", root / "JPEGImages", folder) for file in files_in(near, PICTURE_SUFFIXES)
-    ]
-    return {key: file for file in files for key in (file.stem, file.name)}
+    return pictures_by_name(root / "images", root / "JPEGImages", folder)
 
 
 def picture_of(
@@ -97,7 +103,7 @@ def refuse_namesakes(videos: Iterable[str], path: Path) -> None:
             )
 
 
-def refuse_large(path: Path, size: int, limit: int = LARGEST_FILE) -> None:
+def refuse_large(path: Path, size: int, limit: int) -> None:
     if size > limit:
         raise LabelError(
             f"{path} holds {size / MEGABYTE:,.0f} MB, and the limit for such a file is {limit // MEGABYTE:,} MB. "

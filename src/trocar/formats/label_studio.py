@@ -4,7 +4,7 @@ The ranges of a video's timeline, and the stretches of its sound track, are tags
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Annotated, NamedTuple
@@ -18,14 +18,15 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.keypoints import VISIBLE
 from trocar.core.labels import BoxedPicture, LabelSet, TimedLabels, class_key
+from trocar.core.parallel import split_after
 from trocar.core.shapes import around, around_turned
-from trocar.core.tags import ABSENT, PRESENT, UNKNOWN, Tags
+from trocar.core.tags import ABSENT, PRESENT
 from trocar.core.timed import Span, Spans, Track, Tracks
 from trocar.core.words import counted
 from trocar.formats.files import files_in, first_file, refuse_namesakes, video_names
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
 from trocar.formats.marks import Mark, MarkedPicture, with_marks
-from trocar.formats.values import merge_classes
+from trocar.formats.values import merge_classes, tags_for
 from trocar.media.names import as_uploaded
 from trocar.media.recordings import VIDEO_SUFFIXES
 from trocar.media.stills import PICTURE_SUFFIXES
@@ -277,10 +278,6 @@ def _timelines(path: Path, tasks: Sequence[_Submitted], rate: float | None) -> L
     names = (name for task in tasks for region in task.timelines for name in region.labels)
     classes, labels = merge_classes(sorted(names, key=class_key))
     label_set = LabelSet(path, NAME, classes, declares_classes=True)
-
-    def only(names: Iterable[str], tag: int) -> Tags:
-        return np.where(np.isin(range(len(classes)), [labels[name] for name in names]), tag, UNKNOWN).astype(np.int8)
-
     for task in tasks:
         unit = _rate(task.shapes) or rate
         by_frame = [
@@ -292,8 +289,10 @@ def _timelines(path: Path, tasks: Sequence[_Submitted], rate: float | None) -> L
         for stretches, in_frames in ((by_frame, unit is None), (by_time, False)):
             if stretches:
                 starts, ends, named = zip(*stretches, strict=True)
-                spans = [Span(start, end, only(each, PRESENT), task.where) for start, end, each in stretches]
-                spans.append(Span(min(starts), max(ends), only(chain(*named), ABSENT), task.where))
+                spans = [
+                    Span(start, end, tags_for(each, PRESENT, labels), task.where) for start, end, each in stretches
+                ]
+                spans.append(Span(min(starts), max(ends), tags_for(chain(*named), ABSENT, labels), task.where))
                 label_set.timed.append(Spans(task.video, task.where, spans, in_frames=in_frames, media=task.media))
     label_set.notes.append(
         f"{path}: from a timeline's first range to its last, its labels count as absent outside their ranges."
@@ -308,10 +307,6 @@ def _timelines(path: Path, tasks: Sequence[_Submitted], rate: float | None) -> L
 
 def _runs(sequence: Sequence[_Keyframe], label: int, track: int, rate: float) -> Iterator[Track]:
     keys = sorted(sequence, key=lambda key: key.frame)
-    run = []
-    for key in keys:
-        run.append(key)
-        if not key.enabled or key is keys[-1]:
-            times = np.array([(each.frame - 1) / rate for each in run])
-            yield Track(label, track, times, np.array([each.shape for each in run]), holds=key.enabled)
-            run = []
+    for run in split_after(keys, lambda key: not key.enabled, longest=len(keys)):
+        times = np.array([(key.frame - 1) / rate for key in run])
+        yield Track(label, track, times, np.array([key.shape for key in run]), holds=run[-1].enabled)

@@ -8,7 +8,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from trocar.core.arrays import Size
 from trocar.core.boxes import NO_TRACK, Boxes
 from trocar.core.keypoints import HIDDEN, VISIBLE
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
@@ -18,7 +17,7 @@ from trocar.formats.exported import grouped
 from trocar.formats.files import picture_of, pictures_near
 from trocar.formats.json_files import Count, Name, Number, Record, check, load, peek
 from trocar.formats.marks import Mark, MarkedPicture, with_marks
-from trocar.formats.values import EMPTY, merge_classes, refuse_fractions
+from trocar.formats.values import EMPTY, declared_size, merge_classes, refuse_fractions
 
 NAME = "LabelMe"
 
@@ -95,7 +94,7 @@ def _read_folder(folder: Path, files: Sequence[Path]) -> LabelSet:
         ]
         if areas or marks or not annotation.shapes:
             target, media = picture_of(file, PureWindowsPath(annotation.picture or ""), pictures, label_set.notes)
-            size = Size(annotation.width, annotation.height) if annotation.width and annotation.height else None
+            size = declared_size(annotation.width, annotation.height)
             # Both tools can save a file for a picture that was merely passed, or that a model found nothing on.
             objects = _objects(areas, labels)
             picture = BoxedPicture(target, _boxes(objects, labels), str(file), size, media, annotation.says_empty)
@@ -106,11 +105,8 @@ def _read_folder(folder: Path, files: Sequence[Path]) -> LabelSet:
 
 def _objects(shapes: Sequence[_Shape], labels: Mapping[str, int]) -> list[list[_Shape]]:
     def owner(shape: _Shape) -> object:
-        return (
-            (labels[shape.label], shape.group_id)
-            if shape.kind in _OUTLINES and shape.group_id is not None
-            else id(shape)
-        )
+        is_part = shape.kind in _OUTLINES and shape.group_id is not None
+        return (labels[shape.label], shape.group_id) if is_part else id(shape)
 
     return list(grouped(shapes, owner).values())
 

@@ -70,9 +70,8 @@ def _owner(mark: Mark, boxes: Boxes, groups: Sequence[object], taken: Sequence[M
     if is_grouped.any() and len(rows) == 1:
         return int(rows[0])
     xyxy, xy = boxes.xyxy[rows, None], positions(mark)
-    beyond = np.maximum(xyxy[..., :2] - xy, xy - xyxy[..., 2:]).max(axis=2) / boxes.sides[rows].max(axis=1)[
-        :, None
-    ].clip(1)
+    longer_sides = boxes.sides[rows].max(axis=1, keepdims=True).clip(1)
+    beyond = np.maximum(xyxy[..., :2] - xy, xy - xyxy[..., 2:]).max(axis=2) / longer_sides
     for margin in (_MARGIN, 0):
         inside = (beyond <= margin).sum(axis=1)
         if inside.any() and (inside == inside.max()).sum() == 1:

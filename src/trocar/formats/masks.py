@@ -14,9 +14,8 @@ from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import BoxedPicture, LabelSet, class_key
 from trocar.formats import tables
-from trocar.formats.files import companion, files_in, is_from_cvat
+from trocar.formats.files import companion, files_in, is_from_cvat, pictures_in
 from trocar.formats.values import merge_classes
-from trocar.media.stills import PICTURE_SUFFIXES
 
 NAME = "Class masks"
 
@@ -57,7 +56,7 @@ def _read_folder(folder: Path, given: Sequence[str]) -> LabelSet:
     classes, labels = merge_classes(name for name in mapping.names.values() if class_key(name) != "background")
     label_of = {0: None} | {value: labels.get(name) for value, name in mapping.names.items()}
     root = folder.absolute().parent
-    pictures = {f.stem: f for near in ("JPEGImages", "images") for f in files_in(root / near, PICTURE_SUFFIXES)}
+    pictures = {file.stem: file for file in pictures_in(root / "JPEGImages", root / "images")}
     label_set = LabelSet(folder, NAME, classes, declares_classes=True)
     looked_at = False if is_from_cvat(folder) else None
     for file in files:

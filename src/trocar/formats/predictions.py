@@ -71,20 +71,13 @@ def read_predictions(
             files = [f for f in files_in(path, _TEXT) if not f.stem.endswith(".usage")] if path.is_dir() else [path]
             videos = {picture.video for picture in scored}
             only = videos.pop() if len(videos) == len(files) == 1 else None
-            placed = _placed(
-                path,
-                [each for file in files for each in _of_text(file, classes, only)],
-                scored,
-                classes,
-                keypoints,
-                lists_all=False,
-            )
+            rows = [each for file in files for each in _of_text(file, classes, only)]
+            placed = _placed(path, rows, scored, classes, keypoints, lists_all=False)
         elif (found := _of_coco(path)) is not None:
             placed = _placed(path, found, scored, classes, keypoints, lists_all=True)
         else:
-            return coco_results.read_predictions(
-                path, [picture.name if picture else None for picture in pictures], classes, ids, keypoints
-            )
+            names = [picture.name if picture else None for picture in pictures]
+            return coco_results.read_predictions(path, names, classes, ids, keypoints)
     return [placed[picture] if picture else Boxes.of() for picture in pictures]
 
 
@@ -177,10 +170,7 @@ def _placed(
         if path.suffix.lower() != ".csv" or (found and not seen):
             _refuse_missing(path, "videos", missing)
         logger.warning("%s has no rows for %s, so nothing counts as found there.", path, ", ".join(missing))
-    if strangers := sorted(name for name in names_found if class_key(name) not in keys):
-        if len(strangers) == len(names_found):
-            raise LabelError(f"{path} has none of the classes {', '.join(classes)}. Rename its classes to match.")
-        logger.warning("%s: boxes of %s are not scored, since no labels have that class.", path, ", ".join(strangers))
+    coco_results.check_classes(path, sorted(names_found), classes, called="classes")
     return {picture: Boxes.join(parts[picture]) for picture in pictures}
 
 

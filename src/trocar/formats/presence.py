@@ -16,7 +16,7 @@ from trocar.formats import tables
 from trocar.formats.files import video_names
 from trocar.formats.headings import Column, frame_number, read_times, roles, without_margins
 from trocar.formats.tables import Row, Table
-from trocar.formats.values import merge_classes
+from trocar.formats.values import merge_classes, tags_for
 
 NAME = "Table of tags"
 
@@ -82,17 +82,11 @@ def _read_stretches(path: Path, table: Table, looked_for: Sequence[str]) -> Labe
         _filled(cells, tool, where)
     classes, labels = merge_classes([*looked_for, *(cells[tool.place] for _, cells in table.rows)])
     label_set = LabelSet(path, NAME, classes, declares_classes=True)
-
-    def only(names: Iterable[str], tag: int) -> Tags:
-        tags = np.full(len(classes), UNKNOWN, np.int8)
-        tags[[labels[name] for name in names]] = tag
-        return tags
-
     for video, rows in _by_video(table).items():
         names = [cells[tool.place] for _, cells in rows]
-        spans = _spans(table, rows, [only([name], PRESENT) for name in names])
+        spans = _spans(table, rows, [tags_for([name], PRESENT, labels) for name in names])
         first, last = min(span.start for span in spans), max(span.end for span in spans)
-        spans.append(Span(first, last, only([*looked_for, *names], ABSENT), table.where))
+        spans.append(Span(first, last, tags_for([*looked_for, *names], ABSENT, labels), table.where))
         label_set.timed.append(Spans(video, table.where, spans, found["start"].in_frames))
     label_set.notes.append(
         f"{table.where}: from a video's first start to its last end, its tools count as absent outside their rows. "

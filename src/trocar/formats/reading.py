@@ -1,6 +1,5 @@
 """Read whatever label files a user points at, telling the formats apart by their content."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -138,15 +137,15 @@ def _walk(folder: Path, notes: list[str]) -> Iterator[Path]:
         raise error
 
     visited: set[Path] = set()
-    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        yield Path(parent)
-        visited.add(Path(parent).resolve())
+    for parent, folders, names in folder.walk(on_error=fail, follow_symlinks=True):
+        yield parent
+        visited.add(parent.resolve())
         if MODEL_LABELLED in folders:
             folders.remove(MODEL_LABELLED)
-            notes.append(_skipped(Path(parent, MODEL_LABELLED)))
-        children = sorted(Path(parent, name) for name in folders)
+            notes.append(_skipped(parent / MODEL_LABELLED))
+        children = sorted(parent / name for name in folders)
         folders[:] = [child.name for child in children if not is_hidden(child) and child.resolve() not in visited]
-        for file in sorted(Path(parent, name) for name in names):
+        for file in sorted(parent / name for name in names):
             is_media = file.suffix.lower() in PICTURE_SUFFIXES or file.suffix.lower() in VIDEO_SUFFIXES
             is_readme = file.name.lower().startswith("readme")  # it may quote a label file
             if not (is_hidden(file) or is_media or is_readme):

@@ -10,7 +10,7 @@ from trocar.core.tags import ABSENT, PRESENT
 from trocar.core.timed import Span, Spans
 from trocar.formats import tables
 from trocar.formats.files import video_names
-from trocar.formats.values import merge_classes
+from trocar.formats.values import merge_classes, tags_for
 
 NAME = "SurgToolLoc"
 
@@ -37,8 +37,7 @@ def _read_table(path: Path, table: tables.Table) -> LabelSet:
     label_set = LabelSet(path, NAME, classes, declares_classes=True)
     videos = video_names(name for _, name, _ in rows)
     for where, name, names in rows:
-        tags = np.full(len(classes), ABSENT, np.int8)
-        tags[[labels[tool] for tool in names]] = PRESENT
+        tags = tags_for(names, PRESENT, labels, others=ABSENT)
         label_set.timed.append(Spans(videos[name], where, [Span(0, np.inf, tags, where)]))
     label_set.notes.extend(
         f"{where}: skipped, since a cell is blank." for where, cells in table.rows if not (cells[clip] and cells[tools])

@@ -1,13 +1,17 @@
-"""Checks on what every format states: numbers, box sizes and class names."""
+"""Checks on what every format states: numbers, sizes and class names."""
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.errors import LabelError
 from trocar.core.labels import class_key
+from trocar.core.tags import UNKNOWN, Tags
 
 EMPTY = "no instruments"
 """The tag or flag that confirms an empty picture, in tools that list frames whether or not anyone looked at them."""
@@ -40,6 +44,11 @@ def _float_or_nan(text: str) -> float:
         return float(text)
     except ValueError:
         return math.nan
+
+
+def declared_size(width: int | None, height: int | None) -> Size | None:
+    """Tools that do not know a picture's size write 0, or nothing."""
+    return Size(width, height) if width and height else None
 
 
 def corners(left: float, top: float, width: float, height: float, where: str) -> list[float]:
@@ -80,3 +89,10 @@ def merge_classes(names: Iterable[str]) -> tuple[tuple[str, ...], dict[str, int]
     classes: dict[str, tuple[int, str]] = {}
     labels = {name: classes.setdefault(class_key(name), (len(classes), name))[0] for name in names}
     return tuple(" ".join(name.split()) for _, name in classes.values()), labels
+
+
+def tags_for(names: Iterable[str], tag: int, labels: Mapping[str, int], others: int = UNKNOWN) -> Tags:
+    """One tag for the named classes and another for the rest. `labels` are from `merge_classes`."""
+    tags = np.full(len(set(labels.values())), others, np.int8)
+    tags[[labels[name] for name in names]] = tag
+    return tags

@@ -15,7 +15,7 @@ from trocar.core.shapes import around_turned
 from trocar.formats import xml_files
 from trocar.formats.exported import ExportedPicture, box_rows, grouped, pixels
 from trocar.formats.files import is_from_cvat, picture_of, pictures_near, write_text
-from trocar.formats.values import corners, merge_classes, number, refuse_fractions, whole_number
+from trocar.formats.values import corners, declared_size, merge_classes, number, refuse_fractions, whole_number
 from trocar.formats.xml_files import line_of, text_of
 
 NAME = "Pascal VOC"
@@ -67,7 +67,7 @@ def _read_annotation(path: Path) -> _Annotation:
     filename = PureWindowsPath(text_of(root, "filename")).name  # either kind of slash
     width, height = (whole_number(text_of(root, f"size/{side}") or "0", side, str(path)) for side in Size._fields)
     objects = [_read_object(path, element) for element in root.iter("object")]
-    return _Annotation(path, filename, Size(width, height) if width and height else None, objects)
+    return _Annotation(path, filename, declared_size(width, height), objects)
 
 
 def _read_object(path: Path, element: Element) -> _Object:
