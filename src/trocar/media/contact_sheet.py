@@ -7,6 +7,7 @@ from PIL import Image, ImageOps
 
 from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
+from trocar.core.parallel import chunks
 from trocar.media.overlay import draw_boxes, draw_caption
 
 _TILE = Size(480, 300)
@@ -25,4 +26,4 @@ def tile(picture: Picture, boxes: Boxes, classes: Sequence[str], caption: str) -
 def contact_sheet(tiles: Sequence[Picture]) -> Picture:
     columns = min(len(tiles), _COLUMNS)
     filled = [*tiles, *[np.zeros_like(tiles[0])] * (-len(tiles) % columns)]
-    return np.vstack([np.hstack(filled[start : start + columns]) for start in range(0, len(filled), columns)])
+    return np.vstack([np.hstack(row) for row in chunks(filled, columns)])

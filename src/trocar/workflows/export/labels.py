@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Literal, get_args
 
@@ -198,10 +198,10 @@ def export_queue(store: Store, folder: Path, progress: Progress) -> Exported:
     queued: list[LabelledFrame] = []
     with store.reading() as db:
         for split in get_args(Split):
-            queue = sorted(read_queue(db, split))
-            frames = {video: [entry.frame for entry in group] for video, group in groupby(queue, lambda e: e.video)}
+            queue = grouped(read_queue(db, split), lambda entry: entry.video)
             for part in footage(db, split):
-                queued += labelled_frames(part, np.array(frames.get(part.video.name, []), np.int64))
+                frames = sorted(entry.frame for entry in queue.get(part.video.name, []))
+                queued += labelled_frames(part, np.array(frames, np.int64))
     if not queued:
         raise ProjectError("The queue is empty. Fill it with `trocar select --frames 100`.")
     with disk_errors(folder, "write"), filling(folder) as scratch:

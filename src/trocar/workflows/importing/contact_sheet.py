@@ -14,7 +14,7 @@ from trocar.media.owned import output
 from trocar.media.writing import encode_jpeg
 from trocar.project.redaction import Redaction
 from trocar.project.store import Transaction
-from trocar.project.videos import list_videos
+from trocar.project.videos import read_video
 from trocar.workflows.importing.staging import StagedLabels
 
 _TILES = 24
@@ -43,9 +43,9 @@ def write_sheet(db: Transaction, path: Path, staged: StagedLabels) -> None:
     shown = [misfits[place] for place in _evenly(len(misfits), _TILES // 2)]
     shown += [rest[place] for place in _evenly(len(rest), _TILES - len(shown))]
 
-    by_id, tiles = {video.id: video for video in list_videos(db)}, []
+    tiles = []
     for video_id, frame, boxes, remark in shown:
-        video = by_id[video_id]
+        video = read_video(db, video_id)
         redaction = Redaction.of_video(db, video)
         redaction = replace(redaction, excluded=[*redaction.excluded, *staged.out_of_body.get(video_id, [])])
         picture = redaction.picture(frame, staged.matcher.source(video).picture(frame))

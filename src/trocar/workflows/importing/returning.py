@@ -1,6 +1,5 @@
 """Labels that Trocar exported bring their videos' operations and split back with them."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
@@ -27,9 +26,7 @@ def _restore(db: Transaction, file: Path, video_ids: Set[int]) -> Iterator[str]:
     listed, videos = read_manifest(file).videos, list_videos(db)
     labelled = set(db.column("SELECT video_id FROM coverage UNION SELECT video_id FROM tags"))
     settled = {video.operation for video in videos if video.id in labelled and video.split == "train"}
-    members = defaultdict(set)
-    for video in videos:
-        members[video.operation].add(video.id)
+    shared = {video.operation for video in videos if video.id not in video_ids}  # with videos that are not imported
 
     held_out: set[str] = set()
     trained_on: set[str] = set()
@@ -38,7 +35,7 @@ def _restore(db: Transaction, file: Path, video_ids: Set[int]) -> Iterator[str]:
             continue
         operation, is_test = video.operation, "test" in (was.split, video.split)
         if video.id not in labelled:
-            if members[operation] <= video_ids and not (is_test and was.operation in settled):
+            if operation not in shared and not (is_test and was.operation in settled):
                 move_video(db, video, operation := was.operation)
             _restore_frames(db, video, was, file.parent)
         if is_test:

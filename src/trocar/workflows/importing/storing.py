@@ -82,12 +82,8 @@ def _store_boxes(
     none = Boxes.of()
     for frame, (boxes, covered, where, assumed) in sorted(staged.items()):
         key, unknown = FrameId(video.name, frame), np.zeros_like(covered)
-        now, was_covered, is_covered = (
-            new_boxes.get(frame, none),
-            old_covered.get(frame, unknown),
-            new_covered.get(frame, unknown),
-        )
-        old = old_boxes.get(frame, none)
+        old, was_covered = old_boxes.get(frame, none), old_covered.get(frame, unknown)
+        now, is_covered = new_boxes.get(frame, none), new_covered.get(frame, unknown)
         differs = differing_classes(old, now, was_covered).any()
         if differs and differing_classes(completed(old, now), now, was_covered).any():
             changes.replaced.add(key)

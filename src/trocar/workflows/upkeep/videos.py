@@ -22,6 +22,7 @@ from trocar.project.videos import (
     open_source,
     possibly_changed,
     present_operations,
+    read_video,
 )
 from trocar.workflows.part import ProjectPart
 from trocar.workflows.upkeep.cached import clear_cache
@@ -61,7 +62,7 @@ class Videos(ProjectPart):
                 relink(db, video, sources[video.content_hash])
                 del lost[video.name]
             failures = [MediaError(f"{name} was not found there. {problem}") for name, problem in lost.items()]
-            return Relinked(_as_now(db, found), failures)
+            return Relinked([read_video(db, video.id) for video in found], failures)
 
     def remove(self, *names: str) -> list[Video]:
         """Forget videos or whole operations, with their labels and cached data. The files stay where they are."""
@@ -110,9 +111,4 @@ def _place(db: Transaction, placements: Sequence[Placement]) -> list[Video]:
 
     spelling = present_operations(db, [placement.operation for placement in placements])
     regroup(db, [placement._replace(operation=spelling[placement.operation]) for placement in placements])
-    return _as_now(db, [placement.video for placement in placements])
-
-
-def _as_now(db: Transaction, videos: Sequence[Video]) -> list[Video]:
-    by_id = {video.id: video for video in list_videos(db)}
-    return [by_id[video.id] for video in videos]
+    return [read_video(db, placement.video.id) for placement in placements]

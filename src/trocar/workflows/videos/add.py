@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trocar.core.choices import DEFAULT_FPS, Eye
 from trocar.core.errors import MediaError, ProjectError
-from trocar.media.discover import Found, discover
+from trocar.media.discover import Discovery, Found, discover
 from trocar.media.masked import CONTENT_DIGITS
 from trocar.media.owned import hand_over
 from trocar.media.video import VideoFile
@@ -39,39 +39,39 @@ def add(
     discovery = discover(paths, DEFAULT_FPS if fps is None else fps)
     for note in discovery.notes:
         logger.warning("%s", note)
-    added = Added([], [])
+    videos: list[Video] = []
     if discovery.found:
         store.create()
         with store.writing(before="eye" if eye else None) as db:
             operation = operation and present_operations(db, [operation])[operation]
-            added = _register(db, discovery.found, operation, test)
-            disown_videos(db, [video.id for video in added.videos])
+            videos = _register(db, discovery, operation, test)
+            disown_videos(db, [video.id for video in videos])
             if fps is not None:
-                added = Added([_with_fps(db, video, fps) for video in added.videos], added.failures)
-                if not any(video.kind == "images" or video.fps == fps for video in added.videos):
+                videos = [_with_fps(db, video, fps) for video in videos]
+                if not any(video.kind == "images" or video.fps == fps for video in videos):
                     logger.warning("--fps is for sequences of pictures. A video file keeps its own clock.")
             if eye:
-                added = Added([cut_to_eye(db, video, eye) for video in added.videos], added.failures)
+                videos = [cut_to_eye(db, video, eye) for video in videos]
             warn_of_parted_operations(list_videos(db))
-        for video in added.videos:
+        for video in videos:
             hand_over(video.path)  # labels will depend on it, even if it is an overlay or an export of ours
         if eye:
-            _drop_cache(store, added.videos)
-        _note_stereo(discovery.found, added.videos)
-    failures = discovery.failures + added.failures
-    if not added.videos:
-        raise MediaError("\n".join(map(str, failures)) or "Nothing was given to add.")
-    return Added(added.videos, failures)
+            _drop_cache(store, videos)
+        _note_stereo(discovery.found, videos)
+    if not videos:
+        raise MediaError("\n".join(map(str, discovery.failures)) or "Nothing was given to add.")
+    return Added(videos, discovery.failures)
 
 
-def _register(db: Transaction, found: Sequence[Found], operation: str | None, test: bool) -> Added:
-    registry, ids, failures = Registry(db, found), [], []
-    for each in found:
+def _register(db: Transaction, discovery: Discovery, operation: str | None, test: bool) -> list[Video]:
+    """What cannot be added joins the discovery's failures."""
+    registry, ids = Registry(db, discovery.found), []
+    for each in discovery.found:
         try:
             _require_text(each.source.path)
             ids.append(registry.admit(each, operation, "test" if test else "train").id)
         except MediaError as error:
-            failures.append(error)
+            discovery.failures.append(error)
     videos = [registry.videos[video_id] for video_id in dict.fromkeys(ids)]
     for video in videos:
         if test and video.split != "test":
@@ -84,7 +84,7 @@ def _register(db: Transaction, found: Sequence[Found], operation: str | None, te
                 f"{video.path} is already in the operation {video.operation}. Nothing was added.\n"
                 "Move it with `trocar group`."
             )
-    return Added(videos, failures)
+    return videos
 
 
 def _drop_cache(store: Store, videos: Sequence[Video]) -> None:

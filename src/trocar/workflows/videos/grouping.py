@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
+from trocar.formats.exported import grouped
 from trocar.formats.files import disk_errors
 from trocar.formats.tables import read_tables
 from trocar.media.names import telling_folders
@@ -41,10 +42,8 @@ class Placement(NamedTuple):
 def regroup(db: Transaction, placements: Sequence[Placement]) -> None:
     """A video changes sides only if a split says so, since either mistake spoils a score."""
     wanted = {placement.video.id: placement for placement in placements}
-    members = defaultdict(list)
-    for video in list_videos(db):
-        placement = wanted.get(video.id, Placement(video, video.operation))
-        members[placement.operation].append(placement)
+    planned = (wanted.get(video.id, Placement(video, video.operation)) for video in list_videos(db))
+    members = grouped(planned, lambda placement: placement.operation)
     splits = {operation: _split_of(operation, group) for operation, group in members.items()}
     for video, operation, _ in wanted.values():
         move_video(db, video, operation)
@@ -68,12 +67,8 @@ def _split_of(operation: str, members: Sequence[Placement]) -> Split:
 
 def propose(videos: Sequence[Video]) -> list[Placement]:
     """For the videos that are alone in their operation: by their names, or else by a folder for each case."""
-    by_operation, by_folder = defaultdict(list), defaultdict(list)
-    for video in videos:
-        by_operation[video.operation].append(video)
-    for video, *others in by_operation.values():
-        if not others:
-            by_folder[case_folder(video)].append(video)
+    by_operation = grouped(videos, lambda video: video.operation)
+    by_folder = grouped((video for video, *others in by_operation.values() if not others), case_folder)
 
     placements, taken = [], set(by_operation)
     subfolders = Counter(folder.parent for folder in by_folder)
@@ -103,10 +98,8 @@ def _is_collection(folder: str, videos: Sequence[Video]) -> bool:
 
 def likely_operations(videos: Sequence[Video]) -> list[list[Video]]:
     """The videos of each operation, as they would be if the proposal were accepted."""
-    proposed, members = {each.video: each.operation for each in propose(videos)}, defaultdict(list)
-    for video in videos:
-        members[proposed.get(video, video.operation)].append(video)
-    return list(members.values())
+    proposed = {each.video: each.operation for each in propose(videos)}
+    return list(grouped(videos, lambda video: proposed.get(video, video.operation)).values())
 
 
 def warn_of_parted_operations(videos: Sequence[Video]) -> None:

@@ -1,13 +1,13 @@
 """How recorders, camcorders and stereo rigs name the parts of one operation."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
 
+from trocar.formats.exported import grouped
 from trocar.media.names import natural_key, start_time, without_alteration
 from trocar.project.videos import Video
 
@@ -57,10 +57,7 @@ def wholes(neighbours: Sequence[Video]) -> dict[str, list[Video]]:
     names = {video: _whole(video.name.rpartition("/")[2]) for video in neighbours}
     for earlier, later in _continued(neighbours):
         names[later] = names[earlier]
-    parts = defaultdict(list)
-    for video, name in names.items():
-        parts[name].append(video)
-    return parts
+    return grouped(names, lambda video: names[video])
 
 
 def _is_view(name: str) -> bool:
