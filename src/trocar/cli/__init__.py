@@ -2,13 +2,11 @@
 
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from typer.main import get_command
 
 from trocar.cli import analysis, detection, labels, scoring, studio, training
-from trocar.cli.app import app
+from trocar.cli.app import app, on_signal
 from trocar.cli.arguments import refuse_repeated_options
 from trocar.cli.terminal import complain, show_messages
 from trocar.core.errors import TrocarError
@@ -17,7 +15,7 @@ __all__ = ["analysis", "detection", "labels", "main", "scoring", "studio", "trai
 
 
 def main() -> None:
-    with show_messages(), _unwinding_when_terminated():
+    with show_messages(), on_signal(signal.SIGTERM, _unwind):
         try:
             command = get_command(app)
             refuse_repeated_options(command, sys.argv[1:])
@@ -38,11 +36,6 @@ def main() -> None:
             sys.exit(2)
 
 
-@contextmanager
-def _unwinding_when_terminated() -> Iterator[None]:
+def _unwind(number: int, _: object) -> None:
     """So that `kill`, or a scheduler's time limit, leaves no half-written pictures behind."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    sys.exit(128 + number)

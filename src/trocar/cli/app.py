@@ -1,6 +1,8 @@
 """The program that the commands hang on, and the options that they share."""
 
-from collections.abc import Sequence
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -74,6 +76,15 @@ def open_project(context: typer.Context) -> Project:
 
 def model_choice(typed: str | None) -> int | str | None:
     return int(typed) if typed and typed.isdecimal() else typed
+
+
+@contextmanager
+def on_signal(number: int, handler: Callable[[int, object], None]) -> Iterator[None]:
+    before = signal.signal(number, handler)
+    try:
+        yield
+    finally:
+        signal.signal(number, before)
 
 
 def exit_on(failures: Sequence[Exception]) -> None:

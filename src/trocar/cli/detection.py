@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option
 
-from trocar.cli.app import Device, Fps, ModelOption, Ray, app, exit_on, model_choice, open_project
+from trocar.cli.app import Device, Fps, ModelOption, Ray, app, exit_on, model_choice, on_signal, open_project
 from trocar.core.choices import DEFAULT_FPS, DEFAULT_THRESHOLD
 from trocar.core.errors import TrocarError
 from trocar.core.words import counted
@@ -98,12 +98,8 @@ def _stopped_by_signals() -> Iterator[Event]:
             raise KeyboardInterrupt
         stop.set()
 
-    before = {number: signal.signal(number, ask_to_stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
+    with on_signal(signal.SIGINT, ask_to_stop), on_signal(signal.SIGTERM, ask_to_stop):
         yield stop
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 @contextmanager
