@@ -12,7 +12,7 @@ from trocar.metrics.visits import LEAST_RATE
 from trocar.reports import analysis_figures as figures
 from trocar.reports.page import render_page
 from trocar.reports.svg import Drawing
-from trocar.reports.tables import MISSING, Cell, Row, Table
+from trocar.reports.tables import MISSING, Cell, Row, Table, count_cell
 
 
 class Context(NamedTuple):
@@ -67,7 +67,7 @@ def summary(operations: Sequence[Operation]) -> Table:
     def row(operation: Operation) -> Row:
         activity, duration = operation.activity, operation.duration or math.nan
         shares = (_share(seconds / duration) for seconds in (operation.seconds_with_none, activity.seconds_with_two))
-        cells = Cell(clock(operation.duration)), Cell(f"{activity.instrument_changes:,}"), *shares
+        cells = Cell(clock(operation.duration)), count_cell(activity.instrument_changes), *shares
         return Row([operation.name], [*cells, _figure(activity.bimanual_correlation, 2)])
 
     columns = "Duration", "Changes", "None in view, %", "Two in view, %", "Coordination"

@@ -1,6 +1,6 @@
 """The data report. It holds counts and heat maps, and never a picture of a patient."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ from trocar.core.choices import Split
 from trocar.metrics.census import Census
 from trocar.reports.page import render_page
 from trocar.reports.plots import heat_picture
-from trocar.reports.tables import Cell, Row, Table
+from trocar.reports.tables import Row, Table, count_cell
 
 _COUNTS = {
     "boxes": "Boxes",
@@ -49,7 +49,7 @@ class LabelCounts:
     def by_operation(self) -> list[Table]:
         def table(key: str) -> Table:
             rows = [
-                Row(names, _cells([counts[key] for counts in self._per_class(census).values()]))
+                Row(names, [count_cell(counts[key]) for counts in self._per_class(census).values()])
                 for names, census in self.operations.items()
             ]
             return Table(_COUNTS[key], ("Operation", "Split"), self.classes, rows)
@@ -70,7 +70,7 @@ class LabelCounts:
 
     def _class_table(self, title: str, census: Census) -> Table:
         per_class = self._per_class(census)
-        rows = [Row([name], _cells([counts[key] for key in _COUNTS])) for name, counts in per_class.items()]
+        rows = [Row([name], [count_cell(counts[key]) for key in _COUNTS]) for name, counts in per_class.items()]
         return Table(title, ["Class"], list(_COUNTS.values()), rows)
 
 
@@ -89,7 +89,3 @@ def render(title: str, counts: LabelCounts, aspect: float) -> str:
             if boxes
         ],
     )
-
-
-def _cells(counts: Sequence[int]) -> list[Cell]:
-    return [Cell(f"{count:,}") for count in counts]
