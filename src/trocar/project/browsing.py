@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Literal
 
 from trocar.core.choices import Split
+from trocar.project.replay import ALL_FRAMES
 from trocar.project.splits import stretches
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, list_videos
@@ -38,7 +39,7 @@ def find_frames(db: Transaction, wanted: FrameFilter, after: tuple[int, int]) ->
     for video in list_videos(db):
         if video.id < after[0] or wanted.operation not in (None, video.operation):
             continue
-        held_out = [range(2**63 - 1)] if video.split == "test" else stretches(db, video, "test")
+        held_out = [ALL_FRAMES] if video.split == "test" else stretches(db, video, "test")
         if (wanted.split, video.split) == ("train", "test") or (wanted.split == "test" and not held_out):
             continue
         first = min(span.start for span in held_out) if wanted.split == "test" else 0

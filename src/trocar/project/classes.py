@@ -1,6 +1,6 @@
 """Renaming and merging classes, and following their former names."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from trocar.core.errors import ProjectError
 from trocar.core.labels import class_key
@@ -9,12 +9,18 @@ from trocar.project.replay import replay
 from trocar.project.store import Transaction
 
 
-def present_names(db: Transaction, names: Sequence[str]) -> list[str]:
+def present_names(db: Transaction, names: Collection[str]) -> list[str]:
     """Each name as the project now spells it, after any renaming or merging. An unknown one stays as it is."""
     query = "SELECT former.name, classes.name FROM former_classes former JOIN classes ON classes.id = class_id"
     spelling = {class_key(former): name for former, name in db.execute(f"{query} ORDER BY former.id")}
     spelling |= {class_key(name): name for name in class_names(db)}
     return [spelling.get(class_key(name), name) for name in names]
+
+
+def present_labels(db: Transaction, names: Collection[str]) -> dict[str, int]:
+    """For those of the names whose class the project still has, under whatever name."""
+    classes, present = class_names(db), present_names(db, names)
+    return {old: classes.index(new) for old, new in zip(names, present, strict=True) if new in classes}
 
 
 def rename_class(db: Transaction, old: str, new: str) -> None:

@@ -28,17 +28,20 @@ class LabelledFrame:
     known: FrameLabels
 
     @property
+    def key(self) -> FrameId:
+        return FrameId(self.video.name, self.frame)
+
+    @property
     def pictures_key(self) -> str:
         """Changes whenever the video's pictures do."""
         return pictures_key(self.video.content_hash, self.source)
 
     def scored(self, found: Boxes) -> ScoredFrame:
-        key, known = FrameId(self.video.name, self.frame), self.known
-        return ScoredFrame(key, self.video.operation, self.time, known.boxes, known.boxed, found)
+        return ScoredFrame(self.key, self.video.operation, self.time, self.known.boxes, self.known.boxed, found)
 
 
-def labelled_frames(part: Footage, frames: Ints) -> list[LabelledFrame]:
-    """Those of the ascending frames that the footage has."""
+def labelled_frames(part: Footage, frames: Ints | Sequence[int]) -> list[LabelledFrame]:
+    """Those of the frames that the footage has, ascending."""
     rows = np.flatnonzero(np.isin(part.frames, frames))
     columns = (part.frames[rows].tolist(), part.times[rows].tolist(), part.labels.frame_labels(part.frames[rows]))
     return [LabelledFrame(part.video, part.source, *row) for row in zip(*columns, strict=True)]
@@ -47,7 +50,7 @@ def labelled_frames(part: Footage, frames: Ints) -> list[LabelledFrame]:
 def boxed_by_split(db: Transaction) -> dict[Split, list[LabelledFrame]]:
     """Every boxed frame of each split that has any, in the order in which exports number them."""
     by_split = {
-        split: [each for part in footage(db, split) for each in labelled_frames(part, np.array([*part.labels.boxes]))]
+        split: [each for part in footage(db, split) for each in labelled_frames(part, [*part.labels.boxes])]
         for split in get_args(Split)
     }
     return {split: boxed for split, boxed in by_split.items() if boxed}

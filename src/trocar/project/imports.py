@@ -116,15 +116,10 @@ def _drop_assumptions_about_later_classes(db: Transaction) -> None:
     )
     for gone, kept, after in db.execute("SELECT class_id, into_id, after_revision FROM merges ORDER BY id").fetchall():
         since[kept] = min(since[kept], max(since[gone], after + 1))
+    delete = "DELETE FROM coverage WHERE is_assumed AND class_id = ? AND revision_id < ? RETURNING video_id"
     videos: set[int] = set()
     for class_id, revision in since.items():
-        videos.update(
-            db.column(
-                "DELETE FROM coverage WHERE is_assumed AND class_id = ? AND revision_id < ? RETURNING video_id",
-                class_id,
-                revision,
-            )
-        )
+        videos.update(db.column(delete, class_id, revision))
     for video_id in videos:
         replay_boxes(db, video_id)
 

@@ -4,23 +4,17 @@ import numpy as np
 
 from trocar.core.arrays import Bools, Ints
 from trocar.core.tags import ABSENT, UNKNOWN, TagInterval, Tags, intervals_from_tags, tags_from_intervals
-from trocar.project.labels import labels_by_id, write_tags
+from trocar.project.labels import labels_by_id, read_intervals, write_tags
 from trocar.project.replay import replay_boxes, replay_tags
 from trocar.project.store import Transaction
 
-_NEAR = "video_id = ? AND start <= ? AND stop > ?"
+_NEAR = "start <= ? AND stop > ?"
 
 
 def read_tags(db: Transaction, video_id: int, frames: Ints) -> Tags:
     """Ascending frames × classes."""
-    label_of = labels_by_id(db)
-    rows = db.execute(
-        f"""SELECT coalesce(merged_into, class_id), is_present, start, stop, step FROM current_tags AS tag
-        JOIN classes ON classes.id = class_id WHERE {_NEAR} ORDER BY is_implied DESC, tag.id""",
-        (video_id, int(frames[-1]), int(frames[0])),
-    )
-    intervals = (TagInterval(label_of[class_id], bool(present), range(*span)) for class_id, present, *span in rows)
-    return tags_from_intervals(frames, intervals, len(label_of))
+    intervals = read_intervals(db, "current_tags", video_id, _NEAR, int(frames[-1]), int(frames[0]))
+    return tags_from_intervals(frames, intervals, len(labels_by_id(db)))
 
 
 def intervals_on(frames: Ints, label: int, present: bool) -> list[TagInterval]:
@@ -47,7 +41,7 @@ def _looked_at(db: Transaction, video_id: int, frames: Ints) -> Bools:
     """Where anything was ever found absent, or an import has a tag."""
     spans = db.execute(
         f"""SELECT DISTINCT start, stop, step FROM tags JOIN origins USING (revision_id)
-        WHERE {_NEAR} AND (is_present = {ABSENT} OR NOT is_personal)""",
+        WHERE video_id = ? AND {_NEAR} AND (is_present = {ABSENT} OR NOT is_personal)""",
         (video_id, int(frames[-1]), int(frames[0])),
     )
     looked = tags_from_intervals(frames, (TagInterval(0, True, range(*span)) for span in spans), 1)

@@ -127,6 +127,20 @@ def read_boxes(db: Transaction, video_id: int, span: range = ALL_FRAMES) -> tupl
     return boxes, dict(covered)
 
 
+def read_intervals(
+    db: Transaction, table: str, video_id: int, condition: str = "TRUE", *parameters: int
+) -> list[TagInterval]:
+    """From `tags` or `current_tags`. Implied ones come first, so that they give way to all others."""
+    label_of = labels_by_id(db)
+    rows = db.execute(
+        f"""SELECT coalesce(merged_into, class_id), is_present, start, stop, step FROM {table} AS tag
+        JOIN classes ON classes.id = class_id JOIN origins USING (revision_id)
+        WHERE video_id = ? AND {condition} ORDER BY is_implied DESC, tag.id""",
+        (video_id, *parameters),
+    )
+    return [TagInterval(label_of[class_id], bool(present), range(*span)) for class_id, present, *span in rows]
+
+
 def label_states(db: Transaction) -> dict[Video, str]:
     """By video, a digest that changes with its content, labels, split or stretches, or the time logged on it."""
     videos, classes = list_videos(db), [*labels_by_id(db), *read_schema(db).by_class]
@@ -166,17 +180,6 @@ class VideoLabels:
 
     @classmethod
     def read(cls, db: Transaction, video_id: int) -> Self:
-        label_of = labels_by_id(db)
-        tags = """SELECT coalesce(merged_into, class_id), is_present, start, stop, step FROM {} AS tag
-            JOIN classes ON classes.id = class_id JOIN origins USING (revision_id)
-            WHERE video_id = ? AND {} ORDER BY is_implied DESC, tag.id"""
-        intervals, imported_intervals = (
-            [
-                TagInterval(label_of[class_id], bool(present), range(*span))
-                for class_id, present, *span in db.execute(query, (video_id,))
-            ]
-            for query in (tags.format("current_tags", "TRUE"), tags.format("tags", "NOT is_personal"))
-        )
         imported_frames = db.column(
             """SELECT frame FROM (SELECT frame, min(revision_id) AS revision_id FROM coverage WHERE video_id = ?
             GROUP BY frame) JOIN origins USING (revision_id) WHERE NOT is_personal""",
@@ -189,14 +192,14 @@ class VideoLabels:
             video_id,
         )
         return cls(
-            len(label_of),
+            len(labels_by_id(db)),
             *read_boxes(db, video_id),
-            intervals=intervals,
+            intervals=read_intervals(db, "current_tags", video_id),
             revision=revision,
             confirmed=_read_verdicts(db, video_id, right=True),
             rejected=_read_verdicts(db, video_id, right=False),
             imported_frames=imported_frames,
-            imported_intervals=imported_intervals,
+            imported_intervals=read_intervals(db, "tags", video_id, "NOT is_personal"),
             keypoints=read_schema(db),
         )
 

@@ -104,8 +104,7 @@ def adopt_model(db: Transaction, written: Path, recipe: str, last_revision: int,
 
 def record_evaluation(db: Transaction, number: int, score: Score) -> None:
     """A report within the project is found again when the project moves."""
-    report = score.report and score.report.resolve()
-    path = report and (report.relative_to(db.folder) if report.is_relative_to(db.folder) else report).as_posix()
+    path = score.report and db.stored_path(score.report.resolve())
     db.insert("evaluations", model_id=number, **asdict(score) | {"caveats": json.dumps(score.caveats), "report": path})
 
 

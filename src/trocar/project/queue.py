@@ -6,17 +6,19 @@ moves to the queue of its new side, and any other waits unseen until it is back 
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
+from trocar.core.arrays import Bools
 from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.frames import FrameId
 from trocar.project.box_rows import BOX_COLUMNS
 from trocar.project.labels import box_rows
 from trocar.project.replay import ASSISTED_AND_HELD_OUT, replay_boxes
-from trocar.project.splits import usable
+from trocar.project.splits import Footage, usable
 from trocar.project.store import Transaction
 from trocar.project.videos import Video, read_video
 
@@ -44,6 +46,8 @@ class Entry(NamedTuple):
     state: State
     annotator: str | None
     """Who touched it last."""
+    score: float = 0
+    """As in `QueuedFrame`."""
 
 
 class Draft(NamedTuple):
@@ -51,19 +55,14 @@ class Draft(NamedTuple):
 
     boxes: Boxes
     state: State
-    annotator: str
     revision: int
 
 
 def read_queue(db: Transaction, split: Split) -> list[QueuedFrame]:
-    return [QueuedFrame(*entry.frame, score) for entry, score in _waiting(db, split)]
+    return [QueuedFrame(*entry.frame, entry.score) for entry in read_entries(db, split)]
 
 
 def read_entries(db: Transaction, split: Split) -> list[Entry]:
-    return [entry for entry, _ in _waiting(db, split)]
-
-
-def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
     by_video = defaultdict(list)
     for video_id, *row in db.execute(
         f"""SELECT video_id, frame, queue.id, coalesce(state, 'waiting'), annotators.name, score
@@ -78,12 +77,8 @@ def _waiting(db: Transaction, split: Split) -> list[tuple[Entry, float]]:
     for video_id, rows in by_video.items():
         video = read_video(db, video_id)
         on_this_side = usable(db, video, split, np.array([frame for frame, *_ in rows]))
-        waiting += [
-            (Entry(FrameId(video.name, frame), place, state, annotator), score)
-            for (frame, place, state, annotator, score), wanted in zip(rows, on_this_side, strict=True)
-            if wanted
-        ]
-    return sorted(waiting, key=lambda pair: pair[0].place)
+        waiting += [Entry(FrameId(video.name, frame), *rest) for frame, *rest in compress(rows, on_this_side)]
+    return sorted(waiting, key=lambda entry: entry.place)
 
 
 def count_finished(db: Transaction, split: Split, with_passed: bool) -> int:
@@ -126,16 +121,17 @@ def replace_queue(db: Transaction, split: Split, frames: Iterable[QueuedFrame]) 
     )
 
 
-def handled_frames(db: Transaction, video: Video) -> list[int]:
-    return db.column("SELECT frame FROM current_drafts WHERE video_id = ? AND state != 'waiting'", video.id)
+def is_taken(db: Transaction, part: Footage) -> Bools:
+    """Which of its frames are boxed, begun, passed on or skipped, and so not to be chosen."""
+    handled = db.column("SELECT frame FROM current_drafts WHERE video_id = ? AND state != 'waiting'", part.video.id)
+    return part.labels.is_boxed(part.frames) | np.isin(part.frames, handled)
 
 
 def read_draft(db: Transaction, video: Video, frame: int) -> Draft | None:
     """One that was made from proposals shows no boxes while its frame is held out."""
     row = db.execute(
-        f"""SELECT iif({ASSISTED_AND_HELD_OUT.format("draft")}, NULL, draft.id), state, name, revision_id
-        FROM current_drafts AS draft
-        JOIN revisions ON revisions.id = revision_id JOIN annotators ON annotators.id = annotator_id
+        f"""SELECT iif({ASSISTED_AND_HELD_OUT.format("draft")}, NULL, draft.id), state, revision_id
+        FROM current_drafts AS draft JOIN revisions ON revisions.id = revision_id
         WHERE video_id = ? AND frame = ?""",
         (video.id, frame),
     ).fetchone()

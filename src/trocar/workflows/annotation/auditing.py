@@ -1,6 +1,5 @@
 """Working through the audit's list: which suspects still stand, what would fix each, and saving the decision."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from trocar.core.boxes import Boxes, box_iou
 from trocar.core.choices import Split
 from trocar.core.tags import UNKNOWN
 from trocar.project.audit_decisions import read_decided, write_decision
-from trocar.project.classes import present_names
+from trocar.project.classes import present_labels
 from trocar.project.labels import class_names
 from trocar.project.splits import Footage, within
 from trocar.project.store import Transaction
@@ -105,7 +104,7 @@ def worklist(db: Transaction, library: Library, split: Split) -> Worklist | None
     if (suspects := last_audit(library.store.folder, split)) is None:
         return None
     parts, decided = {part.video.name: part for part in library.footage(db, split)}, read_decided(db)
-    labels = _labels(db, [name for each in suspects for name in (each.class_name, each.suggested_class) if name])
+    labels = present_labels(db, {name for each in suspects for name in (each.class_name, each.suggested_class) if name})
     known = (
         OpenSuspect(each, parts[each.video], labels[each.class_name], labels.get(each.suggested_class or ""))
         for each in suspects
@@ -167,9 +166,3 @@ def _flipped_tag(db: Transaction, library: Library, found: OpenSuspect) -> Fix:
         kind="intervals", video=video, lanes=[LaneChange(lane=found.label, before=before, after=after)]
     )
     return Fix(f"Tag it as {'not ' * bool(is_present)}in view here", change)
-
-
-def _labels(db: Transaction, names: Sequence[str]) -> dict[str, int]:
-    """For those of the audit's class names that the project still has, under whatever name."""
-    names, classes = [*set(names)], class_names(db)
-    return {old: classes.index(new) for old, new in zip(names, present_names(db, names), strict=True) if new in classes}

@@ -8,7 +8,6 @@ from trocar.core.arrays import Size
 from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.errors import ProjectError
-from trocar.core.frames import FrameId
 from trocar.core.keypoints import KeypointSchema
 from trocar.media.source import Source
 from trocar.project.frame_work import (
@@ -99,7 +98,6 @@ def _checked(change: FrameChange, size: Size, classes: int, schema: KeypointSche
 
 
 def _words(change: FrameChange) -> str:
-    key: FrameId = change.key
     if change.after.state in _DECISIONS and (change.confirms or change.after.state != change.before.state):
-        return f"{_DECISIONS[change.after.state]} {key}"
-    return f"a remark on {key}" if change.remark else f"a change to the boxes on {key}"
+        return f"{_DECISIONS[change.after.state]} {change.key}"
+    return f"a remark on {change.key}" if change.remark else f"a change to the boxes on {change.key}"

@@ -126,7 +126,7 @@ class Learner:
         yield from self._predict_cached(self._unpredicted(request.upcoming))
         if self._fits:
             yield from self._score()
-            yield from self._predict_cached([each for each in self._pool if _key(each) not in self._predicted])
+            yield from self._predict_cached([each for each in self._pool if each.key not in self._predicted])
 
     def _input_config(self, boxed: Sequence[LabelledFrame]) -> InputConfig:
         """As training would choose, so that the two share their cached features."""
@@ -152,9 +152,9 @@ class Learner:
             each
             for video, group in groupby(sorted(set(keys) - self._predicted), lambda key: key.video)
             if video in parts
-            for each in labelled_frames(parts[video], np.array([key.frame for key in group]))
+            for each in labelled_frames(parts[video], [key.frame for key in group])
         ]
-        return sorted(found, key=lambda each: keys.index(_key(each)))
+        return sorted(found, key=lambda each: keys.index(each.key))
 
     def _predict_cached(self, wanted: Sequence[LabelledFrame]) -> Iterator[Prediction | None]:
         for each in wanted:
@@ -162,7 +162,7 @@ class Learner:
                 yield self._predict(each, self._propose(sample), watched=False) if self._fits else None
 
     def _predict(self, each: LabelledFrame, proposals: Proposals, watched: bool) -> Prediction:
-        self._predicted.add(_key(each))
+        self._predicted.add(each.key)
         found = proposals.detections(self._labeller.config.doubtful)
         boxes = self._labeller.label(proposals, self._for_teacher(each.known)).boxes
         # What is too doubtful to train on is still worth showing: to delete a box is quicker than to draw one.
@@ -170,7 +170,7 @@ class Learner:
         proposed = replace(boxes, ignore=np.zeros_like(boxes.ignore))
         names = self._teacher.keypoints.names, self._point_names
         found, proposed = found.keypoints_renamed(*names), proposed.keypoints_renamed(*names)
-        return Prediction(_key(each), found, proposed, float(margin_uncertainty(found.scores).max(initial=0)), watched)
+        return Prediction(each.key, found, proposed, float(margin_uncertainty(found.scores).max(initial=0)), watched)
 
     def _score(self) -> Iterator[RefitScore | Unscored | None]:
         if self._scored:
@@ -207,7 +207,3 @@ class Learner:
 
     def _propose(self, sample: Sample[Floats]) -> Proposals:
         return self._teacher.propose_from_features(sample.load()[None], sample.size, self._device)[0]
-
-
-def _key(each: LabelledFrame) -> FrameId:
-    return FrameId(each.video.name, each.frame)

@@ -66,9 +66,6 @@ class Library:
             return part
         raise ProjectError(f"All of {name} is held out or excluded. Choose another video.")
 
-    def redaction(self, db: Transaction, name: str) -> Redaction:
-        return Redaction.of_video(db, self.open(db, name)[0])
-
     def still(self, name: str, frame: int) -> bytes:
         """One picture at full size, as JPEG."""
         with self._pictures_of(name) as (source, redaction):

@@ -10,6 +10,7 @@ from trocar.core.arrays import Picture, Size
 from trocar.media.overlay import draw_boxes
 from trocar.project.classes import present_names
 from trocar.project.models import find_model
+from trocar.project.redaction import Redaction
 from trocar.workflows.annotation.library import Library
 
 if TYPE_CHECKING:
@@ -32,10 +33,11 @@ class Playback:
         from trocar.workflows.inference.detect import Predictor
 
         with self._library.store.reading() as db:
-            folder, source = find_model(db, number).folder, self._library.open(db, name, min(frames))[1]
+            folder = find_model(db, number).folder
+            video, source = self._library.open(db, name, min(frames))
         model = _loaded(folder)
         with self._library.store.reading() as db:
-            classes, redaction = present_names(db, model.classes), self._library.redaction(db, name)
+            classes, redaction = present_names(db, model.classes), Redaction.of_video(db, video)
         first = int(source.frames.searchsorted(min(frames)))
         time, predictor = self._trackers.pop((folder, name), (0.0, None))
         run_up = []

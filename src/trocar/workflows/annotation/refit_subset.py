@@ -2,9 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from trocar.core.arrays import Ints
 from trocar.project.frames import LabelledFrame, labelled_frames
 from trocar.project.splits import Footage
 from trocar.training.pool import pool_by_video
@@ -20,7 +17,7 @@ def boxed_sample(parts: Sequence[Footage]) -> list[LabelledFrame]:
     return [
         each
         for part, frames in zip(parts, imported, strict=True)
-        for each in labelled_frames(part, _numbers([*part.labels.boxes.keys() - set(frames), *frames[::step]]))
+        for each in labelled_frames(part, [*part.labels.boxes.keys() - set(frames), *frames[::step]])
     ]
 
 
@@ -29,9 +26,7 @@ def judged_frames(parts: Sequence[Footage]) -> list[LabelledFrame]:
     return [
         each
         for part in parts
-        for each in labelled_frames(
-            part, _numbers([*{*part.labels.confirmed, *part.labels.rejected} - {*part.labels.boxes}])
-        )
+        for each in labelled_frames(part, [*{*part.labels.confirmed, *part.labels.rejected} - {*part.labels.boxes}])
     ]
 
 
@@ -40,7 +35,3 @@ def pool_sample(parts: Sequence[Footage]) -> list[LabelledFrame]:
     pool = pool_by_video(parts, _POOL_FRAMES) if parts else []
     by_video = [[each for each in video if not each.known.boxed.any()] for video in pool]
     return [each[turn] for turn in range(max(map(len, by_video), default=0)) for each in by_video if turn < len(each)]
-
-
-def _numbers(frames: list[int]) -> Ints:
-    return np.array(frames, np.int64)

@@ -20,14 +20,14 @@ from trocar.metrics.tracking import Tracking, score_tracks
 from trocar.project.models import Score, record_evaluation
 from trocar.project.store import Store
 from trocar.project.tallies import tallies
-from trocar.reports.evaluation import Context, render
+from trocar.reports.evaluation import Context, Finding, render
 from trocar.reports.page import write_page
 from trocar.reports.scores import error_section, keypoint_section, presence_section, slice_section, tracking_section
 from trocar.reports.tables import Section
 from trocar.workflows.evaluation.caveats import limits
 from trocar.workflows.evaluation.detections import Predictions, Subject, detect_held_out, with_pictures_measured
 from trocar.workflows.evaluation.error_list import errors_file, write_errors
-from trocar.workflows.evaluation.findings import Finding, findings
+from trocar.workflows.evaluation.findings import findings
 from trocar.workflows.evaluation.measuring import boxed_videos
 from trocar.workflows.evaluation.pictures import worst_frames
 

@@ -16,8 +16,6 @@ from trocar.reports.evaluation import Finding
 from trocar.runtime.card import ModelCard
 from trocar.workflows.videos.grouping import likely_operations
 
-__all__ = ["Finding", "findings"]
-
 _ENOUGH_OBJECTS = 10  # to say anything of a class, slice or operation
 _OFTEN = 0.15
 _MUCH_WORSE = 0.2

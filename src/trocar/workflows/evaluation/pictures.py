@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from trocar.core.boxes import Boxes
-from trocar.core.frames import FrameId
 from trocar.media.overlay import Colour, draw_boxes
 from trocar.media.writing import encode_jpeg
 from trocar.metrics.errors import Error
@@ -23,7 +22,7 @@ def worst_frames(
     found: Mapping[LabelledFrame, Boxes], errors: Sequence[Error], classes: Sequence[str], threshold: float
 ) -> list[tuple[str, bytes]]:
     """Captioned JPEGs. The worst frame of each kind of error comes first, so that every kind is shown."""
-    by_frame, by_id = defaultdict(list), {FrameId(each.video.name, each.frame): each for each in found}
+    by_frame, by_id = defaultdict(list), {each.key: each for each in found}
     for error in errors:
         by_frame[error.frame].append(error)
     ranked = sorted(by_frame, key=lambda key: -len(by_frame[key]))

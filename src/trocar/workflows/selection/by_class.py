@@ -14,7 +14,7 @@ from trocar.core.progress import Progress
 from trocar.core.tags import PRESENT
 from trocar.core.words import counted
 from trocar.project.labels import class_names
-from trocar.project.queue import QueuedFrame, handled_frames, replace_queue
+from trocar.project.queue import QueuedFrame, is_taken, replace_queue
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store
 from trocar.workflows.selection.select import Budget
@@ -28,7 +28,7 @@ def select_class(store: Store, budget: Budget, name: str, seed: int, progress: P
     """Each video gives as many as the next, evenly spaced among its frames that show the class."""
     with store.surveying() as db:
         classes, parts = class_names(db), list(footage(db, "train"))
-        free = [~p.labels.is_boxed(p.frames) & ~np.isin(p.frames, handled_frames(db, p.video)) for p in parts]
+        free = [~is_taken(db, part) for part in parts]
     if class_key(name) not in (keys := [class_key(each) for each in classes]):
         raise ProjectError(f"There is no class called {name}. `trocar status` lists them.")
     if parts and not any(rows.any() for rows in free):

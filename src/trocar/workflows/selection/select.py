@@ -18,7 +18,7 @@ from trocar.core.parallel import is_distributed, parallel_map
 from trocar.core.progress import Progress, silent
 from trocar.media.source import Source
 from trocar.project.cache import CachedArray
-from trocar.project.queue import QueuedFrame, handled_frames, read_queue, replace_queue
+from trocar.project.queue import QueuedFrame, is_taken, read_queue, replace_queue
 from trocar.project.splits import Footage, footage
 from trocar.project.store import Store, Transaction
 from trocar.project.videos import find_operation, list_videos
@@ -79,9 +79,7 @@ def select(
         raise ProjectError("Held-out frames are drawn evenly, so that the score is fair. Leave --strategy out.")
     with store.surveying() as db:
         parts = _of_operations(db, list(footage(db, split)), operations, split)
-        taken = [
-            part.labels.is_boxed(part.frames) | np.isin(part.frames, handled_frames(db, part.video)) for part in parts
-        ]
+        taken = [is_taken(db, part) for part in parts]
     if not parts:
         raise ProjectError(
             "Nothing is held out. Set an operation aside with `trocar hold-out NAME`."
