@@ -1,7 +1,10 @@
 """Frames taken from the store together with what is known of them, and their pictures."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from importlib.metadata import version
 from itertools import groupby
 from typing import get_args
 
@@ -54,6 +57,20 @@ def boxed_by_split(db: Transaction) -> dict[Split, list[LabelledFrame]]:
         for split in get_args(Split)
     }
     return {split: boxed for split, boxed in by_split.items() if boxed}
+
+
+def thinned(frames: Sequence[LabelledFrame], most: int) -> list[LabelledFrame]:
+    count = min(most, len(frames))
+    return [frames[row * len(frames) // count] for row in range(count)]
+
+
+def digest_of(frames: Sequence[LabelledFrame], *facts: object) -> str:
+    """It changes with the frames' pictures and labels, with the facts, and with each release."""
+    digest = hashlib.sha256(repr((version("trocar"), facts)).encode())
+    for each in frames:
+        record = (each.pictures_key, each.frame, astuple(each.known))
+        digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
+    return digest.hexdigest()
 
 
 def decode(wanted: Sequence[LabelledFrame]) -> Iterator[tuple[LabelledFrame, Picture]]:

@@ -11,6 +11,8 @@ import numpy as np
 import torch
 
 from trocar.core.arrays import Floats, Picture, Size
+from trocar.core.boxes import Boxes
+from trocar.core.detector import SCORING_FLOOR
 from trocar.core.frames import FrameLabels
 from trocar.core.parallel import chunks, is_distributed, parallel_map
 from trocar.core.progress import Progress
@@ -83,6 +85,15 @@ def teacher_proposals(
             features = np.stack([sample.load() for _, sample in batch])
             proposals = teacher.propose_from_features(features, size, device)
             yield from zip((each for each, _ in batch), features, proposals, strict=True)
+
+
+def teacher_detections(
+    project: Path, teacher: Teacher, frames: Sequence[LabelledFrame], progress: Progress
+) -> Iterator[tuple[LabelledFrame, Boxes]]:
+    """To be scored. Teachers with one backbone share the cached features, so only the first is slow."""
+    samples = feature_samples(project, teacher, frames, progress)
+    for each, _, proposals in teacher_proposals(teacher, samples.items(), Device.best()):
+        yield each, proposals.detections(SCORING_FLOOR)
 
 
 def _features(teacher: Teacher, frames: Sequence[LabelledFrame]) -> list[Floats | None]:

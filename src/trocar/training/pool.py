@@ -33,16 +33,16 @@ def placed_keypoints(parts: Sequence[Footage]) -> KeypointSchema:
     """Those of the project's points that some box of these parts has. Nothing can be learned of the others."""
     if not (named := parts[0].labels.keypoints).names:
         return NO_KEYPOINTS
-    boxed = (each for part in parts for each in labelled_frames(part, np.array([*part.labels.boxes], np.int64)))
+    boxed = (each for part in parts for each in labelled_frames(part, [*part.labels.boxes]))
     boxes = Boxes.join([each.known.boxes.objects for each in boxed])
     return named.placed(boxes.labels, boxes.keypoints)
 
 
 def contradicted_frames(part: Footage) -> list[FrameId]:
     """The boxed frames whose tags say otherwise."""
-    boxed = labelled_frames(part, np.array([*part.labels.boxes], np.int64))
+    boxed = labelled_frames(part, [*part.labels.boxes])
     wrong = contradictions(*_given_and_boxed(part, boxed)).any(axis=1)
-    return [FrameId(part.video.name, boxed[row].frame) for row in np.flatnonzero(wrong)]
+    return [boxed[row].key for row in np.flatnonzero(wrong)]
 
 
 def _audited(part: Footage, pool: list[LabelledFrame]) -> list[LabelledFrame]:

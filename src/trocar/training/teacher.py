@@ -16,7 +16,7 @@ from trocar.losses.mil import mil_loss
 from trocar.losses.targets import build_targets
 from trocar.models.head import HeadOutput
 from trocar.models.teacher import Teacher
-from trocar.project.frames import LabelledFrame
+from trocar.project.frames import LabelledFrame, thinned
 from trocar.training.augmentation import mirrored
 from trocar.training.config import RecipeConfig
 from trocar.training.dataset import TrainingSet, oversampled, readable
@@ -38,9 +38,8 @@ def train_teacher(
     data: TrainingSet, unfinished: Sequence[LabelledFrame], config: RecipeConfig, run: Run
 ) -> tuple[Teacher, dict[LabelledFrame, Sample[Floats]]]:
     """It learns from the boxes, and from the tags on `unfinished`. The features of all those frames come with it."""
-    teacher, boxed = new_teacher(data, config, run), oversampled(data.boxed, data.with_keypoints)
-    most = min(len(boxed), config.teacher.max_boxed_frames)
-    boxed = [boxed[row * len(boxed) // most] for row in range(most)]
+    teacher = new_teacher(data, config, run)
+    boxed = thinned(oversampled(data.boxed, data.with_keypoints), config.teacher.max_boxed_frames)
     wanted = {*boxed, *unfinished}
     samples = feature_samples(data.project, teacher, [each for each in data.frames if each in wanted], run.progress)
     tagged = [

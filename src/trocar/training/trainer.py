@@ -1,16 +1,12 @@
 """From footage to a model's folder, by any recipe. `train` and `study` both come through here."""
 
-import hashlib
-import json
 import logging
 import shutil
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
-
-import numpy as np
 
 from trocar.core.choices import DEFAULT_THRESHOLD
 from trocar.core.errors import ProjectError
@@ -19,7 +15,7 @@ from trocar.core.labels import class_key
 from trocar.core.progress import Progress
 from trocar.core.words import counted
 from trocar.project.effort import Effort
-from trocar.project.frames import LabelledFrame
+from trocar.project.frames import LabelledFrame, digest_of
 from trocar.project.splits import Footage
 from trocar.runtime.card import FORMAT_VERSION, ModelCard, SeenVideo, Training
 from trocar.training.dataset import TrainingSet
@@ -92,13 +88,7 @@ class Trainer:
     def digest(self) -> str:
         """Of everything that decides the first stage's weights. Trainers with one digest may share checkpoints."""
         options = [getattr(self.options.first_stage, field.name) for field in fields(TrainOptions)]
-        digest = hashlib.sha256(
-            repr((version("trocar"), options, self.classes, self.keypoints, self.start and self.start.card)).encode()
-        )
-        for each in self.pool:
-            record = (each.pictures_key, each.frame, astuple(each.known))
-            digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
-        return digest.hexdigest()[:16]
+        return digest_of(self.pool, options, self.classes, self.keypoints, self.start and self.start.card)[:16]
 
     def run(self, checkpoints: Path, videos: list[SeenVideo], progress: Progress) -> Path:
         """Train, carrying on from any checkpoints in that folder. Returns the model's folder, which lies in it."""

@@ -9,10 +9,10 @@ from trocar.core.boxes import Boxes
 from trocar.core.choices import Split
 from trocar.core.progress import Progress
 from trocar.metrics.bootstrap import rows_by
-from trocar.project.frames import LabelledFrame
+from trocar.project.frames import LabelledFrame, thinned
 from trocar.project.splits import Footage
 from trocar.training.options import TrainOptions
-from trocar.workflows.study.out_of_fold import MOST_FRAMES, QUICK_STEPS, Fit, run_fits, thinned, without
+from trocar.workflows.study.out_of_fold import MOST_FRAMES, QUICK_STEPS, Fit, run_fits, without
 
 _FOLDS = 3
 _BLOCK_SECONDS = 2

@@ -200,8 +200,7 @@ def export_queue(store: Store, folder: Path, progress: Progress) -> Exported:
         for split in get_args(Split):
             queue = grouped(read_queue(db, split), lambda entry: entry.video)
             for part in footage(db, split):
-                frames = sorted(entry.frame for entry in queue.get(part.video.name, []))
-                queued += labelled_frames(part, np.array(frames, np.int64))
+                queued += labelled_frames(part, [entry.frame for entry in queue.get(part.video.name, [])])
     if not queued:
         raise ProjectError("The queue is empty. Fill it with `trocar select --frames 100`.")
     with disk_errors(folder, "write"), filling(folder) as scratch:

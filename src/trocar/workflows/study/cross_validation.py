@@ -18,7 +18,7 @@ from trocar.metrics.presence import score_presence
 from trocar.metrics.scores import score
 from trocar.metrics.summary import Spread, spread
 from trocar.metrics.thresholds import Threshold, best_thresholds
-from trocar.project.frames import LabelledFrame
+from trocar.project.frames import LabelledFrame, thinned
 from trocar.project.naming import picture_name
 from trocar.project.store import Store
 from trocar.reports.scores import fold_section, threshold_section
@@ -27,7 +27,7 @@ from trocar.training.options import TrainOptions
 from trocar.workflows.evaluation.detections import Predictions, frames_to_score, with_pictures_measured
 from trocar.workflows.evaluation.evaluate import Evaluation, ReportOptions, conclude
 from trocar.workflows.study.folds import Division, folds_by_operation, untaught
-from trocar.workflows.study.out_of_fold import MOST_FRAMES, Fit, run_fits, thinned
+from trocar.workflows.study.out_of_fold import MOST_FRAMES, Fit, run_fits
 
 
 @dataclass(frozen=True)

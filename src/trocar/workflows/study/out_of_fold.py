@@ -4,34 +4,29 @@ Cross-validation, the thresholds, the audit and the learning curve all rest on t
 so an interrupted run carries on with the next fit.
 """
 
-import hashlib
-import json
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
 from trocar.core.arrays import Floats
 from trocar.core.boxes import Boxes
-from trocar.core.detector import SCORING_FLOOR
 from trocar.core.parallel import is_distributed, parallel_map
 from trocar.core.progress import Progress, silent
 from trocar.core.words import counted
 from trocar.media.owned import remove_work_folders, work_folder
-from trocar.models.device import Device
 from trocar.project.cache import CachedArray
-from trocar.project.frames import LabelledFrame
+from trocar.project.frames import LabelledFrame, digest_of, thinned
 from trocar.project.splits import Footage
 from trocar.project.store import CACHE_FOLDER
 from trocar.runtime.card import ModelCard
 from trocar.training.config import QUICK
 from trocar.training.dataset import TrainingSet
-from trocar.training.features import feature_samples, teacher_proposals
+from trocar.training.features import teacher_detections
 from trocar.training.options import TrainOptions
 from trocar.training.pool import pool_by_video
 from trocar.training.recipes.teacher import quick_teacher
@@ -68,13 +63,10 @@ class Fit:
 
     @cached_property
     def result(self) -> CachedArray:
-        digest = hashlib.sha256(repr((version("trocar"), self.options, self.quick, len(self.classes))).encode())
-        digest.update(repr(QUICK if self.quick else self._trainer.digest).encode())
-        for each in self.frames:
-            record = (each.pictures_key, each.frame, astuple(each.known))
-            digest.update(json.dumps(record, default=np.ndarray.tolist).encode())
-        digest.update(repr([(each.pictures_key, each.frame) for each in self.asked]).encode())
-        return CachedArray.at(self.project, "out-of-fold", digest.hexdigest())
+        model = QUICK if self.quick else self._trainer.digest
+        asked = [(each.pictures_key, each.frame) for each in self.asked]
+        digest = digest_of(self.frames, self.options, model, len(self.classes), asked)
+        return CachedArray.at(self.project, "out-of-fold", digest)
 
     @property
     def steps(self) -> int:
@@ -93,9 +85,7 @@ class Fit:
             return
         data = TrainingSet(self.project, self.frames, len(self.classes), self.options.size)
         teacher, _ = quick_teacher(data, self.steps, self.options.seed, progress, MOST_FRAMES)
-        samples = feature_samples(self.project, teacher, self.asked, progress)
-        for each, _, proposals in teacher_proposals(teacher, samples.items(), Device.best()):
-            yield each, proposals.detections(SCORING_FLOOR)
+        yield from teacher_detections(self.project, teacher, self.asked, progress)
 
 
 def run_fits(fits: Sequence[Fit], progress: Progress) -> list[dict[LabelledFrame, Boxes]]:
@@ -107,11 +97,6 @@ def run_fits(fits: Sequence[Fit], progress: Progress) -> list[dict[LabelledFrame
         fit.result.save(table)
         logger.info("%d of %s done.", done, counted(len(left), "fit"))
     return [dict(_from_table(fit.result.load(), fit.asked)) for fit in fits]
-
-
-def thinned(frames: Sequence[LabelledFrame], most: int) -> list[LabelledFrame]:
-    count = min(most, len(frames))
-    return [frames[row * len(frames) // count] for row in range(count)]
 
 
 def without(part: Footage, frames: Sequence[int]) -> Footage:

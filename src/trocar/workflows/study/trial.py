@@ -24,7 +24,7 @@ from trocar.models.weights import load_network
 from trocar.project.frames import LabelledFrame, decode, labelled_frames
 from trocar.project.splits import Footage
 from trocar.runtime.card import ModelCard
-from trocar.training.features import feature_samples, teacher_proposals
+from trocar.training.features import teacher_detections
 from trocar.training.trainer import Trainer
 from trocar.workflows.inference.detect import detect_stream
 from trocar.workflows.inference.loading import load_model
@@ -149,12 +149,9 @@ def shown_frames(tested: Sequence[LabelledFrame]) -> list[LabelledFrame]:
 def detect_frames(
     project: Path, model: Path, card: ModelCard, wanted: Sequence[LabelledFrame], progress: Progress
 ) -> Iterator[tuple[LabelledFrame, Boxes]]:
-    """Every teacher has the same backbone, so a study computes each frame's features only once."""
     device = Device.best()
     if card.architecture.network == "teacher" and isinstance(teacher := load_network(model, card, device), Teacher):
-        samples = feature_samples(project, teacher, wanted, progress)
-        for each, _, proposals in teacher_proposals(teacher, samples.items(), device):
-            yield each, proposals.detections(SCORING_FLOOR)
+        yield from teacher_detections(project, teacher, wanted, progress)
     else:
         pictures = progress(decode(wanted), "Detecting", len(wanted))
         yield from ((each, boxes) for each, _, boxes in detect_stream(load_model(model), pictures, SCORING_FLOOR))
