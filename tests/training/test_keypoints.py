@@ -12,8 +12,8 @@ from trocar.core.frames import FrameLabels
 from trocar.core.keypoints import HIDDEN, NO_POINT, UNLABELLED, VISIBLE, KeypointSchema
 from trocar.core.tags import ABSENT, PRESENT
 from trocar.losses.keypoints import keypoint_loss
-from trocar.losses.targets import build_targets
-from trocar.models.head import decode_keypoints
+from trocar.losses.targets import build_targets, cell_centres
+from trocar.models.keypoints import decode_keypoints
 from trocar.runtime.proposals import Proposals
 from trocar.training.augmentation import RandomAffine, mirrored
 from trocar.training.config import AugmentationConfig
@@ -32,12 +32,30 @@ def targets(boxes):
     return build_targets([boxed(boxes)], SIZE, STRIDE, 0.2, JAWS)
 
 
+def decoded(boxes, spoil, score=1):
+    """The points of the first and the last object, from their own targets once `spoil` has changed those."""
+    wanted = targets(boxes)
+    heat = wanted.heat_map[..., 0]
+    spoil(code := wanted.keypoints.clone())
+    return decode_keypoints(code, wanted.xyxy, heat * score, SIZE, STRIDE)[0, heat[0] == 1, :, :2][[0, -1]].numpy()
+
+
 def test_the_cells_around_a_point_correct_a_rough_guess_from_the_centre():
-    wanted = targets(Boxes.join([TOOL, TOOL.shifted(60, 35)]))
-    code = wanted.keypoints.clone()
-    code[..., :2] += 0.7
-    found = decode_keypoints(code, SIZE, STRIDE)[0, wanted.heat_map[0, :, 0] == 1, :, :2][[0, -1]]
-    assert found.numpy() == pytest.approx(TOOL.keypoints[..., :2] + [[(0, 0)], [(60, 35)]], abs=1e-3)
+    boxes = Boxes.join([TOOL, TOOL.shifted(60, 35)])
+    found = decoded(boxes, lambda code: code[..., :2].add_(0.7))
+    assert found == pytest.approx(boxes.keypoints[..., :2], abs=1e-3)
+
+
+def test_tips_that_meet_stay_on_their_own_instruments():
+    left = Boxes.of([10, 40, 90, 80], keypoints=[[(88, 50, VISIBLE), (88, 70, VISIBLE)]])
+    boxes = Boxes.join([left, mirrored(left, SIZE.width, JAWS).shifted(0, 1)])
+
+    def blur(code):
+        """The cells between the two point to the middle."""
+        code[..., 2] = ((SIZE.width / 2 - cell_centres(SIZE, STRIDE)[:, 0]) / STRIDE)[:, None]
+
+    assert decoded(boxes, blur) == pytest.approx(boxes.keypoints[..., :2], abs=1e-3)
+    assert decoded(boxes, blur, score=0.1)[..., 0] == pytest.approx(SIZE.width / 2)
 
 
 def test_only_what_is_labelled_is_taught():

@@ -16,7 +16,8 @@ from trocar.core.arrays import Floats, Ints
 from trocar.core.keypoints import UNLABELLED, VISIBLE
 
 CODE = 5
-_NEAR = 2.0  # cells
+NEAR = 2.0
+"""How many cells around a point learn where exactly it is."""
 
 
 class KeypointTargets(NamedTuple):
@@ -35,7 +36,7 @@ def keypoint_targets(keypoints: Floats, centres: Floats, stride: int, owner: Int
     code[..., 2:4] = np.take_along_axis(offsets, distances.argmin(axis=0)[None, ..., None], axis=0)[0]
     code[..., 4] = np.where(keypoints[owner, :, 2] == UNLABELLED, np.nan, keypoints[owner, :, 2] == VISIBLE)
     known[:] = weights[:, None, None]
-    known[..., 2:4] = (np.maximum(1 - (distances.min(axis=0) / _NEAR) ** 2, 0) / (np.pi * _NEAR**2 / 2))[..., None]
+    known[..., 2:4] = (np.maximum(1 - (distances.min(axis=0) / NEAR) ** 2, 0) / (np.pi * NEAR**2 / 2))[..., None]
     return KeypointTargets(np.nan_to_num(code), known * ~np.isnan(code))
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from trocar.core.arrays import Size
 from trocar.losses.edges import BINS, bin_places, expected_distances
@@ -17,7 +16,6 @@ _PLAIN, _DILATED = (1, 1, 1), (1, 2, 4)  # the blocks' dilations, with which a c
 _BACKGROUND_LOGIT = -4.0  # nearly every cell is background, so start there
 _USUAL_SIDE = 3.0  # cells
 _LARGEST_LOG_SCALE = 5
-_REFINEMENTS = 2
 
 
 class HeadOutput(NamedTuple):
@@ -71,23 +69,6 @@ class Head(nn.Module):
             return HeadOutput(logits, _from_sizes(code, centres, self.stride), None, keypoints)
         edges = code.reshape(code.shape[0], -1, 4, BINS)
         return HeadOutput(logits, _from_edges(edges, centres, self.stride), edges, keypoints)
-
-
-def decode_keypoints(code: Tensor, size: Size, stride: int) -> Tensor:
-    """Each cell's points as B×N×K×3: `x`, `y` in input pixels, and the probability of being visible.
-
-    A point goes where its object's cell says, and then twice on to where the cells there say.
-    """
-    code, centres = code.transpose(1, 2), cell_centres(size, stride).to(code.device)  # B×K×N×5
-    places = centres + stride * code[..., :2]
-    nearest = (centres + stride * code[..., 2:4]).flatten(0, 1).transpose(1, 2)
-    nearest = torch.unflatten(nearest, 2, (size.height // stride, -1))
-    extent = centres[-1] + stride / 2
-    for _ in range(_REFINEMENTS):
-        grid = (2 * places / extent - 1).flatten(0, 1)[:, None]
-        refined = F.grid_sample(nearest, grid, padding_mode="border", align_corners=False)
-        places = refined[:, :, 0].transpose(1, 2).reshape(places.shape)
-    return torch.cat([places, code[..., 4:].sigmoid()], dim=-1).transpose(1, 2)
 
 
 def _from_sizes(code: Tensor, centres: Tensor, stride: int) -> Tensor:

@@ -14,7 +14,8 @@ from trocar.core.arrays import Picture, Size
 from trocar.core.boxes import Boxes
 from trocar.core.keypoints import NO_KEYPOINTS
 from trocar.models.device import Device
-from trocar.models.head import HeadOutput, decode_keypoints
+from trocar.models.head import HeadOutput
+from trocar.models.keypoints import decode_keypoints
 from trocar.runtime.card import Architecture, BoxCode
 from trocar.runtime.preprocess import input_size, resize
 from trocar.runtime.proposals import Proposals
@@ -87,8 +88,11 @@ class GridNetwork(Network):
 
     def decode(self, output: HeadOutput, seen: Size) -> list[Tensor]:
         """Each cell's box, its scores, and its points if there are any. An export gives the same."""
-        keypoints = [] if output.keypoints is None else [decode_keypoints(output.keypoints, seen, self.stride)]
-        return [output.xyxy, output.logits.sigmoid(), *keypoints]
+        xyxy, scores = output.xyxy, output.logits.sigmoid()
+        if output.keypoints is None:
+            return [xyxy, scores]
+        pointed = [scores[..., label] for label, names in enumerate(self.keypoints.by_class) if names]
+        return [xyxy, scores, decode_keypoints(output.keypoints, xyxy, torch.stack(pointed).amax(0), seen, self.stride)]
 
     def to_proposals(self, output: HeadOutput, picture: Size) -> list[Proposals]:
         seen = self.input_size(picture)
