@@ -37,7 +37,7 @@ def decoded(boxes, spoil, score=1):
     wanted = targets(boxes)
     heat = wanted.heat_map[..., 0]
     spoil(code := wanted.keypoints.clone())
-    return decode_keypoints(code, wanted.xyxy, heat * score, SIZE, STRIDE)[0, heat[0] == 1, :, :2][[0, -1]].numpy()
+    return decode_keypoints(code, SIZE, STRIDE, (wanted.xyxy, heat * score))[0, heat[0] == 1, :, :2][[0, -1]].numpy()
 
 
 def test_the_cells_around_a_point_correct_a_rough_guess_from_the_centre():

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from trocar.core.arrays import Size
 from trocar.core.keypoints import KeypointSchema
 from trocar.models.student import Student, create_student
-from trocar.runtime.card import BoxCode
+from trocar.runtime.card import Architecture
 from trocar.runtime.exported import FILES, provenance
 
 _OPSET = 18
@@ -37,7 +37,7 @@ def write_graph(student: Student, file: Path, metadata: Mapping[str, str]) -> No
 
 
 def _graph(student: Student) -> onnx.ModelProto:
-    traced = _traced(student.backbone_name, student.head.classes, student.stride, student.boxes, student.keypoints)
+    traced = _traced(student.architecture.model_copy(update={"long_side": 1}), student.head.classes, student.keypoints)
     graph = onnx.load_from_string(traced)
     weights = _Deployed(student).state_dict()
     for tensor in (each for each in graph.graph.initializer if each.name in weights):
@@ -46,9 +46,10 @@ def _graph(student: Student) -> onnx.ModelProto:
 
 
 @lru_cache(maxsize=4)
-def _traced(backbone: str, classes: int, stride: int, boxes: BoxCode, keypoints: KeypointSchema) -> bytes:
+def _traced(shape: Architecture, classes: int, keypoints: KeypointSchema) -> bytes:
     """The graph with untrained weights. Tracing takes seconds, which a study would spend again on every trial."""
-    student = create_student(backbone, classes, 1, stride, boxes, False, keypoints)
+    student = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, False, keypoints)
+    student.separates_keypoints = shape.separates_keypoints
     height, width = (student.multiple * torch.export.Dim(side, min=1, max=1024) for side in ("rows", "columns"))
     pixels = torch.zeros(1, 4 * student.multiple, 6 * student.multiple, 3, dtype=torch.uint8)
     program = torch.onnx.export(

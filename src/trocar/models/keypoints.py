@@ -14,11 +14,12 @@ _APART = 0.4
 """Of a box's side. A box that is shifted further would pass NMS as another object's."""
 
 
-def decode_keypoints(code: Tensor, xyxy: Tensor, scores: Tensor, size: Size, stride: int) -> Tensor:
+def decode_keypoints(code: Tensor, size: Size, stride: int, objects: tuple[Tensor, Tensor] | None) -> Tensor:
     """Each cell's points as B×N×K×3: `x`, `y` in input pixels, and the probability of being visible.
 
     A point goes where its object's cell says, and then on to where the cells there say. Those cannot tell two tips that
-    meet apart, so near another object's point it stays. `scores` is B×N: each cell's best for a class that has points.
+    meet apart, so near another object's point it stays. `objects` tell where those are: each cell's box, and its best
+    score for a class that has points.
     """
     code, centres = code.transpose(1, 2), cell_centres(size, stride).to(code.device)  # B×K×N×5
     places = rough = centres + stride * code[..., :2]
@@ -29,9 +30,10 @@ def decode_keypoints(code: Tensor, xyxy: Tensor, scores: Tensor, size: Size, str
         grid = (2 * places / extent - 1).flatten(0, 1)[:, None]
         refined = F.grid_sample(nearest, grid, padding_mode="border", align_corners=False)
         places = refined[:, :, 0].transpose(1, 2).reshape(places.shape)
-    # Each point is taught within NEAR cells, so two share none from twice that distance on.
-    trust = (_clearance(rough, xyxy, scores) / (NEAR * stride) - 1).clamp(0, 1)
-    return torch.cat([rough + trust * (places - rough), code[..., 4:].sigmoid()], dim=-1).transpose(1, 2)
+    if objects is not None:  # each point is taught within NEAR cells, so two share none from twice that distance on
+        trust = (_clearance(rough, *objects) / (NEAR * stride) - 1).clamp(0, 1)
+        places = rough + trust * (places - rough)
+    return torch.cat([places, code[..., 4:].sigmoid()], dim=-1).transpose(1, 2)
 
 
 def _clearance(places: Tensor, xyxy: Tensor, scores: Tensor) -> Tensor:

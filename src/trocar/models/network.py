@@ -28,6 +28,7 @@ class Network(nn.Module, ABC):
     """Both sides of the input divide by this."""
     boxes: BoxCode = "sizes"
     keypoints = NO_KEYPOINTS
+    separates_keypoints = True
     mean: Tensor
     std: Tensor
 
@@ -51,6 +52,7 @@ class Network(nn.Module, ABC):
             multiple=self.multiple,
             stride=self.stride,
             boxes=self.boxes,
+            separates_keypoints=self.separates_keypoints,
         )
 
     def input_size(self, picture: Size) -> Size:
@@ -92,7 +94,8 @@ class GridNetwork(Network):
         if output.keypoints is None:
             return [xyxy, scores]
         pointed = [scores[..., label] for label, names in enumerate(self.keypoints.by_class) if names]
-        return [xyxy, scores, decode_keypoints(output.keypoints, xyxy, torch.stack(pointed).amax(0), seen, self.stride)]
+        objects = (xyxy, torch.stack(pointed).amax(dim=0)) if self.separates_keypoints else None
+        return [xyxy, scores, decode_keypoints(output.keypoints, seen, self.stride, objects)]
 
     def to_proposals(self, output: HeadOutput, picture: Size) -> list[Proposals]:
         seen = self.input_size(picture)

@@ -35,6 +35,7 @@ def load_network(folder: Path, card: ModelCard, device: Device) -> Network:
         network = FasterRcnn(classes, shape.long_side, FASTER_RCNNS[shape.backbone], pretrained=False)
     else:
         network = create_student(shape.backbone, classes, shape.long_side, shape.stride, shape.boxes, False, keypoints)
+    network.separates_keypoints = shape.separates_keypoints
     try:
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
     except (OSError, SafetensorError, RuntimeError) as error:

@@ -11,7 +11,7 @@ from trocar.core.errors import ModelError
 
 CARD_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 BoxCode = Literal["sizes", "edges"]
 
@@ -30,6 +30,8 @@ class Architecture(_Record):
     stride: int
     boxes: BoxCode = "sizes"
     """How the cells of a teacher or a student give their boxes. Format 1 had only `sizes`."""
+    separates_keypoints: bool = False
+    """Whether points that meet are kept on their own objects. Before format 4 they were not."""
 
 
 class SeenVideo(_Record):
