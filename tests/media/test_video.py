@@ -82,13 +82,6 @@ def test_a_brief_change_of_size_is_refused_when_it_is_met(tmp_path):
         list(video.pictures())
 
 
-def test_a_deferred_picture_is_the_same_after_the_video_has_been_read_on(tmp_path):
-    video = VideoFile.scan(write_clip(tmp_path / "a.mp4", 30))
-    waiting = dict(video.deferred())
-    for frame in (20, 3):
-        np.testing.assert_array_equal(waiting[frame](), video.picture(frame))
-
-
 def test_lumas_are_every_frame_in_grey(tmp_path):
     lumas = list(VideoFile.scan(write_clip(tmp_path / "a.mp4", size=(90, 62))).lumas())
     assert [(frame, number_of(luma), luma.shape) for frame, luma in lumas] == [(n, n, (62, 90)) for n in range(30)]

@@ -1,7 +1,7 @@
 """Sources that make sure of their content before they give out a picture."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from trocar.core.arrays import Picture
@@ -33,10 +33,6 @@ class CheckedSource(Source):
     def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
         self._check()
         return super().pictures(frames)  # type: ignore[safe-super]
-
-    def deferred(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Callable[[], Picture]]]:
-        self._check()
-        return super().deferred(frames)
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
         self._check()

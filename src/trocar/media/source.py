@@ -1,9 +1,8 @@
 """What a video file and an image sequence have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -38,10 +37,6 @@ class Source(ABC):
 
         A damaged frame is left out with a warning, so go by the numbers that come with the pictures.
         """
-
-    def deferred(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Callable[[], Picture]]]:
-        """As `pictures`, but what work can wait is done only for those that are called for, once and in one thread."""
-        return ((frame, partial(np.asarray, picture)) for frame, picture in self.pictures(frames))
 
     @abstractmethod
     def lumas(self) -> Iterator[tuple[int, Picture]]:

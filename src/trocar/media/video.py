@@ -2,11 +2,10 @@
 
 import logging
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Self, cast
@@ -106,15 +105,12 @@ class VideoFile(Source):
         return Size(right - left, bottom - top)
 
     def pictures(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
-        return ((frame, load()) for frame, load in self.deferred(frames))
-
-    def deferred(self, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Callable[[], Picture]]]:
         if self._interlaced is None:
             with closing(Container(self.path)) as container:
                 self._interlaced = looks_interlaced(_sampled_lumas(container, self._index, self._stored_size))
         converter = Converter(self._interlaced)
         for frame, decoded in self._decoded(frames):
-            yield frame, partial(self._picture, converter, decoded)
+            yield frame, np.ascontiguousarray(self._shown(converter.rgb(decoded)))
 
     def lumas(self) -> Iterator[tuple[int, Picture]]:
         """The luma plane as it is stored, so in most video black is 16 and white 235. Do not write to it."""
@@ -172,9 +168,6 @@ class VideoFile(Source):
             fields.get("interlaced"),
             fields.get("eye"),
         )
-
-    def _picture(self, converter: Converter, decoded: VideoFrame) -> Picture:
-        return np.ascontiguousarray(self._shown(converter.rgb(decoded)))
 
     def _shown(self, stored: Picture) -> Picture:
         return one_eye(self.orientation.picture(stored), self.eye)

@@ -4,9 +4,8 @@
 """
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -60,12 +59,6 @@ class Redaction:
 
     def pictures(self, source: Source, frames: Sequence[int] | None = None) -> Iterator[tuple[int, Picture]]:
         return ((frame, self.picture(frame, picture)) for frame, picture in source.pictures(frames))
-
-    def deferred(self, source: Source, frames: Sequence[int]) -> Iterator[tuple[int, Callable[[], Picture]]]:
-        def redacted(frame: int, load: Callable[[], Picture]) -> Picture:
-            return self.picture(frame, load())
-
-        return ((frame, partial(redacted, frame, load)) for frame, load in source.deferred(frames))
 
     def boxes(self, frame: int, boxes: Boxes) -> Boxes:
         return boxes[:0] if self.hides(frame) else hide_points(boxes, self.rectangles)

@@ -1,6 +1,6 @@
 """Adaptive sampling of a video: the network runs on key frames, and between two only if something moved far."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from trocar.core.arrays import Picture
 from trocar.core.boxes import Boxes, box_iou
@@ -11,17 +11,17 @@ from trocar.runtime.association import FLOOR
 MOST_STEPS = 5
 """From one key frame to the next, where something moves fast."""
 _NEARBY_IOU = 0.3
-_BATCH = 4  # key frames; the frames between them wait in memory
+_BATCH = 4  # key frames; the pictures between them wait in memory
 
 
 def detect_adaptively(
-    detector: Detector, frames: Iterable[tuple[int, Callable[[], Picture]]], keys: Container[int], threshold: float
+    detector: Detector, frames: Iterable[tuple[int, Picture]], keys: Container[int], threshold: float
 ) -> Iterator[tuple[int, Picture, Boxes]]:
-    """The frames that were looked at, in order, with boxes down to what a tracker can use. No other is loaded."""
+    """The frames that were looked at, in order, with boxes down to what a tracker can use."""
 
-    def look(chosen: Sequence[tuple[int, Callable[[], Picture]]]) -> Iterator[tuple[int, Picture, Boxes]]:
-        pictures = [load() for _, load in chosen]
-        return zip((frame for frame, _ in chosen), pictures, detector.detect(pictures, FLOOR * threshold), strict=True)
+    def look(chosen: Sequence[tuple[int, Picture]]) -> Iterator[tuple[int, Picture, Boxes]]:
+        numbers, pictures = zip(*chosen, strict=True)
+        return zip(numbers, pictures, detector.detect(pictures, FLOOR * threshold), strict=True)
 
     before = None
     for batch in chunks(split_after(frames, lambda each: each[0] in keys, MOST_STEPS), _BATCH):

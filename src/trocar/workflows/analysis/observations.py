@@ -31,7 +31,7 @@ from trocar.workflows.inference.loading import SavedModel
 
 _VERSION = 4
 """Raise it when a change here, or in what this calls, outdates what has been kept."""
-_KEYS_A_JOB, _AHEAD = 1500, 8
+_KEYS_A_JOB, _AHEAD = 500, 8
 _SMALL_SIDE = 256
 
 
@@ -154,12 +154,12 @@ def _is_whole(file: Path) -> bool:
 def _observe(predictor: AnalysisPredictor | None, job: Job) -> Observations | MediaError:
     """One thread decodes and another detects, while this one studies the pictures."""
     try:
-        with in_background(job.redaction.deferred(job.source, job.frames.tolist()), _AHEAD) as frames:
+        with in_background(job.redaction.pictures(job.source, job.frames.tolist()), _AHEAD) as pictures:
             if predictor is None:
                 given = job.given or {}
-                return _study(((frame, load(), given.get(frame, Boxes.of())) for frame, load in frames), job, 0, 0)
+                return _study(((frame, each, given.get(frame, Boxes.of())) for frame, each in pictures), job, 0, 0)
             detector, threshold = predictor.detector, predictor.threshold
-            with in_background(detect_adaptively(detector, frames, {*job.keys}, threshold), _AHEAD) as found:
+            with in_background(detect_adaptively(detector, pictures, {*job.keys}, threshold), _AHEAD) as found:
                 return _study(found, job, threshold, len(detector.keypoints.names))
     except MediaError as error:
         return error
