@@ -12,7 +12,6 @@ _REFINEMENTS = 2
 _RIVALS, _RIVAL_SCORE = 32, 0.3  # the best cells of a picture, which stand for its objects
 _APART = 0.4
 """Of a box's side. A box that is shifted further would pass NMS as another object's."""
-_FAR = 1e8  # squared pixels
 
 
 def decode_keypoints(code: Tensor, size: Size, stride: int, objects: tuple[Tensor, Tensor] | None) -> Tensor:
@@ -40,16 +39,15 @@ def decode_keypoints(code: Tensor, size: Size, stride: int, objects: tuple[Tenso
 def _clearance(places: Tensor, xyxy: Tensor, scores: Tensor) -> Tensor:
     """From each of B×K×N×2 places to the nearest like point of another object, as B×K×N×1."""
     best, cells = F.pad(scores, (0, _RIVALS)).topk(_RIVALS)  # padded, since a small input has fewer cells
-    is_sure = best >= _RIVAL_SCORE
+    is_sure = (best >= _RIVAL_SCORE)[:, None]
 
     def from_rivals(values: Tensor) -> Tensor:
-        """B×M×N to the B×M×rivals×N differences. ONNX Runtime is quickest with the long axis last."""
-        theirs = values.gather(2, (cells * is_sure)[:, None].expand(-1, values.shape[1], -1))
-        return values[:, :, None] - theirs[..., None]
+        """B×M×N to the B×M×N×rivals differences."""
+        theirs = values.gather(2, (cells[:, None] * is_sure).expand(-1, values.shape[1], -1))
+        return values[..., None] - theirs[:, :, None]
 
     starts, ends = xyxy.transpose(1, 2).chunk(2, dim=1)
-    shifts = from_rivals((starts + ends) / 2).abs() / (ends - starts)[:, :, None]
-    is_other = (shifts.amax(dim=1) > _APART) & is_sure[..., None]
-    across, down = from_rivals(places[..., 0]), from_rivals(places[..., 1])
-    squares = across * across + down * down + _FAR * (~is_other[:, None]).float()
-    return squares.amin(dim=2).sqrt()[..., None]
+    shifts = from_rivals((starts + ends) / 2).abs() / (ends - starts)[..., None]
+    is_other = (shifts.amax(dim=1) > _APART) & is_sure
+    squares = from_rivals(places[..., 0]).square() + from_rivals(places[..., 1]).square()
+    return squares.where(is_other[:, None], torch.inf).amin(dim=3, keepdim=True).sqrt()
